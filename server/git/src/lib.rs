@@ -1,0 +1,27 @@
+//! Finds and reads git repositories. Knows nothing of notes, indexes or source languages.
+
+mod commit;
+mod discover;
+mod error;
+mod oid;
+mod path;
+mod program;
+mod reader;
+mod refs;
+mod renames;
+mod repository;
+mod status;
+mod trailers;
+mod tree;
+
+pub use commit::{Commit, CommitHeader, Mailmap, Signature};
+pub use discover::find_root;
+pub use error::{Error, Result};
+pub use oid::Oid;
+pub use path::RepoPath;
+pub use reader::{Fetch, Reader};
+pub use refs::Tips;
+pub use renames::likeness;
+pub use repository::Repository;
+pub use trailers::{Message, Trailer};
+pub use tree::{Change, Entry, EntryKind};

@@ -1,0 +1,49 @@
+//! The one place that starts `git`.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use bstr::ByteSlice;
+
+use crate::{Error, Result};
+
+/// Settings that would make a read write to the repository, run a program or change the output.
+const OVERRIDES: &[&str] = &[
+    "color.ui=false",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "diff.autoRefreshIndex=false",
+    "gc.auto=0",
+    "log.showSignature=false",
+    "maintenance.auto=false",
+];
+
+/// Set inside git's own hooks, where they would point every call at that hook's repository.
+const REDIRECTS: &[&str] =
+    &["GIT_COMMON_DIR", "GIT_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_WORK_TREE"];
+
+/// Runs git in `folder` and returns its stdout. The child inherits none of our three streams.
+pub(crate) fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    #[expect(clippy::disallowed_methods, reason = "this is the one route")]
+    let mut command = Command::new("git");
+    command.current_dir(folder).arg("--no-optional-locks");
+    for setting in OVERRIDES {
+        command.args(["-c", setting]);
+    }
+    for name in REDIRECTS {
+        command.env_remove(name);
+    }
+    let failed = |cause| Error::Program { command: args.join(" "), cause };
+    let output = command
+        .args(args)
+        .env("GIT_TERMINAL_PROMPT", "0")
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| failed(format!("cannot start git: {error}")))?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(failed(output.stderr.trim().to_str_lossy().into_owned()))
+    }
+}

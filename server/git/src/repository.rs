@@ -1,0 +1,85 @@
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+
+use crate::{Error, Fetch, Mailmap, Oid, Reader, Result};
+
+/// One worktree of a repository, or a bare repository. Cheap to clone and safe to share between threads.
+#[derive(Clone)]
+pub struct Repository {
+    pub(crate) inner: gix::ThreadSafeRepository,
+    root: PathBuf,
+    common_dir: PathBuf,
+    has_worktree: bool,
+    /// gix opens these repositories but lists their refs wrongly.
+    pub(crate) uses_reftable: bool,
+    is_partial: bool,
+}
+
+impl Repository {
+    /// Opens the repository at a root given by [`crate::find_root`].
+    pub fn open(root: &Path) -> Result<Self> {
+        let options = gix::open::Options::default().config_overrides(["core.deltaBaseCacheLimit=32m"]);
+        let inner = gix::ThreadSafeRepository::open_opts(root, options).map_err(Error::read)?;
+        let local = inner.to_thread_local();
+        let common_dir = dunce::canonicalize(local.common_dir()).map_err(Error::read)?;
+        let config = local.config_snapshot();
+        let is_promisor = |remote| config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true);
+        Ok(Self {
+            has_worktree: local.workdir().is_some(),
+            uses_reftable: config.string("extensions.refStorage").is_some_and(|value| value == "reftable"),
+            is_partial: config.string("extensions.partialClone").is_some()
+                || local.remote_names().iter().any(is_promisor),
+            root: root.to_owned(),
+            common_dir,
+            inner,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn has_worktree(&self) -> bool {
+        self.has_worktree
+    }
+
+    /// The git directory that all worktrees of this repository share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// Whether objects may be absent because the clone was made with `--filter`.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
+    /// A handle for reading objects on one thread.
+    pub fn reader(&self, fetch: Fetch) -> Reader {
+        let fetch_in = (self.is_partial && fetch == Fetch::IfPromised).then(|| self.root.clone());
+        Reader::new(self.inner.to_thread_local(), self.shallow_boundary(), fetch_in)
+    }
+
+    /// The commits whose parents a shallow clone lacks.
+    pub fn shallow_boundary(&self) -> FxHashSet<Oid> {
+        let listed = std::fs::read(self.common_dir.join("shallow")).unwrap_or_default();
+        listed.lines().filter_map(Oid::from_hex).collect()
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.inner.to_thread_local().config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    /// The URL of the remote where pull requests are most likely merged. It may hold credentials.
+    pub fn remote_url(&self) -> Option<String> {
+        let local = self.inner.to_thread_local();
+        let others = local.remote_names().into_iter().map(|name| name.to_string());
+        let mut names = ["upstream".to_owned(), "origin".to_owned()].into_iter().chain(others);
+        names.find_map(|name| self.config(&format!("remote.{name}.url")))
+    }
+
+    pub fn mailmap(&self) -> Mailmap {
+        Mailmap(self.inner.to_thread_local().open_mailmap())
+    }
+}
