@@ -1,0 +1,246 @@
+//! Where each line of a new version came from in the old one.
+//!
+//! A line diff settles most lines. Within each changed region, `align` then looks for the line's tokens in
+//! the region's old side, then in code that the change removed elsewhere, and last for a line that resembles it.
+
+mod align;
+mod edits;
+mod pool;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use imara_diff::Hunk;
+use rustc_hash::FxHashMap;
+
+use self::align::{Aligner, Link};
+use self::pool::{Place, Pool};
+use crate::lexer::{self, Class, Layer};
+use crate::{Source, Span, line_diff};
+
+/// What a change did to a span, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Untouched,
+    Formatted,
+    /// Only a comment beside the code changed.
+    Commented,
+    Moved,
+    Edited,
+    Written,
+}
+
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub fate: Fate,
+    /// The donor that the spans lie in; `None` for the old version of the same file.
+    pub donor: Option<usize>,
+    /// Several if lines were joined, and none if the span was [`Fate::Written`].
+    pub spans: Vec<Span>,
+}
+
+/// Another file that the same change took code out of.
+pub struct Donor {
+    old: Arc<Source>,
+    removed: Vec<Range<u32>>,
+}
+
+impl Donor {
+    /// `new` is `None` if the file was deleted.
+    pub fn new(old: Arc<Source>, new: Option<&Source>) -> Self {
+        let removed = match new {
+            Some(new) => removed_lines(&line_diff::regions(&line_diff::hunks(&old, new), new)),
+            None => std::iter::once(0..old.line_count()).collect(),
+        };
+        Self { old, removed }
+    }
+}
+
+fn removed_lines(regions: &[Hunk]) -> Vec<Range<u32>> {
+    regions.iter().map(|region| region.before.clone()).filter(|lines| !lines.is_empty()).collect()
+}
+
+/// One file's change. A span's origin never depends on which other spans were asked for.
+pub struct Comparison {
+    old: Arc<Source>,
+    new: Arc<Source>,
+    hunks: Vec<Hunk>,
+    regions: Vec<Hunk>,
+    donors: Option<Vec<Donor>>,
+    removed: FxHashMap<Layer, Pool>,
+    links: FxHashMap<(usize, Layer), FxHashMap<u32, Link>>,
+}
+
+impl Comparison {
+    pub fn new(old: Arc<Source>, new: Arc<Source>) -> Self {
+        let hunks = line_diff::hunks(&old, &new);
+        let regions = line_diff::regions(&hunks, &new);
+        Self {
+            old,
+            new,
+            hunks,
+            regions,
+            donors: None,
+            removed: FxHashMap::default(),
+            links: FxHashMap::default(),
+        }
+    }
+
+    /// The origin of a span whose line changed in indentation at most. This is the cheap question.
+    pub fn kept(&self, span: &Span) -> Option<Origin> {
+        let line = line_diff::old_line(&self.hunks, span.line)?;
+        let (from, to) = (self.new.span(span.line).bytes, self.old.span(line).bytes);
+        let shift = |offset: u32| to.start + offset.clamp(from.start, from.end) - from.start;
+        let unended = |text| <[u8]>::strip_suffix(text, b"\n").unwrap_or(text);
+        let fate = if unended(self.new.line(span.line)) == unended(self.old.line(line)) {
+            Fate::Untouched
+        } else if self.changed_block(span.line, line) {
+            Fate::Edited
+        } else {
+            Fate::Formatted
+        };
+        Some(Origin {
+            fate,
+            donor: None,
+            spans: vec![Span { line, bytes: shift(span.bytes.start)..shift(span.bytes.end) }],
+        })
+    }
+
+    /// `donors` is called at most once, and only if some code may have moved here.
+    pub fn origin(&mut self, span: &Span, donors: &mut dyn FnMut() -> Vec<Donor>) -> Origin {
+        if let Some(origin) = self.kept(span) {
+            return origin;
+        }
+        let has_code = !self.new.tokens_in(Layer::Code, &span.bytes).is_empty();
+        let layer = if has_code { Layer::Code } else { Layer::Comment };
+        let own = self.new.tokens_in(layer, &span.bytes);
+        let Some(link) = self.link(span.line, layer, donors).filter(|_| !own.is_empty()) else {
+            return Origin { fate: Fate::Written, donor: None, spans: Vec::new() };
+        };
+        let line = self.new.tokens_on(layer, &(span.line..span.line + 1));
+        let found_at = if link.is_intact {
+            Some(own.start - line.start)
+        } else {
+            // The span is a part of its line, which the edit may have left alone.
+            let wanted = &self.new.tokens(layer)[own.clone()];
+            link.place
+                .tokens()
+                .windows(own.len())
+                .position(|window| own != line && lexer::same(window, wanted))
+        };
+        let (fate, place) = match found_at.map(|offset| link.place.part(offset..offset + own.len())) {
+            None => (Fate::Edited, link.place),
+            Some(place) if link.has_moved => (Fate::Moved, place),
+            Some(place) if !link.is_intact => (Fate::Untouched, place),
+            Some(place) if has_code && self.changed_comment(span.line, &place) => (Fate::Commented, place),
+            Some(place) => (Fate::Formatted, place),
+        };
+        Origin { fate, donor: place.donor, spans: spans(&place) }
+    }
+
+    fn link(&mut self, line: u32, layer: Layer, donors: &mut dyn FnMut() -> Vec<Donor>) -> Option<Link> {
+        let index = self.regions.partition_point(|region| region.after.end <= line);
+        if !self.links.contains_key(&(index, layer)) {
+            let mut aligner =
+                Aligner::new(&self.old, &self.new, self.regions.get(index)?, &self.hunks, layer);
+            if aligner.has_open_lines() {
+                let donors = self.donors.get_or_insert_with(donors);
+                let removed = self.removed.entry(layer).or_insert_with(|| {
+                    let own = removed_lines(&self.regions)
+                        .into_iter()
+                        .map(|lines| Place::of_lines(&self.old, None, layer, &lines));
+                    let others = donors.iter().enumerate().flat_map(|(index, donor)| {
+                        donor
+                            .removed
+                            .iter()
+                            .map(move |lines| Place::of_lines(&donor.old, Some(index), layer, lines))
+                    });
+                    Pool::new(own.chain(others).collect())
+                });
+                aligner.find_moves(removed);
+            }
+            self.links.insert((index, layer), aligner.finish());
+        }
+        self.links[&(index, layer)].get(&line).cloned()
+    }
+
+    /// The lines on either side of each place where code was deleted and nothing written, among those `wanted`.
+    pub fn deletions(&self, wanted: impl Fn(u32, u32) -> bool) -> Vec<(u32, u32)> {
+        let is_filled = |line: &u32| !self.new.is_blank(*line);
+        let around = |hunk: &Hunk| {
+            let above = (0..hunk.after.start).rfind(is_filled)?;
+            let below = (hunk.after.start..self.new.line_count()).find(is_filled);
+            let deleted = hunk.before.clone().find(|&line| !self.old.is_blank(line))?;
+            // With no closing bracket below it, the end of a block belongs to the lines above.
+            let ends_block = self.new.language().dialect.indentation_matters()
+                && self.old.indent(deleted) > below.map_or(0, |line| self.new.indent(line));
+            let pair = if ends_block { ((0..above).rfind(is_filled)?, above) } else { (above, below?) };
+            let is_deletion = below.is_none_or(|line| line >= hunk.after.end) && wanted(pair.0, pair.1);
+            (is_deletion && !self.old.tokens_on(Layer::Code, &hunk.before).is_empty()).then_some(pair)
+        };
+        self.hunks.iter().filter_map(around).collect()
+    }
+
+    /// The old line that stood in a changed line's place, whatever it said.
+    pub fn counterpart(&self, line: u32) -> Option<Span> {
+        let hunk = self.hunks.iter().find(|hunk| hunk.after.contains(&line))?;
+        let wanted = hunk.before.start + (line - hunk.after.start);
+        let nearest = hunk
+            .before
+            .clone()
+            .filter(|&line| self.old.has_tokens(line))
+            .min_by_key(|line| line.abs_diff(wanted));
+        nearest.map(|line| self.old.span(line))
+    }
+
+    fn changed_comment(&self, line: u32, place: &Place) -> bool {
+        let comments = |source: &Source, lines: Range<u32>| -> Vec<u64> {
+            source.tokens(Layer::Comment)[source.tokens_on(Layer::Comment, &lines)]
+                .iter()
+                .map(|token| token.hash)
+                .collect()
+        };
+        place.is_whole_lines()
+            && comments(&self.new, line..line + 1) != comments(&place.source, place.lines())
+    }
+
+    /// Where indentation matters: whether a statement left one standing block for another.
+    /// Being wrapped in a new block, or freed of one, is not that.
+    fn changed_block(&self, line: u32, old_line: u32) -> bool {
+        if !self.new.language().dialect.indentation_matters()
+            || self.new.indent(line) == self.old.indent(old_line)
+        {
+            return false;
+        }
+        let (Some(header), Some(old_header)) =
+            (block_header(&self.new, line), block_header(&self.old, old_line))
+        else {
+            return false;
+        };
+        let was_at = header.map(|line| line_diff::old_line(&self.hunks, line));
+        let old_one_stands =
+            old_header.is_none_or(|line| !self.hunks.iter().any(|hunk| hunk.before.contains(&line)));
+        was_at != Some(None) && old_one_stands && was_at.flatten() != old_header
+    }
+}
+
+/// The line that opens the block of the statement on `line`: `Some(None)` at top level, `None` for no statement.
+fn block_header(source: &Source, line: u32) -> Option<Option<u32>> {
+    let (tokens, on_line) = (source.tokens(Layer::Code), source.tokens_on(Layer::Code, &(line..line + 1)));
+    tokens[on_line.clone()].first().filter(|token| token.opens_statement)?;
+    let statements = tokens[..on_line.start].iter().rev().filter(|token| token.opens_statement);
+    Some(statements.map(|token| token.line).find(|&above| source.indent(above) < source.indent(line)))
+}
+
+/// One span for each line. A lone bracket's history is chance, so it is left out where there are words.
+fn spans(place: &Place) -> Vec<Span> {
+    let has_word = |tokens: &[lexer::Token]| tokens.iter().any(|token| token.class == Class::Word);
+    let any_word = has_word(place.tokens());
+    let lines =
+        place.tokens().chunk_by(|a, b| a.line == b.line).filter(|tokens| has_word(tokens) || !any_word);
+    lines
+        .map(|tokens| Span { line: tokens[0].line, bytes: tokens[0].start..tokens[tokens.len() - 1].end })
+        .collect()
+}

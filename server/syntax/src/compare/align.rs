@@ -1,0 +1,172 @@
+//! Links the lines of one changed region to old code that has the same tokens.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::Arc;
+
+use imara_diff::Hunk;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::pool::{Occurrence, Place, Pool};
+use crate::lexer::{self, Layer, Token};
+use crate::{Source, line_diff};
+
+// The weight, roughly in letters, at which a match stops being chance.
+/// A part of an old line in the same region.
+const REWRAPPED: u32 = 12;
+/// A line that is unique in both versions of its file, such as a sorted import.
+const MOVED_IN_FILE: u32 = 10;
+/// Several lines, removed from just one place.
+const MOVED_BLOCK: u32 = 20;
+/// A line that is unique in both files.
+const MOVED_LINE: u32 = 30;
+/// Anything else.
+const MOVED_ANYHOW: u32 = 60;
+
+#[derive(Clone)]
+pub(super) struct Link {
+    pub place: Place,
+    /// The stretch of removed code around the place.
+    pub within: Place,
+    /// The place has exactly the line's tokens.
+    pub is_intact: bool,
+    pub has_moved: bool,
+}
+
+pub(super) struct Line {
+    pub number: u32,
+    /// Offsets into the region's tokens.
+    pub range: Range<usize>,
+    pub link: Option<Link>,
+}
+
+pub(super) struct Aligner<'a> {
+    new: &'a Source,
+    pub tokens: &'a [Token],
+    pub old_side: Place,
+    pub lines: Vec<Line>,
+    /// Old tokens that some line already continues, by donor and index.
+    pub claimed: FxHashSet<(Option<usize>, usize)>,
+}
+
+impl<'a> Aligner<'a> {
+    /// Starts by linking the lines whose tokens are on the region's old side.
+    pub(super) fn new(
+        old: &Arc<Source>,
+        new: &'a Source,
+        region: &Hunk,
+        hunks: &[Hunk],
+        layer: Layer,
+    ) -> Self {
+        let tokens = &new.tokens(layer)[new.tokens_on(layer, &region.after)];
+        let mut lines = Vec::new();
+        for on_line in tokens.chunk_by(|a, b| a.line == b.line) {
+            let start = lines.last().map_or(0, |line: &Line| line.range.end);
+            lines.push(Line { number: on_line[0].line, range: start..start + on_line.len(), link: None });
+        }
+        let old_side = Place::of_lines(old, None, layer, &region.before);
+        let mut aligner = Self { new, tokens, old_side, lines, claimed: FxHashSet::default() };
+        if lexer::same(tokens, aligner.old_side.tokens()) {
+            for index in 0..aligner.lines.len() {
+                aligner.link_in_place(index, aligner.old_side.part(aligner.lines[index].range.clone()));
+            }
+        } else {
+            aligner.find_in_place(hunks);
+        }
+        aligner
+    }
+
+    pub(super) fn has_open_lines(&self) -> bool {
+        self.lines.iter().any(|line| line.link.is_none())
+    }
+
+    pub(super) fn link(&mut self, index: usize, link: Link) {
+        self.claimed.extend(link.place.range.clone().map(|token| (link.place.donor, token)));
+        self.lines[index].link = Some(link);
+    }
+
+    fn link_in_place(&mut self, index: usize, place: Place) {
+        self.link(index, Link { place, within: self.old_side.clone(), is_intact: true, has_moved: false });
+    }
+
+    fn is_free(&self, place: &Place) -> bool {
+        !place.range.clone().any(|token| self.claimed.contains(&(place.donor, token)))
+    }
+
+    fn find_in_place(&mut self, hunks: &[Hunk]) {
+        let pool = Pool::new(vec![self.old_side.clone()]);
+        let mut found: Vec<(usize, Occurrence)> = Vec::new();
+        for (index, line) in self.lines.iter().enumerate() {
+            let is_telling = |found: &Occurrence| found.weight >= REWRAPPED || found.place.is_whole_lines();
+            found.extend(
+                pool.find(self.tokens, &line.range)
+                    .into_iter()
+                    .filter(is_telling)
+                    .map(|found| (index, found)),
+            );
+        }
+        // Lines that the line diff kept have first claim, lest a new copy of one be taken for it.
+        found.sort_by_cached_key(|(index, found)| {
+            let is_kept =
+                line_diff::old_line(hunks, self.lines[*index].number) == Some(found.place.lines().start);
+            Reverse((is_kept, found.weight, found.place.is_whole_lines()))
+        });
+        for (index, found) in found {
+            if self.lines[index].link.is_none() && self.is_free(&found.place) {
+                self.link_in_place(index, found.place);
+            }
+        }
+    }
+
+    pub(super) fn find_moves(&mut self, removed: &Pool) {
+        for index in 0..self.lines.len() {
+            if self.lines[index].link.is_some() {
+                continue;
+            }
+            let mut found = removed.find(self.tokens, &self.lines[index].range);
+            found.retain(|found| found.place.donor.is_some() || found.within.range != self.old_side.range);
+            found.sort_by_key(|found| Reverse(found.weight));
+            let Some(best) = found.first() else { continue };
+            let is_clear = found.get(1).is_none_or(|second| second.weight < best.weight);
+            let least = match (is_clear, best.has_context) {
+                _ if best.place.donor.is_none() && self.is_unique_line(index, &best.place) => MOVED_IN_FILE,
+                (true, true) => MOVED_BLOCK,
+                (true, false) if self.is_unique_line(index, &best.place) => MOVED_LINE,
+                _ => MOVED_ANYHOW,
+            };
+            if best.weight >= least {
+                let (place, within) = (best.place.clone(), best.within.clone());
+                self.link(index, Link { place, within, is_intact: true, has_moved: true });
+            }
+        }
+    }
+
+    fn is_unique_line(&self, index: usize, place: &Place) -> bool {
+        let is_unique = |source: &Source, line: u32| {
+            let hashes = source.line_hashes();
+            hashes.iter().filter(|&&hash| hash == hashes[line as usize]).count() == 1
+        };
+        place.is_whole_lines()
+            && is_unique(self.new, self.lines[index].number)
+            && is_unique(&place.source, place.lines().start)
+    }
+
+    /// The links by line number.
+    pub(super) fn finish(mut self) -> FxHashMap<u32, Link> {
+        self.find_edits();
+        let mut heirs: FxHashMap<(Option<usize>, u32), u32> = FxHashMap::default();
+        for place in self.lines.iter().filter_map(|line| Some(&line.link.as_ref()?.place)) {
+            place.lines().for_each(|line| *heirs.entry((place.donor, line)).or_default() += 1);
+        }
+        let settle = |line: Line| {
+            let mut link = line.link?;
+            // All that is left of `x = a + b` may be `x = a`, which is no rewrapping.
+            let is_sole_heir = link.place.lines().all(|line| heirs[&(link.place.donor, line)] == 1);
+            if link.is_intact && is_sole_heir && !link.place.is_whole_lines() {
+                (link.is_intact, link.place) = (false, link.place.widened_to_lines());
+            }
+            Some((line.number, link))
+        };
+        self.lines.into_iter().filter_map(settle).collect()
+    }
+}

@@ -1,0 +1,168 @@
+//! What a piece of code is, apart from its layout and comments.
+
+use std::fmt;
+use std::ops::Range;
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use crate::lexer::{Class, Layer, Token};
+use crate::{Source, Symbol, is_binary};
+
+/// Equal for two pieces of code with the same tokens.
+///
+/// Notes store it, so a change to the lexer that alters fingerprints would make every note stale.
+/// The values are pinned by a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    pub fn parse(hex: &str) -> Option<Self> {
+        u64::from_str_radix(hex, 16).ok().map(Self)
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl Source {
+    /// Comments count only where there is nothing else.
+    pub fn fingerprint(&self, bytes: &Range<u32>) -> Fingerprint {
+        if is_binary(self.bytes()) {
+            return Fingerprint(xxh3_64(self.bytes()));
+        }
+        let mut hasher = Xxh3::new();
+        let mut indents: Vec<u32> = Vec::new();
+        let mut after_colon = false;
+        for token in self.significant(bytes) {
+            if token.opens_statement && self.language().dialect.indentation_matters() {
+                let indent = self.indent(token.line);
+                indents.retain(|&outer| outer < indent);
+                // A block's first statement may as well stand on the line of its colon.
+                if !after_colon {
+                    hasher.update(&[b'\n', indents.len() as u8]);
+                }
+                indents.push(indent);
+            }
+            after_colon = token.class == Class::Mark(b':');
+            hasher.update(&token.hash.to_le_bytes());
+        }
+        Fingerprint(hasher.digest())
+    }
+
+    pub fn whole(&self) -> Range<u32> {
+        0..self.bytes().len() as u32
+    }
+
+    fn significant(&self, bytes: &Range<u32>) -> &[Token] {
+        let tokens = |layer| &self.tokens(layer)[self.tokens_in(layer, bytes)];
+        Some(tokens(Layer::Code)).filter(|code| !code.is_empty()).unwrap_or_else(|| tokens(Layer::Comment))
+    }
+
+    /// A symbol's code with its own name left out, for recognising it under another.
+    pub fn shape(&self, symbol: &Symbol) -> Shape {
+        let own_name = xxh3_64(symbol.short_name().as_bytes());
+        let tokens = self.significant(&symbol.bytes);
+        let key = |token: &Token| if token.hash == own_name { 0 } else { token.hash };
+        let pairs =
+            tokens.windows(2).map(|pair| (key(&pair[0]).rotate_left(21) ^ key(&pair[1]), pair[1].weight()));
+        let words = tokens.iter().filter(|token| token.class == Class::Word && token.hash != own_name);
+        let mut parts: Vec<_> = pairs.chain(words.map(|word| (word.hash, word.weight()))).collect();
+        parts.sort_unstable();
+        Shape { weight: parts.iter().map(|&(_, weight)| weight).sum(), parts, tokens: tokens.len() }
+    }
+}
+
+/// A bag of words and token pairs.
+pub struct Shape {
+    parts: Vec<(u64, u32)>,
+    weight: u32,
+    tokens: usize,
+}
+
+impl Shape {
+    pub fn token_count(&self) -> usize {
+        self.tokens
+    }
+
+    /// From 0 for nothing in common to 1 for the same code.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        let (mut i, mut j, mut shared) = (0, 0, 0);
+        while let (Some(a), Some(b)) = (self.parts.get(i), other.parts.get(j)) {
+            shared += if a.0 == b.0 { a.1 + b.1 } else { 0 };
+            i += usize::from(a.0 <= b.0);
+            j += usize::from(b.0 <= a.0);
+        }
+        shared as f32 / (self.weight + other.weight).max(1) as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(name: &str, text: &str) -> Fingerprint {
+        let source = Source::new(name.as_bytes(), text.into());
+        source.fingerprint(&source.whole())
+    }
+
+    #[test]
+    fn layout_and_comments_do_not_count() {
+        for (name, a, b) in [
+            ("a.py", "x = f('a', b)  # why\n", "x = f(\r\n    \"a\",\r\n    b,\r\n)\r\n"),
+            ("a.py", "return a or b\n", "return (\n    a\n    or b\n)\n"),
+            ("a.py", "from a import b, \\\n  c\n", "from a import (\n    b,\n    c,\n)\n"),
+            ("a.py", "if a: b\nc\n", "if a:\n  b\nc\n"),
+            ("a.py", "s = u'it\\'s a b'\n", "s = (\"it's \"\n  \"a b\")\n"),
+            ("a.py", "def f():\n  '''a\n  b'''\n", "def f():\n    \"\"\"a b\n    \"\"\"\n"),
+            ("a.ts", "const f = x => x / 2; /* a */", "const f = (x) => x / 2"),
+            ("a.ts", "type A = 'a' | 'b'", "type A =\n  | \"a\"\n  | \"b\";"),
+            ("a.js", "s.split(/'/) // it's", "s.split(/'/)"),
+            (
+                "a.rs",
+                "fn f<'a>(a: &'a u8) { g(r#\"//\"#) } // b",
+                "fn f<'a>(\n    a: &'a u8,\n) {\n    g(r#\"//\"#)\n}",
+            ),
+            ("a.yml", "a: 'b'  # c\n", "a: b\n"),
+            ("a.md", "one two\nthree\n", "one\ntwo three\n"),
+        ] {
+            assert_eq!(of(name, a), of(name, b), "{a:?} and {b:?}");
+        }
+    }
+
+    #[test]
+    fn small_real_changes_count() {
+        for (name, a, b) in [
+            ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),
+            ("a.py", "x = a == (b or c)\n", "x = a == b or c\n"),
+            ("a.py", "x = (a,)\n", "x = (a)\n"),
+            ("a.py", "f((a, b))\n", "f(a, b)\n"),
+            ("a.py", "x = ['a', 'b']\n", "x = ['a' 'b']\n"),
+            ("a.py", "x = ', '\n", "x = ','\n"),
+            ("a.py", "x = '#a'\n", "x = '#b'\n"),
+            ("a.py", "for a in b:\n    c()\n    d()\n", "for a in b:\n    c()\nd()\n"),
+            ("a.c", "f('a');", "f(\"a\");"),
+            ("a.rs", "fn f() { a }", "fn f() { a; }"),
+            ("a.sh", "echo ${#a}", "echo ${#b}"),
+            ("a.py", "# one\n", "# two\n"),
+        ] {
+            assert_ne!(of(name, a), of(name, b), "{a:?} and {b:?}");
+        }
+    }
+
+    #[test]
+    fn stored_fingerprints_keep_their_values() {
+        let python = "def f(a, b=0XF):\n    '''Doc.'''\n    if (a):  # c\n        return f'{a} é 가', (b,)\n";
+        let found = [
+            of("a.py", python),
+            of("a.ts", "export const f = (x) => `a ${x}`.split(/b/);"),
+            of("a.rs", "fn f<'a>(a: &'a str) -> char { g(r\"\\\", \"a b\"); 'c' }"),
+        ];
+        assert_eq!(
+            found.map(|fingerprint| fingerprint.to_string()),
+            ["a3fa3e832b50f673", "899cfcf59c67f873", "2c0e72fc311aef3f"]
+        );
+    }
+}

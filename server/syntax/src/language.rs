@@ -1,0 +1,106 @@
+//! The table of languages. Supporting another is one row here and its list in `definitions`.
+
+use crate::definitions::{self as defs, Definition};
+use crate::dialect::{self, Dialect};
+
+pub struct Language {
+    pub name: &'static str,
+    /// Extensions, or whole names of files that have none.
+    endings: &'static [&'static str],
+    pub(crate) dialect: &'static Dialect,
+    pub(crate) structure: Structure,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Structure {
+    Grammar(fn() -> tree_sitter::Language, &'static [Definition]),
+    Headings,
+    Flat,
+}
+
+macro_rules! code {
+    ($name:literal, $endings:expr, $dialect:ident, $grammar:expr, $definitions:ident) => {
+        Language {
+            name: $name,
+            endings: &$endings,
+            dialect: &dialect::$dialect,
+            structure: Structure::Grammar(|| $grammar.into(), defs::$definitions),
+        }
+    };
+}
+
+macro_rules! text {
+    ($name:literal, $endings:expr, $dialect:ident, $structure:ident) => {
+        Language {
+            name: $name,
+            endings: &$endings,
+            dialect: &dialect::$dialect,
+            structure: Structure::$structure,
+        }
+    };
+}
+
+#[rustfmt::skip]
+static LANGUAGES: &[Language] = &[
+    code!("Rust", ["rs"], RUST, tree_sitter_rust::LANGUAGE, RUST),
+    code!("Python", ["py", "pyi", "pyw"], PYTHON, tree_sitter_python::LANGUAGE, PYTHON),
+    code!("TypeScript", ["ts", "mts", "cts"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TYPESCRIPT, JAVASCRIPT),
+    code!("TSX", ["tsx"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TSX, JAVASCRIPT),
+    code!("JavaScript", ["js", "jsx", "mjs", "cjs"], JAVASCRIPT, tree_sitter_javascript::LANGUAGE, JAVASCRIPT),
+    code!("Go", ["go"], GO, tree_sitter_go::LANGUAGE, GO),
+    code!("Java", ["java"], JAVA, tree_sitter_java::LANGUAGE, JAVA),
+    code!("C", ["c"], C, tree_sitter_c::LANGUAGE, C),
+    // A `.h` file may be either language, and the C++ grammar reads both.
+    code!("C/C++ header", ["h"], C, tree_sitter_cpp::LANGUAGE, C),
+    code!("C++", ["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp"], C, tree_sitter_cpp::LANGUAGE, C),
+    code!("C#", ["cs"], JAVA, tree_sitter_c_sharp::LANGUAGE, JAVA),
+    code!("Ruby", ["rb", "rake", "gemspec", "rakefile"], RUBY, tree_sitter_ruby::LANGUAGE, RUBY),
+    code!("PHP", ["php"], PHP, tree_sitter_php::LANGUAGE_PHP, PHP),
+    code!("Kotlin", ["kt", "kts"], KOTLIN, tree_sitter_kotlin_ng::LANGUAGE, KOTLIN),
+    code!("Swift", ["swift"], KOTLIN, tree_sitter_swift::LANGUAGE, SWIFT),
+    code!("Dart", ["dart"], DART, tree_sitter_dart::LANGUAGE, DART),
+    code!("Bash", ["sh", "bash", "zsh"], SHELL, tree_sitter_bash::LANGUAGE, BASH),
+    code!("SQL", ["sql"], SQL, tree_sitter_sequel::LANGUAGE, SQL),
+    text!("Markdown", ["md", "markdown", "mdx", "mdc"], PROSE, Headings),
+    text!("reStructuredText", ["rst"], PROSE, Headings),
+    text!("YAML", ["yml", "yaml"], YAML, Flat),
+    text!("TOML", ["toml"], TOML, Flat),
+    text!("JSON", ["json", "jsonc", "json5"], JAVA, Flat),
+    text!("CSS", ["css", "scss", "less"], CSS, Flat),
+    text!("Markup", ["html", "htm", "xml", "svg", "vue", "svelte", "csproj"], MARKUP, Flat),
+    text!("Script", ["makefile", "mk", "dockerfile", "cmake", "cfg", "conf", "ini", "pl", "r", "ex", "exs", "tf", "nix", "ps1"], HASHES, Flat),
+    text!("Braced", ["scala", "groovy", "gradle", "proto", "zig", "m", "mm"], KOTLIN, Flat),
+];
+
+static TEXT: Language = text!("Text", [], PROSE, Flat);
+
+impl Language {
+    /// The language of a file by its name. Anything unknown is plain text.
+    pub fn of(file_name: &[u8]) -> &'static Self {
+        let ending = file_name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+        let has_ending =
+            |language: &&Self| language.endings.iter().any(|e| e.as_bytes().eq_ignore_ascii_case(ending));
+        LANGUAGES.iter().find(has_ending).unwrap_or(&TEXT)
+    }
+
+    /// As [`Self::of`], but a script with no extension is known by its `#!` line.
+    pub fn detect(file_name: &[u8], text: &[u8]) -> &'static Self {
+        let Some(line) = text.strip_prefix(b"#!").filter(|_| !file_name.contains(&b'.')) else {
+            return Self::of(file_name);
+        };
+        let line = line.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let interpreters = [("python", "py"), ("node", "js"), ("ruby", "rb"), ("sh", "sh")];
+        let named =
+            interpreters.iter().find(|(name, _)| memchr::memmem::find(line, name.as_bytes()).is_some());
+        Self::of(named.map_or(file_name, |(_, ending)| ending.as_bytes()))
+    }
+
+    /// A programming language that we parse.
+    pub fn is_code(&self) -> bool {
+        matches!(self.structure, Structure::Grammar(..))
+    }
+
+    pub fn is_document(&self) -> bool {
+        matches!(self.structure, Structure::Headings)
+    }
+}

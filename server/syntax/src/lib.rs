@@ -1,0 +1,22 @@
+//! Source text to tokens, symbols, fingerprints and comparisons. Knows nothing of git or of disks.
+
+mod compare;
+mod definitions;
+mod dialect;
+mod fingerprint;
+mod headings;
+mod language;
+mod layout;
+mod lexer;
+mod line_diff;
+mod outline;
+mod patch;
+mod source;
+
+pub use compare::{Comparison, Donor, Fate, Origin};
+pub use fingerprint::{Fingerprint, Shape};
+pub use language::Language;
+pub use line_diff::edited_lines;
+pub use outline::{Lookup, Outline, Symbol, SymbolKind};
+pub use patch::{Patch, patch};
+pub use source::{Source, Span, is_binary};

@@ -1,0 +1,140 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::lexer::{self, Layer, Token, Tokens};
+use crate::{Language, Outline};
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// Git's test: a NUL byte near the start.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(8000)].contains(&0)
+}
+
+/// One version of a file, in any ASCII-compatible encoding. Lines count from 0, and ranges are half-open.
+/// Tokens and symbols are worked out on first use.
+pub struct Source {
+    bytes: Vec<u8>,
+    language: &'static Language,
+    /// Where each line starts, and then the end of the text.
+    starts: Vec<u32>,
+    line_hashes: OnceLock<Vec<u64>>,
+    tokens: OnceLock<Tokens>,
+    outline: OnceLock<Outline>,
+}
+
+/// A stretch of one line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub line: u32,
+    pub bytes: Range<u32>,
+}
+
+impl Source {
+    /// The caller bounds the size: offsets are 32 bits.
+    pub fn new(file_name: &[u8], mut bytes: Vec<u8>) -> Self {
+        if bytes.starts_with(BOM) {
+            bytes.drain(..BOM.len());
+        }
+        let mut starts = vec![0];
+        starts.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1));
+        if starts.last() != Some(&(bytes.len() as u32)) {
+            starts.push(bytes.len() as u32);
+        }
+        Self {
+            language: Language::detect(file_name, &bytes),
+            bytes,
+            starts,
+            line_hashes: OnceLock::new(),
+            tokens: OnceLock::new(),
+            outline: OnceLock::new(),
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn language(&self) -> &'static Language {
+        self.language
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(self))
+    }
+
+    pub fn line_count(&self) -> u32 {
+        self.starts.len() as u32 - 1
+    }
+
+    /// A line with its ending; empty past the end of the text.
+    pub fn line(&self, line: u32) -> &[u8] {
+        self.slice(&self.bytes_of(&(line..line + 1)))
+    }
+
+    pub fn slice(&self, bytes: &Range<u32>) -> &[u8] {
+        &self.bytes[bytes.start as usize..bytes.end as usize]
+    }
+
+    pub fn bytes_of(&self, lines: &Range<u32>) -> Range<u32> {
+        let start = |line: u32| self.starts[line.min(self.line_count()) as usize];
+        start(lines.start)..start(lines.end)
+    }
+
+    /// The lines that a stretch of bytes touches.
+    pub fn lines_of(&self, bytes: &Range<u32>) -> Range<u32> {
+        let line_at = |offset: u32| self.starts.partition_point(|&start| start <= offset) as u32 - 1;
+        line_at(bytes.start)..line_at(bytes.end.saturating_sub(1).max(bytes.start)) + 1
+    }
+
+    /// A line without the white space around it.
+    pub fn span(&self, line: u32) -> Span {
+        let start = self.bytes_of(&(line..line)).start + self.indent(line);
+        Span { line, bytes: start..start + self.line(line).trim_ascii().len() as u32 }
+    }
+
+    pub fn is_blank(&self, line: u32) -> bool {
+        self.line(line).trim_ascii().is_empty()
+    }
+
+    pub fn has_code(&self, line: u32) -> bool {
+        !self.tokens_on(Layer::Code, &(line..line + 1)).is_empty()
+    }
+
+    /// False for a blank line, and for one that holds only layout, such as a formatter's closing parenthesis.
+    pub fn has_tokens(&self, line: u32) -> bool {
+        self.has_code(line) || !self.tokens_on(Layer::Comment, &(line..line + 1)).is_empty()
+    }
+
+    pub(crate) fn indent(&self, line: u32) -> u32 {
+        let text = self.line(line);
+        (text.len() - text.trim_ascii_start().len()) as u32
+    }
+
+    /// Of each line without the white space around it.
+    pub(crate) fn line_hashes(&self) -> &[u64] {
+        self.line_hashes.get_or_init(|| {
+            (0..self.line_count()).map(|line| xxh3_64(self.line(line).trim_ascii())).collect()
+        })
+    }
+
+    pub(crate) fn tokens(&self, layer: Layer) -> &[Token] {
+        let tokens = self.tokens.get_or_init(|| lexer::lex(&self.bytes, self.language.dialect));
+        match layer {
+            Layer::Code => &tokens.code,
+            Layer::Comment => &tokens.comments,
+        }
+    }
+
+    /// Indexes into [`Self::tokens`].
+    pub(crate) fn tokens_in(&self, layer: Layer, bytes: &Range<u32>) -> Range<usize> {
+        let first_from = |offset| self.tokens(layer).partition_point(|token| token.start < offset);
+        first_from(bytes.start)..first_from(bytes.end)
+    }
+
+    pub(crate) fn tokens_on(&self, layer: Layer, lines: &Range<u32>) -> Range<usize> {
+        self.tokens_in(layer, &self.bytes_of(lines))
+    }
+}
