@@ -1,0 +1,72 @@
+use std::fs::DirBuilder;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Result, files, redact};
+
+const MAX_LOG_BYTES: u64 = 256 << 10;
+
+/// Where each kind of data lives.
+#[derive(Clone, Debug)]
+pub struct DataFolder(PathBuf);
+
+impl DataFolder {
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    /// Makes the folder, readable by its owner alone, if it is not there.
+    pub fn create(&self) -> Result<()> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.0).map_err(Error::io("create the data folder", &self.0))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.0.join("journal.db")
+    }
+
+    pub fn index(&self, repository: &str) -> PathBuf {
+        self.0.join("index").join(format!("{repository}.db"))
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("errors.log")
+    }
+
+    /// Held while a note is read, changed and written back, or while a repository is given its id.
+    pub fn lock(&self) -> Result<std::fs::File> {
+        self.create()?;
+        let path = self.0.join("write.lock");
+        let file = files::open_lock(&path)?;
+        file.lock().map_err(Error::io("lock", &path))?;
+        Ok(file)
+    }
+
+    /// Records a fault that nobody is there to see. A full log makes way for a new one.
+    pub fn log_fault(&self, source: &str, fault: &str) {
+        let path = self.log();
+        if self.create().is_err() {
+            return;
+        }
+        if path.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            let _ = std::fs::rename(&path, path.with_extension("log.old"));
+        }
+        let line = format!(
+            "{:.0} {source}: {}\n",
+            jiff::Timestamp::now(),
+            redact(fault).replace(char::is_control, " ")
+        );
+        // There is nowhere left to report a failure to log.
+        let _ = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut log| log.write_all(line.as_bytes()));
+    }
+}

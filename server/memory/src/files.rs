@@ -1,0 +1,88 @@
+//! Reading text as people save it, and writing it so that a crash leaves the old or the new.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+pub(crate) const TEMPORARY_PREFIX: &str = ".postil-tmp-";
+
+/// UTF-8 or UTF-16, with or without a byte order mark, else Windows-1252. Any line ending becomes `\n`.
+pub fn decode(bytes: &[u8]) -> String {
+    let unmarked = match bytes {
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    };
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((unmarked, 0));
+    encoding.decode_without_bom_handling(&bytes[mark..]).0.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// `None` if there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(decode(&bytes))),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::io("read", path)(error)),
+    }
+}
+
+/// Replaces a file, or the file that a link points to, keeping its mode.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let linked = || Some(path.parent()?.join(fs::read_link(path).ok()?));
+    let target = fs::canonicalize(path).ok().or_else(linked).unwrap_or_else(|| path.to_owned());
+    let write = || {
+        let staged = stage(&target, bytes)?;
+        if let Ok(old) = target.metadata() {
+            staged.as_file().set_permissions(old.permissions())?;
+        }
+        staged.persist(&target)?;
+        sync_folder(&target)
+    };
+    write().map_err(Error::io("write", path))
+}
+
+/// Writes a file that does not exist yet. False if it does.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
+    let write = || match stage(path, bytes)?.persist_noclobber(path) {
+        Ok(_) => sync_folder(path).map(|()| true),
+        Err(failed) if failed.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
+        Err(failed) => Err(failed.error),
+    };
+    write().map_err(Error::io("write", path))
+}
+
+/// A file to take an operating-system lock on, which ends with its process however that ends.
+pub fn open_lock(path: &Path) -> Result<File> {
+    let open = || {
+        fs::create_dir_all(folder_of(path))?;
+        File::options().create(true).append(true).open(path)
+    };
+    open().map_err(Error::io("open", path))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
+    fs::create_dir_all(folder_of(path))?;
+    let mut builder = tempfile::Builder::new();
+    // As any new file: the umask decides.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut staged = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder_of(path))?;
+    staged.write_all(bytes)?;
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
+
+/// A rename is durable only once its folder is.
+fn sync_folder(path: &Path) -> std::io::Result<()> {
+    if cfg!(unix) { File::open(folder_of(path))?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,39 @@
+use rusqlite::params;
+
+use super::now;
+use crate::{Journal, Result};
+
+const KEEP_SHOWN_SECONDS: i64 = 14 * 86_400;
+
+impl Journal {
+    /// Whether a session was told `item` while HEAD was where it is now.
+    pub fn was_shown(&self, session: &str, item: &str, head: &str) -> Result<bool> {
+        let mut query =
+            self.db.prepare_cached("SELECT 1 FROM shown WHERE session = ? AND item = ? AND head = ?")?;
+        Ok(query.exists([session, item, head])?)
+    }
+
+    /// Records that a session is told `items`. False if another process got to all of them first.
+    pub fn claim_shown(&self, session: &str, items: &[String], head: &str) -> Result<bool> {
+        let transaction = self.db.unchecked_transaction()?;
+        let mut claimed = 0;
+        for item in items {
+            claimed += transaction.execute(
+                "INSERT INTO shown VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+                 SET head = excluded.head, time = excluded.time WHERE head != excluded.head",
+                params![session, item, head, now()],
+            )?;
+        }
+        transaction.commit()?;
+        Ok(claimed > 0)
+    }
+
+    /// For a session whose context was emptied. Old sessions' rows go at the same time.
+    pub fn forget_shown(&self, session: &str) -> Result<()> {
+        self.db.execute(
+            "DELETE FROM shown WHERE session = ? OR time < ?",
+            params![session, now() - KEEP_SHOWN_SECONDS],
+        )?;
+        Ok(())
+    }
+}

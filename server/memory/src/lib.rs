@@ -1,0 +1,22 @@
+//! What cannot be rebuilt: note files and the journal, and the redaction that guards both.
+//! Knows nothing of git or of source code; an anchor is only text here.
+
+mod data_folder;
+mod dates;
+mod error;
+pub mod files;
+mod journal;
+mod note;
+mod note_file;
+mod redact;
+mod shelf;
+pub mod sqlite;
+
+pub use data_folder::DataFolder;
+pub use dates::parse_date;
+pub use error::{Error, Problem, Result};
+pub use journal::{Journal, Registration, Use};
+pub use note::{Action, Anchor, Kind, Note, Proposal, Status, Writer, new_id};
+pub use note_file::Yaml;
+pub use redact::redact;
+pub use shelf::{Place, Shelf, Stored};

@@ -1,0 +1,109 @@
+use super::yaml::{self, Yaml};
+use super::{Fault, canonical, split};
+use crate::note::fold;
+use crate::{Anchor, Note, Proposal, parse_date};
+
+/// The note, with an empty id if the file gives none, and the faults that it can do without.
+pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {
+    let parts = split(text)?;
+    let mut note =
+        Note { text: parts.body.trim_start_matches('\n').trim_end().to_owned(), ..Note::default() };
+    let (mut faults, mut seen) = (Vec::new(), Vec::new());
+    let last_line = parts.front.lines().count();
+    for field in
+        yaml::fields(parts.front).map_err(|(line, message)| (parts.offset + line.min(last_line), message))?
+    {
+        let (key, line) = (canonical(&field.key), parts.offset + field.line);
+        if seen.contains(&key) {
+            return Err((line, format!("`{}` is given twice; keep one", field.key)));
+        }
+        match read_field(&mut note, &key, &field.value) {
+            Err(message) if matches!(key.as_str(), "created" | "updated") => faults.push((line, message)),
+            outcome => outcome.map_err(|message| (line, message))?,
+        }
+        seen.push(key);
+    }
+    Ok((note, faults))
+}
+
+fn read_field(note: &mut Note, key: &str, value: &Yaml) -> Result<(), String> {
+    let text = || text_of(key, value);
+    match key {
+        _ if *value == Yaml::Null => {}
+        "id" => note.id = text()?,
+        "kind" => note.kind = text()?.parse()?,
+        "status" => note.status = text()?.parse()?,
+        "by" => match text()?.parse() {
+            Ok(writer) => note.by = writer,
+            // `by: Ada` is a natural thing to type.
+            Err(_) => note.author = Some(text()?),
+        },
+        "author" => note.author = Some(text()?),
+        "created" => note.created = Some(parse_date(&text()?)?),
+        "updated" => note.updated = Some(parse_date(&text()?)?),
+        "topic" => note.topic = Some(text()?),
+        "tags" => note.tags = list_of(key, value)?,
+        "sources" => note.sources = list_of(key, value)?,
+        "supersedes" => note.supersedes = list_of(key, value)?,
+        "anchors" => note.anchors = value.items().iter().map(anchor).collect::<Result<_, _>>()?,
+        "proposal" => note.proposal = Some(proposal(value)?),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn text_of(key: &str, value: &Yaml) -> Result<String, String> {
+    match value.items() {
+        [Yaml::Text(text)] => Ok(text.trim().to_owned()),
+        _ => Err(format!("`{key}` takes one value")),
+    }
+}
+
+/// A list, or one line with commas.
+fn list_of(key: &str, value: &Yaml) -> Result<Vec<String>, String> {
+    match value {
+        Yaml::Text(line) => Ok(line
+            .split([',', ';'])
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect()),
+        _ => value.items().iter().map(|item| text_of(key, item)).collect(),
+    }
+}
+
+fn anchor(value: &Yaml) -> Result<Anchor, String> {
+    let Yaml::Map(entries) = value else { return Ok(Anchor::at(&text_of("anchors", value)?)) };
+    let (mut anchor, mut suffix) = (Anchor::default(), String::new());
+    for (key, value) in entries.iter().filter(|(_, value)| *value != Yaml::Null) {
+        match fold(key).as_str() {
+            "at" | "path" | "file" => anchor.at = text_of(key, value)?,
+            "symbol" => suffix = format!("#{}", text_of(key, value)?),
+            "line" | "lines" if suffix.is_empty() => suffix = format!(":{}", text_of(key, value)?),
+            "commit" => anchor.commit = Some(text_of(key, value)?),
+            "fingerprint" => anchor.fingerprint = Some(text_of(key, value)?),
+            _ => anchor.other.push((key.clone(), value.clone())),
+        }
+    }
+    if anchor.at.is_empty() {
+        return Err("an anchor needs a place, like `at: src/app.py#main`".into());
+    }
+    anchor.at += &suffix;
+    Ok(anchor)
+}
+
+fn proposal(value: &Yaml) -> Result<Proposal, String> {
+    let Yaml::Map(entries) = value else {
+        return Err("`proposal` takes `action`, `notes` and `rationale`".into());
+    };
+    let mut proposal = Proposal::default();
+    for (key, value) in entries {
+        match fold(key).as_str() {
+            "action" => proposal.action = text_of(key, value)?.parse()?,
+            "notes" => proposal.notes = list_of(key, value)?,
+            "rationale" => proposal.rationale = text_of(key, value)?,
+            _ => {}
+        }
+    }
+    Ok(proposal)
+}
