@@ -1,0 +1,99 @@
+//! Follows a file or a folder through renames.
+
+use postil_git::{EntryKind, RepoPath};
+use rustc_hash::FxHashMap;
+
+use super::Baseline;
+use crate::versions::Version;
+use crate::{Repo, Result};
+
+const FOLDER_SAMPLE: usize = 30;
+
+pub(super) fn follow_file(repo: &Repo, baseline: &Baseline) -> Result<Option<RepoPath>> {
+    let path = &baseline.target.path;
+    if let Some(found) = follow_path(repo, path, baseline)? {
+        return Ok(Some(found));
+    }
+    // The file was never committed under this name, or was too much changed before the rename for history to tell.
+    let (Some(then), Some(tree)) = (baseline.code(repo)?, baseline.tree()) else { return Ok(None) };
+    if repo.reader.file(tree, path)?.is_some() {
+        return Ok(None);
+    }
+    repo.likest_file(
+        then.source.bytes(),
+        &repo.changed_paths(tree, Version::Working)?,
+        Version::Working,
+        Version::Tree(tree),
+    )
+}
+
+fn follow_path(repo: &Repo, path: &RepoPath, baseline: &Baseline) -> Result<Option<RepoPath>> {
+    let is_there = |path: &RepoPath| {
+        Result::Ok(repo.kind_in(Version::Working, path)?.is_some_and(|kind| kind != EntryKind::Folder))
+    };
+    if is_there(path)? {
+        return Ok(Some(path.clone()));
+    }
+    let indexed = repo.renamed_to(path)?.unwrap_or_else(|| path.clone());
+    if is_there(&indexed)? {
+        return Ok(Some(indexed));
+    }
+    // What the index cannot know: renames since the last sync, and the name on a branch that we have left.
+    let indexed_tree = repo.indexed_head()?.map(|head| head.tree);
+    let other_branch = baseline
+        .commit
+        .as_ref()
+        .filter(|commit| !repo.descends_from(commit.id).unwrap_or(false))
+        .map(|commit| commit.tree);
+    for (tree, name) in [(indexed_tree, &indexed), (other_branch, path)] {
+        if let Some(tree) = tree
+            && let Some(text) = repo.read_bytes(Version::Tree(tree), name)?
+        {
+            return repo.likest_file(
+                &text,
+                &repo.changed_paths(tree, Version::Working)?,
+                Version::Working,
+                Version::Tree(tree),
+            );
+        }
+    }
+    Ok(None)
+}
+
+/// A folder went where most of its surviving files went, under the names they had in it.
+pub(super) fn follow_folder(repo: &Repo, baseline: &Baseline) -> Result<Option<RepoPath>> {
+    let folder = &baseline.target.path;
+    let mut files = match baseline.tree().map(|tree| repo.reader.entry(tree, folder)).transpose()?.flatten() {
+        Some(entry) if entry.kind == EntryKind::Folder => repo
+            .reader
+            .diff(None, Some(entry.id))?
+            .into_iter()
+            .map(|change| folder.join(change.path.as_bytes()))
+            .collect(),
+        _ => repo.paths_below(folder)?,
+    };
+    let is_there = repo.kind_in(Version::Working, folder)? == Some(EntryKind::Folder);
+    // Ignored files such as `__pycache__` keep a folder on disk after git has moved it.
+    let is_tracked = || {
+        repo.head
+            .as_ref()
+            .is_some_and(|head| repo.reader.entry(head.tree, folder).is_ok_and(|entry| entry.is_some()))
+    };
+    if is_there && (files.is_empty() || is_tracked()) {
+        return Ok(Some(folder.clone()));
+    }
+    files.truncate(FOLDER_SAMPLE);
+    let (mut votes, mut survivors) = (FxHashMap::<RepoPath, usize>::default(), 0);
+    for file in &files {
+        if let Some(now) = follow_path(repo, file, baseline)? {
+            let depth = file.parts().count() - folder.parts().count();
+            *votes.entry((0..depth).fold(now, |path, _| path.parent())).or_default() += 1;
+            survivors += 1;
+        }
+    }
+    let winner = votes
+        .into_iter()
+        .find(|(path, votes)| votes * 2 > survivors && !path.is_root())
+        .map(|(path, _)| path);
+    Ok(winner.or(is_there.then(|| folder.clone())))
+}

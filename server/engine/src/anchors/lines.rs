@@ -1,0 +1,91 @@
+//! Follows a range of lines, by the comparison that `why` uses, run forwards in time.
+
+use std::sync::Arc;
+
+use postil_git::RepoPath;
+use postil_syntax::{Comparison, Donor, Fate, Origin, Source};
+
+use super::{Baseline, Code, files};
+use crate::versions::Version;
+use crate::{Repo, Result};
+
+const MAX_DONORS: usize = 300;
+/// A gap of more lines than this, beyond the range's own length, parts the range from a stray match.
+const MAX_GAP: u32 = 40;
+
+pub(super) fn follow(repo: &Repo, baseline: &Baseline) -> Result<Option<Code>> {
+    let Some(then) = baseline.code(repo)? else { return Ok(None) };
+    let own = match files::follow_file(repo, baseline)? {
+        Some(path) => repo.read(Version::Working, &path)?.map(|source| (path, source)),
+        None => None,
+    };
+    if let Some((path, source)) = own.as_ref().filter(|(_, source)| source.bytes() == then.source.bytes()) {
+        return Ok(Some(Code { path: path.clone(), source: Arc::clone(source), bytes: then.bytes }));
+    }
+    // Reading every file changed since is costly, so that waits until the lines are not found at home.
+    if let Some(found) = search(&then, own.as_ref(), Vec::new()) {
+        return Ok(Some(found));
+    }
+    let Some(tree) = baseline.tree().or(repo.head.as_ref().map(|head| head.tree)) else { return Ok(None) };
+    let longest = then
+        .lines()
+        .map(|line| then.source.line(line).trim_ascii())
+        .max_by_key(|line| line.len())
+        .unwrap_or_default();
+    let word =
+        longest.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default();
+    let mut donors = Vec::new();
+    for path in repo
+        .changed_paths(tree, Version::Working)?
+        .into_iter()
+        .filter(|path| own.as_ref().is_none_or(|(own, _)| own != path))
+    {
+        if donors.len() == MAX_DONORS || repo.is_out_of_time() {
+            break;
+        }
+        if let Some(now) = repo
+            .read(Version::Working, &path)?
+            .filter(|now| memchr::memmem::find(now.bytes(), word).is_some())
+        {
+            let gained = Donor::new(Arc::clone(&now), repo.read(Version::Tree(tree), &path)?.as_deref());
+            donors.push(((path, now), gained));
+        }
+    }
+    Ok(if donors.is_empty() { None } else { search(&then, own.as_ref(), donors) })
+}
+
+type File = (RepoPath, Arc<Source>);
+
+fn search(then: &Code, own: Option<&File>, donors: Vec<(File, Donor)>) -> Option<Code> {
+    let (files, mut donors): (Vec<File>, Vec<Donor>) = donors.into_iter().unzip();
+    let now = own.map_or_else(|| Arc::new(Source::new(b"", Vec::new())), |(_, source)| Arc::clone(source));
+    let mut comparison = Comparison::new(now, Arc::clone(&then.source));
+    // Each line counts by its letters, so that surviving braces do not keep a deleted block alive.
+    let letters = |line: u32| {
+        then.source.line(line).iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).count()
+            + 1
+    };
+    let lines = || then.lines().filter(|&line| then.source.has_tokens(line));
+    let mut found: Vec<(Origin, usize)> = lines()
+        .map(|line| {
+            (comparison.origin(&then.source.span(line), &mut || std::mem::take(&mut donors)), letters(line))
+        })
+        .collect();
+    found.retain(|(origin, _)| origin.fate != Fate::Written && !origin.spans.is_empty());
+    found.sort_by_key(|(origin, _)| (origin.donor, origin.spans[0].line));
+
+    let reach = then.lines().len() as u32 + MAX_GAP;
+    let weight = |cluster: &[(Origin, usize)]| cluster.iter().map(|(_, letters)| letters).sum::<usize>();
+    let clusters =
+        found.chunk_by(|(a, _), (b, _)| a.donor == b.donor && b.spans[0].line - a.spans[0].line <= reach);
+    let best = clusters
+        .max_by_key(|cluster| weight(cluster))
+        .filter(|cluster| weight(cluster) * 3 >= lines().map(letters).sum())?;
+    let spans = || best.iter().flat_map(|(origin, _)| &origin.spans);
+    let (path, source) = best[0].0.donor.map_or(own, |index| files.get(index))?.clone();
+    Some(Code {
+        path,
+        source,
+        bytes: spans().map(|span| span.bytes.start).min()?..spans().map(|span| span.bytes.end).max()?,
+    })
+}

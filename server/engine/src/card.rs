@@ -1,0 +1,156 @@
+//! What an agent should know as it edits a file, and what its session has been told already.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use postil_git::RepoPath;
+use postil_syntax::{Source, SymbolKind, edited_lines, is_binary};
+
+use crate::versions::Version;
+use crate::why::Depth;
+use crate::{Caller, CoChanges, Commit, Engine, Location, Note, Repo, Result};
+
+/// How many of the edited lines' commits are searched for one that gives a reason.
+const MAX_COMMITS: usize = 5;
+
+/// An edit that is about to be made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    Replace(Vec<Replacement>),
+    Rewrite(String),
+    /// The client does not say which part.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub everywhere: bool,
+}
+
+#[derive(Debug)]
+pub struct Card {
+    pub path: RepoPath,
+    /// Those on the edited code come first.
+    pub notes: Vec<Note>,
+    pub why: Option<Commit>,
+    pub co_changes: CoChanges,
+}
+
+impl Repo {
+    /// What `session` has not been told since HEAD last moved. `None` if that is nothing worth its attention.
+    pub fn card(&self, file: &Path, edit: &Edit, session: &str) -> Result<Option<Card>> {
+        let path = self.path_of(file)?;
+        let source = self.read(Version::Working, &path)?.filter(|source| !is_binary(source.bytes()));
+        let edited = source.as_ref().map(|source| edit.lines(&path, source)).unwrap_or_default();
+        let functions: Vec<Range<u32>> = source
+            .iter()
+            .flat_map(|source| edited.iter().map(|lines| enclosing_functions(source, lines)))
+            .collect();
+
+        let head = self.head_key();
+        let mut notes = Vec::new();
+        for note in self.notes().on(&Location::whole(path.clone(), false), Some(&functions))? {
+            if !self.journal.was_shown(session, &note_item(&note.id), &head)? {
+                notes.push(note);
+            }
+        }
+        let mut card = Card { path, notes, why: None, co_changes: CoChanges::default() };
+        if self.head.is_some() && !self.journal.was_shown(session, &self.file_item(&card.path), &head)? {
+            card.co_changes = self.co_changes(&card.path)?;
+            card.why =
+                source.map(|source| self.card_why(&card.path, &source, &edited)).transpose()?.flatten();
+        }
+        // A bare subject is worth a place on a card, but not a card of its own.
+        let has_reason = card
+            .why
+            .as_ref()
+            .is_some_and(|why| why.reason.is_some() || why.telling_trailers().next().is_some());
+        let is_empty = card.notes.is_empty()
+            && card.co_changes.changes_with.is_empty()
+            && card.co_changes.tests.is_empty();
+        Ok((has_reason || !is_empty).then_some(card))
+    }
+
+    /// Records that a card goes out with these of its notes. False if a twin of this hook sent it first.
+    pub fn claim_card(&self, session: &str, path: &RepoPath, notes: &[&str]) -> Result<bool> {
+        let items: Vec<String> = notes.iter().map(|id| note_item(id)).chain([self.file_item(path)]).collect();
+        Ok(self.journal.claim_shown(session, &items, &self.head_key())?)
+    }
+
+    fn card_why(
+        &self,
+        path: &RepoPath,
+        source: &Arc<Source>,
+        edited: &[Range<u32>],
+    ) -> Result<Option<Commit>> {
+        let mut ids = self
+            .tolerate(self.line_history(path, source, edited, Depth::Latest))?
+            .unwrap_or_default()
+            .commits;
+        if edited.is_empty() {
+            ids =
+                self.real_changes(self.file_history(path)?.iter().filter(|touch| !self.is_bulk(touch)), 1)?;
+        }
+        let boundary = self.git.shallow_boundary();
+        let commits =
+            ids.into_iter().filter(|id| !boundary.contains(id)).take(MAX_COMMITS).map(|id| self.commit(id));
+        let mut commits = commits.collect::<Result<Vec<_>>>()?;
+        commits.sort_by_key(|commit| commit.reason.is_none());
+        Ok(commits.into_iter().next())
+    }
+
+    fn head_key(&self) -> String {
+        self.head_id().map(|head| head.to_string()).unwrap_or_default()
+    }
+
+    fn file_item(&self, path: &RepoPath) -> String {
+        format!("file {}", path.on_disk(self.root()).display())
+    }
+}
+
+fn note_item(id: &str) -> String {
+    format!("note {id}")
+}
+
+impl Engine {
+    /// For a session whose context was cleared or compacted, and so has lost its cards.
+    pub fn forget_cards(&self, session: &str) -> Result<()> {
+        Ok(self.journal(Caller::Hook)?.forget_shown(session)?)
+    }
+}
+
+impl Edit {
+    fn lines(&self, path: &RepoPath, before: &Source) -> Vec<Range<u32>> {
+        // Clients send `\n` whatever the file has.
+        let replace = |text: String, Replacement { old, new, everywhere }: &Replacement| {
+            let count = if old.is_empty() {
+                0
+            } else if *everywhere {
+                usize::MAX
+            } else {
+                1
+            };
+            text.replacen(&old.replace("\r\n", "\n"), new, count)
+        };
+        let text = String::from_utf8_lossy(before.bytes()).replace("\r\n", "\n");
+        let after = match self {
+            Self::Replace(replacements) => replacements.iter().fold(text.clone(), replace),
+            Self::Rewrite(text) => text.clone(),
+            Self::Unknown => return Vec::new(),
+        };
+        let source = |text: String| Source::new(path.file_name(), text.into_bytes());
+        edited_lines(&source(text), &source(after))
+    }
+}
+
+/// The lines, widened to the functions that they start and end in.
+fn enclosing_functions(source: &Source, lines: &Range<u32>) -> Range<u32> {
+    let function_at = |line: u32| {
+        source.outline().symbols.iter().rfind(|s| s.kind == SymbolKind::Function && s.lines.contains(&line))
+    };
+    function_at(lines.start).map_or(lines.start, |symbol| symbol.lines.start)
+        ..function_at(lines.end - 1).map_or(lines.end, |symbol| symbol.lines.end)
+}

@@ -1,0 +1,87 @@
+//! The files that usually change with a file.
+
+use postil_git::{EntryKind, RepoPath};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::index::Touch;
+use crate::versions::Version;
+use crate::{Repo, Result, paths};
+
+/// Habits change, so only a file's latest commits count.
+const WINDOW: usize = 100;
+const MAX_PARTNERS: usize = 5;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Partner {
+    pub path: RepoPath,
+    /// It changed in this many of the commits looked at.
+    pub together: u32,
+    pub of: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CoChanges {
+    pub changes_with: Vec<Partner>,
+    pub tests: Vec<Partner>,
+}
+
+impl Partner {
+    /// Tests are spread over many files, and worth knowing of at a lower share.
+    fn is_usual(together: u32, of: u32, is_test: bool) -> bool {
+        let percent = together * 100 / of;
+        (together >= 2 && percent >= 50) || (together >= 3 && percent >= if is_test { 10 } else { 20 })
+    }
+}
+
+impl Repo {
+    pub(crate) fn is_bulk(&self, touch: &Touch) -> bool {
+        touch.files > self.settings.history.bulk_commit_files
+    }
+
+    pub fn co_changes(&self, path: &RepoPath) -> Result<CoChanges> {
+        self.partners(path, &self.file_history(path)?)
+    }
+
+    /// Files outside `subject`, by their present names.
+    pub(crate) fn partners(&self, subject: &RepoPath, history: &[Touch]) -> Result<CoChanges> {
+        let (index, renames) = (self.index()?, self.renames()?);
+        let counted: Vec<&Touch> = history.iter().filter(|touch| !self.is_bulk(touch)).take(WINDOW).collect();
+        let mut counts: FxHashMap<u32, u32> = FxHashMap::default();
+        for touch in &counted {
+            for path in
+                index.rows("SELECT path_id FROM changes WHERE commit_id = ?", [touch.commit_id], |row| {
+                    row.get(0)
+                })?
+            {
+                *counts.entry(renames.follow(path, touch.rank)).or_default() += 1;
+            }
+        }
+        let of = counted.len() as u32;
+        let mut partners = Vec::new();
+        for (id, together) in
+            counts.into_iter().filter(|&(_, together)| Partner::is_usual(together, of, true))
+        {
+            partners.push(Partner { path: index.path(id)?, together, of });
+        }
+        partners.sort_by(|a, b| b.together.cmp(&a.together).then_with(|| a.path.cmp(&b.path)));
+
+        let (mut found, notes) = (CoChanges::default(), RepoPath::from_bytes(".postil"));
+        for partner in partners
+            .into_iter()
+            .filter(|partner| !partner.path.is_within(subject) && !partner.path.is_within(&notes))
+        {
+            let is_test = paths::is_test(&partner.path);
+            let list = if is_test { &mut found.tests } else { &mut found.changes_with };
+            if list.len() < MAX_PARTNERS
+                && Partner::is_usual(partner.together, of, is_test)
+                && self
+                    .kind_in(Version::Tree(self.head()?.tree), &partner.path)?
+                    .is_some_and(|kind| kind != EntryKind::Folder)
+            {
+                list.push(partner);
+            }
+        }
+        Ok(found)
+    }
+}

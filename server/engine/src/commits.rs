@@ -1,0 +1,125 @@
+//! A commit as every answer presents it.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+use postil_git::{Message, Oid, RepoPath, Trailer};
+use serde::Serialize;
+
+use crate::forge::{self, Forge};
+use crate::{Repo, Result, message, text};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Commit {
+    pub sha: Oid,
+    pub subject: String,
+    /// Without the trailers.
+    pub body: String,
+    pub author: Author,
+    /// RFC 3339, in the author's zone.
+    pub date: String,
+    pub trailers: Vec<Trailer>,
+    /// The message's reason on one line, if it gives one.
+    pub reason: Option<String>,
+    /// The coding agent that made it.
+    pub agent: Option<String>,
+    pub pull_request: Option<PullRequest>,
+    pub url: Option<String>,
+    /// These three come from captured agent sessions, and are empty for a commit that has none.
+    pub prompts: Vec<Prompt>,
+    pub checks: Vec<Check>,
+    pub dropped: Vec<RepoPath>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Author {
+    pub name: String,
+    pub email: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PullRequest {
+    pub number: u32,
+    /// From the merge commit, where there is one.
+    pub title: Option<String>,
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Prompt {
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    pub command: String,
+    pub passed: bool,
+}
+
+impl Commit {
+    pub fn day(&self) -> &str {
+        self.date.split('T').next().unwrap_or_default()
+    }
+
+    /// Trailers such as `Constraint` and `Rejected`, less the one that [`Self::reason`] already gives.
+    pub fn telling_trailers(&self) -> impl Iterator<Item = &Trailer> {
+        let is_reason =
+            |trailer: &Trailer| self.reason.as_deref() == Some(&text::line(&trailer.value, usize::MAX));
+        self.trailers.iter().filter(move |trailer| message::is_telling(trailer) && !is_reason(trailer))
+    }
+}
+
+/// A date that no calendar holds becomes the epoch.
+pub(crate) fn rfc3339(seconds: i64, offset: i32) -> String {
+    let offset = Offset::from_seconds(offset).ok().filter(|_| offset.abs() < 86_400).unwrap_or(Offset::UTC);
+    Timestamp::from_second(seconds).unwrap_or(Timestamp::UNIX_EPOCH).display_with_offset(offset).to_string()
+}
+
+impl Repo {
+    pub(crate) fn commit(&self, id: Oid) -> Result<Commit> {
+        let commit = self.reader.commit(id)?;
+        let (name, email) = self
+            .lazy
+            .mailmap
+            .get_or_init(|| self.git.mailmap())
+            .resolve(&commit.author.name, &commit.author.email);
+        let forge = self.registration.remote.as_deref().and_then(Forge::at);
+        let pull_request = self.pull_request(id, &commit.message)?.map(|(number, title)| PullRequest {
+            number,
+            title: title.filter(|title| *title != commit.message.subject),
+            url: forge.as_ref().map(|forge| forge.pull_request_url(number)),
+        });
+        Ok(Commit {
+            sha: id,
+            author: Author { name, email },
+            date: rfc3339(commit.author.time, commit.author.offset),
+            reason: message::reason(&commit.message),
+            agent: message::agent(&commit),
+            pull_request,
+            url: forge.map(|forge| forge.commit_url(id)),
+            subject: commit.message.subject,
+            body: commit.message.body,
+            trailers: commit.message.trailers,
+            prompts: Vec::new(),
+            checks: Vec::new(),
+            dropped: Vec::new(),
+        })
+    }
+
+    /// Named by the commit itself, or else by the nearest merge that brought it in.
+    fn pull_request(&self, id: Oid, own: &Message) -> Result<Option<(u32, Option<String>)>> {
+        if let Some(number) = forge::pull_request_number(own) {
+            return Ok(Some((number, None)));
+        }
+        for merge in self.merges_of(id)? {
+            let message = self.reader.commit(merge)?.message;
+            if let Some(number) = forge::pull_request_number(&message) {
+                let title = match message.subject.rsplit_once(" (#") {
+                    Some((title, _)) => Some(title),
+                    None => message.body.lines().next().filter(|line| !line.starts_with("See merge request")),
+                };
+                return Ok(Some((number, title.map(str::to_owned))));
+            }
+        }
+        Ok(None)
+    }
+}

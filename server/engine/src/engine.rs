@@ -1,0 +1,139 @@
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use postil_git::{Oid, RepoPath};
+use postil_memory::{DataFolder, Journal};
+use postil_syntax::Source;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::why::Trace;
+use crate::{Result, Settings, SettingsSources};
+
+/// Tokens and symbols take about ten times the text that they come from.
+const MAX_CACHED_SOURCE_BYTES: usize = 3 << 20;
+
+pub struct Options {
+    pub data_folder: PathBuf,
+    pub settings: SettingsSources,
+    /// Never registered unasked, even if it is a repository.
+    pub user_home: Option<PathBuf>,
+}
+
+/// Who is asking, which decides what they see, how long they wait and whose name a note bears.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller {
+    Person,
+    Agent,
+    /// An agent's hook: it sees what the agent sees, but cannot wait.
+    Hook,
+}
+
+/// What one process shares between its requests. Clones are handles to the same engine.
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+struct Shared {
+    data: DataFolder,
+    options: Options,
+    buffers: Mutex<FxHashMap<PathBuf, Arc<str>>>,
+    /// The history of every line of each open file, and the HEAD and shallow depth it holds for.
+    traces: Mutex<FxHashMap<PathBuf, (Oid, usize, Arc<Trace>)>>,
+    sources: Mutex<FxHashMap<u64, Arc<Source>>>,
+}
+
+/// A cache is still sound after a panic elsewhere.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+impl Engine {
+    /// Touches no file.
+    pub fn new(options: Options) -> Self {
+        let data = DataFolder::at(options.data_folder.clone());
+        Self(Arc::new(Shared {
+            data,
+            options,
+            buffers: Mutex::default(),
+            traces: Mutex::default(),
+            sources: Mutex::default(),
+        }))
+    }
+
+    pub fn data(&self) -> &DataFolder {
+        &self.0.data
+    }
+
+    pub(crate) fn settings(&self, worktree: Option<&Path>, warnings: &mut Vec<String>) -> Result<Settings> {
+        self.0.options.settings.load(worktree, warnings)
+    }
+
+    pub(crate) fn journal(&self, caller: Caller) -> Result<Journal> {
+        let patience = Duration::from_millis(if caller == Caller::Hook { 300 } else { 15_000 });
+        Ok(Journal::open(self.data(), patience)?)
+    }
+
+    /// The file system's root or the user's home: too much to take in unasked.
+    pub(crate) fn is_too_wide(&self, folder: &Path) -> bool {
+        let home = self.0.options.user_home.as_deref().map(real_path);
+        folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
+    }
+
+    /// Whether a folder lies in a repository that we would take in unasked.
+    pub fn is_project(&self, folder: &Path) -> bool {
+        postil_git::find_root(folder).is_ok_and(|root| !self.is_too_wide(&root))
+    }
+
+    /// Answers follow an editor's text, saved or not, until the file is closed.
+    pub fn set_buffer(&self, file: &Path, text: Arc<str>) {
+        lock(&self.0.buffers).insert(real_path(file), text);
+    }
+
+    pub fn close_buffer(&self, file: &Path) {
+        let file = real_path(file);
+        lock(&self.0.buffers).remove(&file);
+        lock(&self.0.traces).remove(&file);
+    }
+
+    pub(crate) fn buffer(&self, file: &Path) -> Option<Arc<str>> {
+        lock(&self.0.buffers).get(file).cloned()
+    }
+
+    pub(crate) fn buffered_paths(&self, root: &Path) -> Vec<RepoPath> {
+        lock(&self.0.buffers)
+            .keys()
+            .filter_map(|file| RepoPath::from_relative(file.strip_prefix(root).ok()?))
+            .collect()
+    }
+
+    pub(crate) fn trace(&self, file: &Path, head: Oid, boundary: usize) -> Option<Arc<Trace>> {
+        let traces = lock(&self.0.traces);
+        traces.get(file).filter(|held| (held.0, held.1) == (head, boundary)).map(|held| Arc::clone(&held.2))
+    }
+
+    pub(crate) fn keep_trace(&self, file: PathBuf, head: Oid, boundary: usize, trace: Trace) {
+        lock(&self.0.traces).insert(file, (head, boundary, Arc::new(trace)));
+    }
+
+    /// The same text gives the same value, so that it is parsed once.
+    pub(crate) fn source(&self, path: &RepoPath, bytes: Vec<u8>) -> Arc<Source> {
+        let key = xxh3_64_with_seed(&bytes, xxh3_64(path.file_name()));
+        let mut sources = lock(&self.0.sources);
+        if !sources.contains_key(&key)
+            && sources.values().map(|source| source.bytes().len()).sum::<usize>() > MAX_CACHED_SOURCE_BYTES
+        {
+            sources.clear();
+        }
+        Arc::clone(sources.entry(key).or_insert_with(|| Arc::new(Source::new(path.file_name(), bytes))))
+    }
+}
+
+/// With links resolved, as far as the path exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let resolved = |existing: &Path| {
+        let rest = path.strip_prefix(existing).ok()?;
+        Some(dunce::canonicalize(existing).ok()?.components().chain(rest.components()).collect())
+    };
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
+}

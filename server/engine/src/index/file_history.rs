@@ -1,0 +1,160 @@
+//! The commits that touched a file or a folder, across renames.
+
+use postil_git::{Oid, RepoPath};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{oid_at, path_at};
+use crate::repo::once;
+use crate::{Repo, Result};
+
+/// One commit's change to one path.
+#[derive(Clone, Debug)]
+pub(crate) struct Touch {
+    pub commit_id: u32,
+    pub oid: Oid,
+    pub rank: i64,
+    /// How many files the commit changed in all.
+    pub files: u32,
+    pub is_fix: bool,
+    pub change_key: i64,
+    pub path_id: u32,
+    pub renamed_from: Option<u32>,
+}
+
+/// Every rename that HEAD reaches.
+#[derive(Default)]
+pub(crate) struct Renames {
+    /// For each old path, when it was renamed and to what, oldest first.
+    forward: FxHashMap<u32, Vec<(i64, u32)>>,
+    backward: FxHashMap<u32, Vec<u32>>,
+}
+
+impl Renames {
+    /// What became of the file that had `path` at `rank`.
+    pub(crate) fn follow(&self, mut path: u32, mut rank: i64) -> u32 {
+        while let Some(&(when, to)) =
+            self.forward.get(&path).and_then(|moves| moves.iter().find(|(when, _)| *when > rank))
+        {
+            (path, rank) = (to, when);
+        }
+        path
+    }
+
+    /// `path` and every name that led to it.
+    fn names(&self, path: u32) -> Vec<u32> {
+        let mut names = vec![path];
+        let mut next = 0;
+        while let Some(name) = names.get(next) {
+            let earlier: Vec<u32> = self
+                .backward
+                .get(name)
+                .into_iter()
+                .flatten()
+                .copied()
+                .filter(|old| !names.contains(old))
+                .collect();
+            names.extend(earlier);
+            next += 1;
+        }
+        names
+    }
+}
+
+const TOUCHES: &str = "SELECT c.id, c.oid, c.rank, c.files, c.is_fix, c.change_key, x.path_id, x.renamed_from
+    FROM changes x JOIN commits c ON c.id = x.commit_id";
+
+impl Repo {
+    pub(crate) fn renames(&self) -> Result<&Renames> {
+        once(&self.lazy.renames, || {
+            let mut renames = Renames::default();
+            for touch in self.touches("x.renamed_from IS NOT NULL", [])?.into_iter().rev() {
+                let from = touch.renamed_from.unwrap_or_default();
+                renames.forward.entry(from).or_default().push((touch.rank, touch.path_id));
+                renames.backward.entry(touch.path_id).or_default().push(from);
+            }
+            Ok(renames)
+        })
+    }
+
+    /// Newest first, and only what HEAD reaches.
+    pub(crate) fn touches(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Touch>> {
+        let mut touches = self.index()?.rows(&format!("{TOUCHES} WHERE {condition}"), values, |row| {
+            Ok(Touch {
+                commit_id: row.get(0)?,
+                oid: oid_at(row, 1)?,
+                rank: row.get(2)?,
+                files: row.get(3)?,
+                is_fix: row.get(4)?,
+                change_key: row.get(5)?,
+                path_id: row.get(6)?,
+                renamed_from: row.get(7)?,
+            })
+        })?;
+        let lineage = self.lineage()?;
+        touches.retain(|touch| lineage.reaches(touch.commit_id));
+        sort(&mut touches);
+        Ok(touches)
+    }
+
+    /// Newest first. A change that was cherry-picked is there once.
+    pub(crate) fn file_history(&self, path: &RepoPath) -> Result<Vec<Touch>> {
+        let Some(id) = self.index()?.path_id(path)? else { return Ok(Vec::new()) };
+        let renames = self.renames()?;
+        let mut touches = Vec::new();
+        for name in renames.names(id) {
+            touches.extend(
+                self.touches("x.path_id = ?", [name])?
+                    .into_iter()
+                    .filter(|touch| renames.follow(name, touch.rank) == id),
+            );
+        }
+        sort(&mut touches);
+        Ok(distinct(touches))
+    }
+
+    /// One touch for each commit, newest first.
+    pub(crate) fn folder_history(&self, folder: &RepoPath) -> Result<Vec<Touch>> {
+        let (from, to) = bounds(folder);
+        Ok(distinct(
+            self.touches("x.path_id IN (SELECT id FROM paths WHERE path >= ? AND path < ?)", (from, to))?,
+        ))
+    }
+
+    /// Every path that history has seen below a folder.
+    pub(crate) fn paths_below(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
+        self.index()?.rows("SELECT path FROM paths WHERE path >= ? AND path < ?", bounds(folder), |row| {
+            path_at(row, 0)
+        })
+    }
+
+    pub(crate) fn former_names(&self, path: &RepoPath) -> Result<Vec<RepoPath>> {
+        let Some(id) = self.index()?.path_id(path)? else { return Ok(Vec::new()) };
+        self.renames()?.names(id).into_iter().skip(1).map(|name| self.index()?.path(name)).collect()
+    }
+
+    /// The latest name of the last file that was renamed away from `path`.
+    pub(crate) fn renamed_to(&self, path: &RepoPath) -> Result<Option<RepoPath>> {
+        let (index, renames) = (self.index()?, self.renames()?);
+        let last = index.path_id(path)?.and_then(|id| renames.forward.get(&id)?.last());
+        last.map(|&(when, to)| index.path(renames.follow(to, when))).transpose()
+    }
+}
+
+fn sort(touches: &mut [Touch]) {
+    touches.sort_by_key(|touch| std::cmp::Reverse((touch.rank, touch.oid)));
+}
+
+fn distinct(mut touches: Vec<Touch>) -> Vec<Touch> {
+    let keys: FxHashSet<i64> = touches.iter().map(|touch| touch.change_key).collect();
+    touches.retain(|touch| touch.change_key & 1 == 0 || !keys.contains(&(touch.change_key ^ 1)));
+    touches.dedup_by_key(|touch| touch.commit_id);
+    touches
+}
+
+/// The range of paths below a folder, in byte order.
+fn bounds(folder: &RepoPath) -> (Vec<u8>, Vec<u8>) {
+    match folder.as_bytes() {
+        [] => (Vec::new(), vec![0xFF; 2]),
+        path => ([path, b"/"].concat(), [path, b"0"].concat()),
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads commits on every core and writes them to the index.
+
+use postil_git::{Change, Commit, Oid, Reader, RepoPath};
+use rusqlite::{Connection, params};
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Progress;
+use super::walk::Found;
+use crate::{Repo, Result, message, parallel};
+
+/// Consecutive commits share their trees, so one thread takes many; and a batch is one short transaction.
+const BATCH: usize = 500;
+
+struct Record {
+    commit: Commit,
+    rank: i64,
+    changes: Vec<Change>,
+    is_fix: bool,
+    agent: Option<String>,
+    /// Objects that were needed and are not there.
+    missing: Vec<Oid>,
+}
+
+/// Returns the objects that could not be read.
+pub(super) fn ingest(repo: &Repo, commits: &[Found], progress: Progress) -> Result<Vec<Oid>> {
+    let index = repo.index()?;
+    let mut writer = Writer::default();
+    let (mut done, mut missing) = (0, Vec::new());
+    parallel::batches(&repo.git, commits, BATCH, read, |records| {
+        let transaction = index.db.unchecked_transaction()?;
+        for record in &records {
+            writer.write(&transaction, record)?;
+            missing.extend(&record.missing);
+        }
+        transaction.commit()?;
+        done += records.len();
+        progress("history", done, commits.len());
+        Ok(())
+    })?;
+    Ok(missing)
+}
+
+fn read(reader: &Reader, found: &Found) -> Result<Record> {
+    let header = &found.header;
+    let diff = || {
+        let parent = header.parents.first().map(|&parent| reader.header(parent)).transpose()?;
+        let mut changes = reader.diff(parent.map(|parent| parent.tree), Some(header.tree))?;
+        let missing = reader.find_renames(&mut changes)?;
+        Ok((changes, missing))
+    };
+    let (changes, missing) =
+        match if header.is_boundary || header.parents.len() > 1 { Ok(Default::default()) } else { diff() } {
+            Err(postil_git::Error::Missing(id) | postil_git::Error::Damaged(id)) => (Vec::new(), vec![id]),
+            outcome => outcome?,
+        };
+    let commit = reader.commit(header.id)?;
+    Ok(Record {
+        is_fix: message::is_fix(&commit.message.subject),
+        agent: message::agent(&commit),
+        commit,
+        rank: found.rank,
+        changes,
+        missing,
+    })
+}
+
+#[derive(Default)]
+pub(crate) struct Writer {
+    paths: FxHashMap<RepoPath, i64>,
+    authors: FxHashMap<(String, String), i64>,
+}
+
+impl Writer {
+    fn write(&mut self, db: &Connection, record: &Record) -> rusqlite::Result<()> {
+        let Commit { header, author, message } = &record.commit;
+        let parents: Vec<u8> = header.parents.iter().flat_map(|parent| parent.as_bytes()).copied().collect();
+        let id =
+            db.prepare_cached("INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?)")?.insert(params![
+                header.id.as_bytes(),
+                parents,
+                record.rank,
+                record.changes.len() as i64,
+                record.is_fix,
+                change_key(record),
+            ])?;
+        let author_id = self.author_id(db, &author.name, &author.email)?;
+        db.prepare_cached("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?)")?.execute(params![
+            id,
+            author_id,
+            author.time,
+            message.subject,
+            message.body,
+            record.agent
+        ])?;
+        for (position, trailer) in message.trailers.iter().enumerate() {
+            db.prepare_cached("INSERT INTO trailers VALUES (?, ?, ?, ?)")?.execute(params![
+                id,
+                position as i64,
+                trailer.key,
+                trailer.value
+            ])?;
+        }
+        for change in &record.changes {
+            let from = change.renamed_from.as_ref().map(|path| self.path_id(db, path)).transpose()?;
+            let path = self.path_id(db, &change.path)?;
+            db.prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?, ?)")?
+                .execute(params![id, path, from])?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn path_id(&mut self, db: &Connection, path: &RepoPath) -> rusqlite::Result<i64> {
+        if let Some(&id) = self.paths.get(path) {
+            return Ok(id);
+        }
+        let sql = "INSERT INTO paths VALUES (NULL, ?) ON CONFLICT DO UPDATE SET path = path RETURNING id";
+        let id = db.prepare_cached(sql)?.query_row([path.as_bytes()], |row| row.get(0))?;
+        Ok(*self.paths.entry(path.clone()).or_insert(id))
+    }
+
+    fn author_id(&mut self, db: &Connection, name: &str, email: &str) -> rusqlite::Result<i64> {
+        let key = (name.to_owned(), email.to_owned());
+        if let Some(&id) = self.authors.get(&key) {
+            return Ok(id);
+        }
+        let sql =
+            "INSERT INTO authors VALUES (NULL, ?, ?) ON CONFLICT DO UPDATE SET name = name RETURNING id";
+        let id = db.prepare_cached(sql)?.query_row([name, email], |row| row.get(0))?;
+        Ok(*self.authors.entry(key).or_insert(id))
+    }
+}
+
+/// A cherry-pick keeps its original's author, date and subject, but is committed later: the lowest bit says so.
+fn change_key(record: &Record) -> i64 {
+    let Commit { header, author, message } = &record.commit;
+    let change = xxh3_64(format!("{}\0{}\0{}", author.email, author.time, message.subject).as_bytes());
+    (change << 1 | u64::from(header.time != author.time)) as i64
+}

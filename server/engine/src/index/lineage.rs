@@ -1,0 +1,133 @@
+//! Which indexed commits a worktree's HEAD reaches, and through which merges.
+
+use postil_git::{CommitHeader, Oid};
+use rustc_hash::FxHashMap;
+
+use super::{Index, oid_at};
+use crate::repo::once;
+use crate::{Repo, Result};
+
+const UNREACHED: u32 = 0;
+const MAINLINE: u32 = u32::MAX;
+
+/// The indexed commits' parents, by row id.
+pub(super) struct Graph {
+    pub ids: FxHashMap<Oid, u32>,
+    parents: Vec<Vec<u32>>,
+}
+
+impl Graph {
+    pub(super) fn load(index: &Index) -> Result<Self> {
+        let rows = index.rows("SELECT id, oid, parents FROM commits", [], |row| {
+            Ok((row.get::<_, u32>(0)?, oid_at(row, 1)?, row.get::<_, Vec<u8>>(2)?))
+        })?;
+        let ids: FxHashMap<Oid, u32> = rows.iter().map(|&(id, oid, _)| (oid, id)).collect();
+        let mut parents = vec![Vec::new(); ids.values().max().map_or(0, |&id| id as usize + 1)];
+        for (id, oid, packed) in &rows {
+            let known =
+                packed.chunks(oid.as_bytes().len()).filter_map(|parent| ids.get(&Oid::from_bytes(parent)?));
+            parents[*id as usize] = known.copied().collect();
+        }
+        Ok(Self { ids, parents })
+    }
+
+    /// For each commit, the merge that first brought it within reach of `tips`.
+    fn merged_by(&self, tips: &[Oid]) -> Vec<u32> {
+        let mut merged_by = vec![UNREACHED; self.parents.len()];
+        let mut branches: Vec<(u32, u32)> =
+            tips.iter().filter_map(|tip| Some((*self.ids.get(tip)?, MAINLINE))).collect();
+        // Older merges end up higher on the stack, and so claim a commit before later ones can.
+        while let Some((tip, merge)) = branches.pop() {
+            let mut next = Some(tip);
+            while let Some(id) = next.filter(|&id| merged_by[id as usize] == UNREACHED) {
+                merged_by[id as usize] = merge;
+                let parents = &self.parents[id as usize];
+                branches.extend(parents.iter().skip(1).map(|&parent| (parent, id)));
+                next = parents.first().copied();
+            }
+        }
+        merged_by
+    }
+
+    pub(super) fn unreachable(&self, tips: &[Oid]) -> Vec<u32> {
+        let merged_by = self.merged_by(tips);
+        self.ids.values().copied().filter(|&id| merged_by[id as usize] == UNREACHED).collect()
+    }
+
+    /// Where the first parents of `head` end.
+    pub(super) fn first_commit(&self, head: Oid) -> Option<Oid> {
+        let first =
+            std::iter::successors(self.ids.get(&head), |&&id| self.parents[id as usize].first()).last()?;
+        self.ids.iter().find(|(_, id)| *id == first).map(|(&oid, _)| oid)
+    }
+
+    pub(super) fn store_lineage(&self, index: &Index, worktree: &str, head: Oid) -> Result<()> {
+        let packed: Vec<u8> = self.merged_by(&[head]).into_iter().flat_map(u32::to_le_bytes).collect();
+        index.db.execute(
+            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?)",
+            (worktree, head.as_bytes(), packed),
+        )?;
+        Ok(())
+    }
+}
+
+/// As of this worktree's last sync.
+#[derive(Default)]
+pub(crate) struct Lineage {
+    /// `None` before the first sync has finished.
+    pub head: Option<Oid>,
+    merged_by: Vec<u8>,
+}
+
+impl Lineage {
+    fn entry(&self, id: u32) -> u32 {
+        self.merged_by.as_chunks().0.get(id as usize).map_or(UNREACHED, |&bytes| u32::from_le_bytes(bytes))
+    }
+
+    /// Leaving out other branches is what counts a squashed change once. With no lineage yet, all count.
+    pub(crate) fn reaches(&self, id: u32) -> bool {
+        self.head.is_none() || self.entry(id) != UNREACHED
+    }
+}
+
+impl Repo {
+    pub(crate) fn worktree_key(&self) -> String {
+        self.root().to_string_lossy().into_owned()
+    }
+
+    pub(crate) fn lineage(&self) -> Result<&Lineage> {
+        once(&self.lazy.lineage, || {
+            let read =
+                |row: &rusqlite::Row| Ok(Lineage { head: Some(oid_at(row, 0)?), merged_by: row.get(1)? });
+            Ok(self
+                .index()?
+                .row("SELECT head, merged_by FROM lineages WHERE worktree = ?", [self.worktree_key()], read)?
+                .unwrap_or_default())
+        })
+    }
+
+    /// Whether the indexed HEAD descends from a commit.
+    pub(crate) fn descends_from(&self, commit: Oid) -> Result<bool> {
+        let lineage = self.lineage()?;
+        Ok(lineage.head.is_some() && self.index()?.commit_id(commit)?.is_some_and(|id| lineage.reaches(id)))
+    }
+
+    /// The merges that carried a commit to HEAD, innermost first.
+    pub(crate) fn merges_of(&self, commit: Oid) -> Result<Vec<Oid>> {
+        let (index, lineage) = (self.index()?, self.lineage()?);
+        let merged_by =
+            |&id: &u32| Some(lineage.entry(id)).filter(|merge| ![UNREACHED, MAINLINE].contains(merge));
+        let merges = std::iter::successors(index.commit_id(commit)?, merged_by).skip(1);
+        merges
+            .filter_map(|id| {
+                index.row("SELECT oid FROM commits WHERE id = ?", [id], |row| oid_at(row, 0)).transpose()
+            })
+            .collect()
+    }
+
+    /// The commit that the index knows this worktree at, which a hook may find behind HEAD.
+    pub(crate) fn indexed_head(&self) -> Result<Option<CommitHeader>> {
+        let indexed = self.lineage()?.head.and_then(|id| self.reader.header(id).ok());
+        Ok(indexed.or_else(|| self.head.clone()))
+    }
+}

@@ -1,0 +1,61 @@
+CREATE TABLE meta (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
+
+-- Kept narrow, since the whole graph is read whenever HEAD moves.
+CREATE TABLE commits (
+    id INTEGER PRIMARY KEY,
+    oid BLOB NOT NULL UNIQUE,
+    parents BLOB NOT NULL,
+    -- The commit time, raised where needed to be later than every parent's.
+    rank INTEGER NOT NULL,
+    files INTEGER NOT NULL,
+    is_fix INTEGER NOT NULL,
+    -- The same for a commit and its cherry-picks, but for the lowest bit, which marks a later copy.
+    change_key INTEGER NOT NULL
+);
+
+CREATE TABLE messages (
+    commit_id INTEGER PRIMARY KEY,
+    author_id INTEGER NOT NULL,
+    author_time INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    body TEXT NOT NULL,
+    agent TEXT
+);
+
+CREATE TABLE trailers (
+    commit_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (commit_id, position)
+) WITHOUT ROWID;
+
+-- As committed. The mailmap is applied on reading, so that an edit to it needs no new sync.
+CREATE TABLE authors (id INTEGER PRIMARY KEY, name TEXT NOT NULL, email TEXT NOT NULL, UNIQUE (name, email));
+
+CREATE TABLE paths (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE);
+
+-- Merges and a shallow clone's boundary commits have no rows here.
+CREATE TABLE changes (
+    commit_id INTEGER NOT NULL,
+    path_id INTEGER NOT NULL,
+    renamed_from INTEGER,
+    PRIMARY KEY (commit_id, path_id)
+) WITHOUT ROWID;
+CREATE INDEX changes_by_path ON changes (path_id);
+CREATE INDEX renames ON changes (renamed_from) WHERE renamed_from IS NOT NULL;
+
+-- For each worktree, how its HEAD reaches each commit: see `Lineage`.
+CREATE TABLE lineages (worktree TEXT PRIMARY KEY, head BLOB NOT NULL, merged_by BLOB NOT NULL);
+
+-- Where each symbol anchor had got to by some commit, so that following it goes on from there.
+CREATE TABLE followed (
+    anchor INTEGER PRIMARY KEY,
+    head BLOB NOT NULL,
+    path BLOB NOT NULL,
+    symbol TEXT NOT NULL,
+    is_lost INTEGER NOT NULL
+);
+
+-- The file that each anchor was last found in, and a hash of it: while that holds, it is nowhere else.
+CREATE TABLE sightings (anchor INTEGER PRIMARY KEY, path BLOB NOT NULL, content INTEGER NOT NULL);

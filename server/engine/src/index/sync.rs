@@ -1,0 +1,190 @@
+//! Brings the index up to date. One process does so at a time, and any number read meanwhile.
+
+use std::fs::TryLockError;
+
+use postil_git::Oid;
+use postil_memory::files;
+use serde::Serialize;
+
+use super::lineage::Graph;
+use super::{Index, history, oid_at, walk};
+use crate::{Coverage, Repo, Result, text};
+
+/// What [`SyncMode::Quick`] takes in at most.
+const QUICK_COMMITS: usize = 2000;
+
+/// Called with a stage's name, the work done and the work in all.
+pub type Progress<'a> = &'a dyn Fn(&'static str, usize, usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncMode {
+    /// Everything, after waiting for any other indexer.
+    Full,
+    /// Everything, unless another process is already at it.
+    Background,
+    /// Only the newest commits, and no waiting.
+    Quick,
+    /// For writing a note, which must not wait on an indexer.
+    Never,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct SyncReport {
+    /// How many commits the index now holds.
+    pub commits: usize,
+    pub added: usize,
+    /// No longer reachable, as after a rebase.
+    pub removed: usize,
+    #[serde(flatten)]
+    pub coverage: Coverage,
+}
+
+fn packed(ids: &[Oid]) -> Vec<u8> {
+    ids.iter().flat_map(|id| id.as_bytes()).copied().collect()
+}
+
+/// What the index must match.
+struct Wanted {
+    head: Oid,
+    tips: Vec<Oid>,
+    boundary: Vec<u8>,
+}
+
+impl Repo {
+    pub fn sync(&mut self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
+        let mut report = match self.bring_up_to_date(mode, progress) {
+            Err(error) if self.drop_damaged_index(&error) => self.bring_up_to_date(mode, progress)?,
+            outcome => outcome?,
+        };
+        self.lazy.lineage.take();
+        self.lazy.renames.take();
+        report.coverage = self.coverage()?;
+        report.commits = self
+            .index()?
+            .meta("commits")?
+            .and_then(|count| Some(u32::from_le_bytes(count.try_into().ok()?)))
+            .unwrap_or(0) as usize;
+        Ok(report)
+    }
+
+    pub fn is_up_to_date(&self) -> Result<bool> {
+        self.matches(&self.wanted()?)
+    }
+
+    fn wanted(&self) -> Result<Wanted> {
+        let head = self.head()?.id;
+        let mut tips = self.git.tips()?;
+        // HEAD may have moved since we opened the repository.
+        if let Err(at) = tips.binary_search(&head) {
+            tips.insert(at, head);
+        }
+        let mut boundary: Vec<Oid> = self.git.shallow_boundary().into_iter().collect();
+        boundary.sort();
+        Ok(Wanted { head, tips, boundary: packed(&boundary) })
+    }
+
+    fn matches(&self, wanted: &Wanted) -> Result<bool> {
+        let index = self.index()?;
+        Ok(index.meta("tips")? == Some(packed(&wanted.tips))
+            && index.meta("boundary")?.as_ref() == Some(&wanted.boundary)
+            && index.row("SELECT head FROM lineages WHERE worktree = ?", [self.worktree_key()], |row| {
+                oid_at(row, 0)
+            })? == Some(wanted.head))
+    }
+
+    fn bring_up_to_date(&self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
+        if mode == SyncMode::Never || self.is_up_to_date()? {
+            return Ok(SyncReport::default());
+        }
+        let path = self.engine.data().index(self.id()).with_extension("lock");
+        let lock = files::open_lock(&path)?;
+        let locked = match lock.try_lock() {
+            Err(TryLockError::WouldBlock) if mode != SyncMode::Full => return Ok(SyncReport::default()),
+            Err(TryLockError::WouldBlock) => {
+                progress("waiting for another indexer", 0, 0);
+                lock.lock()
+            }
+            outcome => outcome.map_err(Into::into),
+        };
+        locked.map_err(postil_memory::Error::io("lock", &path))?;
+        let wanted = self.wanted()?;
+        if self.matches(&wanted)? {
+            Ok(SyncReport::default())
+        } else {
+            self.sync_history(&wanted, mode, progress)
+        }
+    }
+
+    fn sync_history(&self, wanted: &Wanted, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
+        let index = self.index()?;
+        // Deepening a shallow clone gives its boundary commits parents and changes.
+        if index.meta("boundary")?.as_ref() != Some(&wanted.boundary) {
+            forget(index, &index.rows("SELECT id FROM commits", [], |row| row.get(0))?)?;
+            index.db.execute("DELETE FROM meta WHERE key = 'tips'", [])?;
+            index.set_meta("boundary", &wanted.boundary)?;
+        }
+        // `tips` is there only while every indexed commit has its ancestors indexed too.
+        let earlier_tips = index.meta("tips")?;
+        progress("history", 0, 0);
+        let walk = walk::walk(self, &wanted.tips, earlier_tips.is_some())?;
+        let taken =
+            if mode == SyncMode::Quick { walk.missing.len().min(QUICK_COMMITS) } else { walk.missing.len() };
+        let mut report = SyncReport { added: taken, ..SyncReport::default() };
+        if taken > 0 {
+            index.db.execute("DELETE FROM meta WHERE key = 'tips'", [])?;
+            self.warn_of_missing(&history::ingest(self, &walk.missing[..taken], progress)?);
+        }
+        if taken < walk.missing.len() {
+            return Ok(report);
+        }
+
+        let graph = Graph::load(index)?;
+        let still_reached = |tips: Vec<u8>| {
+            tips.chunks(wanted.head.as_bytes().len())
+                .all(|tip| Oid::from_bytes(tip).is_some_and(|tip| walk.reached.contains(&tip)))
+        };
+        if !earlier_tips.is_some_and(still_reached) {
+            let unreachable = graph.unreachable(&wanted.tips);
+            report.removed = unreachable.len();
+            forget(index, &unreachable)?;
+        }
+        let transaction = index.db.unchecked_transaction()?;
+        graph.store_lineage(index, &self.worktree_key(), wanted.head)?;
+        index.set_meta("commits", &((graph.ids.len() - report.removed) as u32).to_le_bytes())?;
+        index.set_meta("tips", &packed(&wanted.tips))?;
+        transaction.commit()?;
+        if self.registration.first_commit.is_none()
+            && let Some(first) = graph.first_commit(wanted.head)
+        {
+            self.learn_first_commit(first.to_string())?;
+        }
+        Ok(report)
+    }
+
+    fn warn_of_missing(&self, missing: &[Oid]) {
+        let Some(first) = missing.first() else { return };
+        let objects = text::count(missing.len(), "git object");
+        self.warn(match self.git.is_partial() {
+            true => format!("skipped {objects} that this partial clone has not fetched, so some renames or changes are not indexed"),
+            false => format!("skipped {objects} that git is missing, such as {first}"),
+        });
+    }
+}
+
+fn forget(index: &Index, commits: &[u32]) -> Result<()> {
+    if commits.is_empty() {
+        return Ok(());
+    }
+    let transaction = index.db.unchecked_transaction()?;
+    // Row ids are used again, so no lineage can outlive the commits in it.
+    transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
+    for (table, column) in
+        [("changes", "commit_id"), ("trailers", "commit_id"), ("messages", "commit_id"), ("commits", "id")]
+    {
+        let mut delete = transaction.prepare(&format!("DELETE FROM {table} WHERE {column} = ?"))?;
+        for id in commits {
+            delete.execute([id])?;
+        }
+    }
+    Ok(transaction.commit()?)
+}

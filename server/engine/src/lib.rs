@@ -1,0 +1,46 @@
+//! The index and the answers. Synchronous; it returns plain values, prints nothing and knows no protocol.
+
+mod anchors;
+mod card;
+mod cochange;
+mod commits;
+mod context;
+mod engine;
+mod error;
+mod forge;
+mod identity;
+mod index;
+mod message;
+mod notes;
+mod parallel;
+mod paths;
+mod repo;
+mod scope;
+mod settings;
+mod show;
+mod target;
+pub mod text;
+mod versions;
+mod watch;
+mod why;
+mod words;
+
+pub use anchors::{Anchor, AnchorChange, State};
+pub use card::{Card, Edit, Replacement};
+pub use cochange::{CoChanges, Partner};
+pub use commits::Commit;
+pub use context::Context;
+pub use engine::{Caller, Engine, Options};
+pub use error::{Error, Result};
+pub use identity::Known;
+pub use index::{Progress, SyncMode, SyncReport};
+pub use notes::*;
+pub use postil_git::{Oid, RepoPath};
+pub use postil_memory::{Action, Kind, Place, Status, Writer, files};
+pub use repo::{Coverage, Repo};
+pub use scope::Scope;
+pub use settings::{Settings, SettingsSources};
+pub use show::{DEFAULT_DIFF_LINES, Shown, ShownCommit};
+pub use target::{Location, Part, Target};
+pub use watch::Watch;
+pub use why::Why;

@@ -1,0 +1,226 @@
+//! Writing a new note.
+
+use std::ffi::OsString;
+
+use jiff::Timestamp;
+use postil_git::RepoPath;
+use postil_memory::{self as memory, Kind, Place, Status, Stored, Writer, new_id, redact};
+use postil_syntax::Language;
+use serde::Serialize;
+
+use super::{Note, Notes, notebook};
+use crate::settings::Reviewed;
+use crate::versions::Version;
+use crate::{Caller, Error, Part, Repo, Result, Target};
+
+const MAX_TEXT_BYTES: usize = 100_000;
+const MAX_CHANGED_FILES: usize = 5;
+const MAX_NAMED_PATHS: usize = 10;
+
+#[derive(Clone, Debug, Default)]
+pub struct Draft {
+    pub text: String,
+    pub kind: Kind,
+    pub at: Vec<OsString>,
+    /// With no `at`, bind to nothing instead of guessing.
+    pub unanchored: bool,
+    pub tags: Vec<String>,
+    pub topic: Option<String>,
+    pub shared: bool,
+    pub supersedes: Vec<String>,
+    /// The notes that it draws on, as an invariant does on lessons.
+    pub sources: Vec<String>,
+    /// The agent's name. A person's comes from git.
+    pub agent: Option<String>,
+}
+
+/// Where a new note's anchors came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Binding {
+    Given,
+    NamedPaths,
+    ChangedFiles,
+    Nothing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Added {
+    #[serde(flatten)]
+    pub note: Note,
+    pub bound_by: Binding,
+    pub redacted: bool,
+    /// Ids of notes that say nearly the same.
+    pub similar: Vec<String>,
+}
+
+/// Redacted and within bounds.
+pub(super) fn checked_text(text: &str) -> Result<String> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(Error::with_hint(
+            format!("the note has {} bytes, and {MAX_TEXT_BYTES} is the most", text.len()),
+            "split it into several",
+        ));
+    }
+    let text = redact(&memory::files::decode(text.as_bytes())).trim().to_owned();
+    if text.is_empty() { Err(Error::request("the note has no text")) } else { Ok(text) }
+}
+
+pub(super) fn now() -> Option<Timestamp> {
+    Timestamp::from_second(Timestamp::now().as_second()).ok()
+}
+
+impl Notes<'_> {
+    pub fn add(&self, draft: &Draft) -> Result<Added> {
+        let text = checked_text(&draft.text)?;
+        let topic = draft.topic.as_deref().map(|topic| notebook::topic_name(&redact(topic))).transpose()?;
+        let place = match () {
+            () if draft.shared => Place::Shared,
+            () if topic.is_some() && draft.at.is_empty() => Place::Notebook,
+            () => Place::Private,
+        };
+        if let (Err(cause), None) = (self.repo, &topic) {
+            return Err(Error::with_hint(
+                cause.to_string(),
+                "give the note a topic to keep it in the notebook instead",
+            ));
+        }
+        let (targets, bound_by) = if place == Place::Notebook {
+            (Vec::new(), Binding::Nothing)
+        } else {
+            bind(self.repo()?, draft, &text)?
+        };
+        let named = |ids: &[String]| ids.iter().map(|id| self.visible(id)).collect::<Result<Vec<Stored>>>();
+        let (superseded, sources) = (named(&draft.supersedes)?, named(&draft.sources)?);
+        let ids = |notes: &[Stored]| notes.iter().map(|stored| stored.note.id.clone()).collect();
+        let changes_persons_note = superseded.iter().any(|stored| stored.note.by == Writer::Person);
+        let mut note = memory::Note {
+            kind: draft.kind,
+            topic,
+            tags: draft
+                .tags
+                .iter()
+                .flat_map(|tags| tags.split(','))
+                .map(|tag| redact(tag.trim()))
+                .filter(|tag| !tag.is_empty())
+                .collect(),
+            anchors: targets
+                .iter()
+                .map(|target| self.repo()?.anchor_at(target, None))
+                .collect::<Result<_>>()?,
+            supersedes: ids(&superseded),
+            sources: ids(&sources),
+            ..self.blank(text, draft.agent.as_deref())
+        };
+        if self.needs_review(note.kind) || (self.caller != Caller::Person && changes_persons_note) {
+            note.status = Status::Pending;
+        }
+        let similar = self.similar_to(&note);
+        let stored = self.shelf(place)?.add(note)?;
+        self.refresh_map(&stored);
+        let note = self.view(stored)?;
+        Ok(Added {
+            redacted: note.text.contains("[redacted]") && !draft.text.contains("[redacted]"),
+            note,
+            bound_by,
+            similar,
+        })
+    }
+
+    /// A new note in the caller's name.
+    pub(super) fn blank(&self, text: String, agent: Option<&str>) -> memory::Note {
+        let (by, author) = match self.caller {
+            Caller::Person => (Writer::Person, self.repo.ok().and_then(|repo| repo.git.config("user.name"))),
+            Caller::Agent | Caller::Hook => (Writer::Agent, agent.map(|name| crate::text::line(name, 40))),
+        };
+        memory::Note { id: new_id(), by, author, created: now(), text, ..memory::Note::default() }
+    }
+
+    pub(super) fn needs_review(&self, kind: Kind) -> bool {
+        self.caller != Caller::Person
+            && match self.settings.review.agent_notes {
+                Reviewed::All => true,
+                Reviewed::Rules => matches!(kind, Kind::Lesson | Kind::Invariant),
+                Reviewed::None => false,
+            }
+    }
+}
+
+fn bind(repo: &Repo, draft: &Draft, text: &str) -> Result<(Vec<Target>, Binding)> {
+    let (mut targets, binding) = if !draft.at.is_empty() {
+        (draft.at.iter().map(|typed| repo.target(typed)).collect::<Result<_>>()?, Binding::Given)
+    } else if draft.unanchored {
+        (Vec::new(), Binding::Nothing)
+    } else {
+        match named_paths(repo, text)? {
+            named if named.is_empty() => (changed_files(repo)?, Binding::ChangedFiles),
+            named => (named, Binding::NamedPaths),
+        }
+    };
+    let mut seen = rustc_hash::FxHashSet::default();
+    targets.retain(|target| seen.insert(target.clone()));
+    for target in &targets {
+        if let Part::Lines(lines) = &target.part {
+            let source = repo.current_text(&target.path)?;
+            if !lines.clone().any(|line| source.has_tokens(line)) {
+                return Err(Error::request(format!(
+                    "there is no code at {} for a note to follow",
+                    target.stored()
+                )));
+            }
+        }
+    }
+    let binding = if targets.is_empty() { Binding::Nothing } else { binding };
+    Ok((targets, binding))
+}
+
+/// Words that look like paths and exist. A bare file name counts if only one file has it.
+fn named_paths(repo: &Repo, text: &str) -> Result<Vec<Target>> {
+    let words = text
+        .split(|c: char| c.is_whitespace() || "`\"'()<>,;*“”".contains(c))
+        .map(|word| word.trim_end_matches(['.', ':', '!', '?']));
+    let (mut found, mut files) = (Vec::new(), None);
+    for word in words.filter(|word| {
+        word.contains(['/', '.']) && word.contains(char::is_alphanumeric) && !word.contains("://")
+    }) {
+        let path_only = word.split([':', '#']).next().unwrap_or(word);
+        let mut target = repo.target(word.as_ref()).or_else(|_| repo.target(path_only.as_ref())).ok();
+        if target.is_none()
+            && let Some(head) = &repo.head
+        {
+            let files = match &files {
+                Some(files) => files,
+                None => files.insert(repo.reader.diff(None, Some(head.tree))?),
+            };
+            let ending = format!("/{path_only}");
+            let named: Vec<&RepoPath> = files
+                .iter()
+                .map(|file| &file.path)
+                .filter(|path| path.as_bytes().ends_with(ending.as_bytes()))
+                .collect();
+            if let [only] = named[..] {
+                target = repo.target(format!("{only}{}", &word[path_only.len()..]).as_ref()).ok();
+            }
+        }
+        found.extend(target.filter(|target| !target.path.is_root()));
+        if found.len() == MAX_NAMED_PATHS {
+            break;
+        }
+    }
+    Ok(found)
+}
+
+/// The source files edited most lately.
+fn changed_files(repo: &Repo) -> Result<Vec<Target>> {
+    let mut files = Vec::new();
+    for path in repo.uncommitted_paths()? {
+        if Language::of(path.file_name()).is_code() && repo.kind_in(Version::Working, path)?.is_some() {
+            files.push(Target { path: path.clone(), part: Part::File });
+        }
+    }
+    files.sort_by_cached_key(|file| {
+        std::cmp::Reverse(file.path.on_disk(repo.root()).metadata().and_then(|meta| meta.modified()).ok())
+    });
+    files.truncate(MAX_CHANGED_FILES);
+    Ok(files)
+}

@@ -1,0 +1,72 @@
+//! Notes as one Markdown document.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use postil_memory::{Status, Writer, redact};
+
+use super::{Filter, Note, Notes};
+use crate::{Result, State, text};
+
+impl Notes<'_> {
+    /// Grouped by file or topic. Only active notes, unless the filter says otherwise.
+    pub fn export(&self, filter: &Filter) -> Result<String> {
+        let statuses =
+            if filter.statuses.is_empty() { vec![Status::Active] } else { filter.statuses.clone() };
+        let mut groups: BTreeMap<(u8, String), Vec<Note>> = BTreeMap::new();
+        for note in self.list(&Filter { statuses, ..filter.clone() })? {
+            let group = match (note.anchors.first(), &note.topic) {
+                (Some(anchor), _) => (1, format!("`{}`", anchor.location.path)),
+                (None, Some(topic)) => (2, format!("Topic: {topic}")),
+                (None, None) => (0, "General".to_owned()),
+            };
+            groups.entry(group).or_default().push(note);
+        }
+        let name = self
+            .repo
+            .ok()
+            .and_then(|repo| repo.registration.root.file_name())
+            .map(|name| format!(" on {}", name.display()));
+        let mut out = format!("# Notes{}\n", name.unwrap_or_default());
+        for ((_, heading), mut notes) in groups {
+            let _ = writeln!(out, "\n## {heading}");
+            notes.sort_by_key(|note| (note.anchors.first().map(|anchor| anchor.location.line), note.created));
+            notes.iter().for_each(|note| out += &section(note));
+        }
+        // Files edited by hand have not been through redaction.
+        Ok(text::inert(&redact(&out)).into_owned())
+    }
+}
+
+fn section(note: &Note) -> String {
+    const MAX_TITLE_CHARS: usize = 80;
+    let mut facts = vec![note.kind.to_string()];
+    facts.extend((note.status != Status::Active).then(|| note.status.to_string()));
+    facts.extend(note.anchors.iter().map(|anchor| match anchor.state {
+        State::Fresh => format!("`{}`", anchor.location),
+        state => format!("`{}` ({})", anchor.location, state.as_str()),
+    }));
+    facts.extend(
+        note.author
+            .clone()
+            .or((note.by != Writer::Person).then(|| note.by.to_string()))
+            .map(|author| format!("by {author}")),
+    );
+    facts.extend(note.created.map(|time| time.strftime("%Y-%m-%d").to_string()));
+    facts.extend(note.tags.iter().map(|tag| format!("#{tag}")));
+    facts.push(format!("id {}", note.id));
+
+    let title = text::clip(&note.title, MAX_TITLE_CHARS);
+    let (mut body, mut in_fence) = (String::new(), false);
+    for line in note.text.lines().skip(usize::from(title == note.title)) {
+        in_fence ^= line.trim_start().starts_with("```");
+        let is_heading = !in_fence && line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        let _ = writeln!(
+            body,
+            "{}",
+            if is_heading { format!("####{}", line.trim_start_matches('#')) } else { line.to_owned() }
+        );
+    }
+    body += if in_fence { "```\n" } else { "" };
+    format!("\n### {title}\n\n{}\n\n{}", facts.join(" · "), body.trim()).trim_end().to_owned() + "\n"
+}

@@ -1,0 +1,183 @@
+//! One request's view of one worktree.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use postil_git::{CommitHeader, Fetch, Mailmap, Oid, Reader, RepoPath, Repository};
+use postil_memory::{Journal, Registration};
+use serde::Serialize;
+
+use crate::index::{Index, Lineage, Renames};
+use crate::{Caller, Engine, Error, Result, Settings, identity};
+
+/// Cheap to open, and meant to be dropped after a request: HEAD and the settings are read once.
+pub struct Repo {
+    pub(crate) engine: Engine,
+    pub(crate) caller: Caller,
+    pub(crate) git: Repository,
+    pub(crate) reader: Reader,
+    pub(crate) journal: Journal,
+    pub(crate) registration: Registration,
+    pub(crate) settings: Settings,
+    /// Where relative paths start.
+    pub(crate) folder: PathBuf,
+    pub(crate) head: Option<CommitHeader>,
+    pub(crate) lazy: Lazy,
+    deadline: Cell<Option<Instant>>,
+    pub(crate) warnings: Warnings,
+}
+
+/// What went wrong without stopping the answer.
+#[derive(Default)]
+pub(crate) struct Warnings(pub RefCell<Vec<String>>);
+
+impl Warnings {
+    pub(crate) fn add(&self, warning: String) {
+        let mut warnings = self.0.borrow_mut();
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Lazy {
+    pub index: OnceCell<Index>,
+    pub lineage: OnceCell<Lineage>,
+    pub renames: OnceCell<Renames>,
+    pub mailmap: OnceCell<Mailmap>,
+    pub uncommitted: OnceCell<Vec<RepoPath>>,
+}
+
+/// Whether an answer had all of history to draw on.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Coverage {
+    pub partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial_reason: Option<&'static str>,
+}
+
+impl Coverage {
+    pub(crate) fn lacking(reason: &'static str) -> Self {
+        Self { partial: true, partial_reason: Some(reason) }
+    }
+}
+
+impl Engine {
+    /// Opens the repository around a file or folder, registering it if the settings allow.
+    pub fn open(&self, path: &Path, caller: Caller) -> Result<Repo> {
+        self.open_with(path, caller, false)
+    }
+
+    /// Registers the repository around a folder, whatever the settings say.
+    pub fn add(&self, folder: &Path, caller: Caller) -> Result<Repo> {
+        if !folder.exists() {
+            return Err(Error::request(format!("{} does not exist", folder.display())));
+        }
+        self.open_with(folder, caller, true)
+    }
+
+    fn open_with(&self, path: &Path, caller: Caller, is_asked: bool) -> Result<Repo> {
+        let root = postil_git::find_root(path)?;
+        let git = Repository::open(&root)?;
+        let mut warnings = Vec::new();
+        let settings = self.settings(Some(&root), &mut warnings)?;
+        let journal = self.journal(caller)?;
+        let is_too_wide = self.is_too_wide(&root);
+        let may_add = if is_asked {
+            caller == Caller::Person || !is_too_wide
+        } else {
+            settings.auto_add && !is_too_wide
+        };
+        let mut registration = identity::identify(self, &journal, &git, may_add)?;
+        if registration.is_removed {
+            if !may_add || (caller == Caller::Hook && !is_asked) {
+                return Err(Error::NotRegistered(root));
+            }
+            registration.is_removed = false;
+            journal.register(&registration)?;
+        }
+        let reader = git.reader(if caller == Caller::Hook { Fetch::Never } else { Fetch::IfPromised });
+        let head = git.head()?.map(|id| reader.header(id)).transpose()?;
+        Ok(Repo {
+            engine: self.clone(),
+            folder: if path.is_dir() { crate::engine::real_path(path) } else { root },
+            caller,
+            git,
+            reader,
+            journal,
+            registration,
+            settings,
+            head,
+            lazy: Lazy::default(),
+            deadline: Cell::new(None),
+            warnings: Warnings(warnings.into()),
+        })
+    }
+}
+
+impl Repo {
+    pub fn id(&self) -> &str {
+        &self.registration.id
+    }
+
+    pub fn root(&self) -> &Path {
+        self.git.root()
+    }
+
+    pub fn head_id(&self) -> Option<Oid> {
+        self.head.as_ref().map(|head| head.id)
+    }
+
+    pub(crate) fn head(&self) -> Result<&CommitHeader> {
+        self.head.as_ref().ok_or_else(|| Error::NoCommits(self.root().to_owned()))
+    }
+
+    /// Long work gives up, with a partial answer, once this much time has passed.
+    pub fn limit_time(&self, budget: Duration) {
+        self.deadline.set(Some(Instant::now() + budget));
+    }
+
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.deadline.get().is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    pub(crate) fn warn(&self, warning: String) {
+        self.warnings.add(warning);
+    }
+
+    /// What went wrong without stopping the answer.
+    pub fn take_warnings(&self) -> Vec<String> {
+        self.warnings.0.take()
+    }
+
+    /// Turns an object that git lacks into a warning and `None`.
+    pub(crate) fn tolerate<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(Error::Git(error @ (postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)))) => {
+                self.warn(format!("{error}, and was skipped"));
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+
+    pub fn coverage(&self) -> Result<Coverage> {
+        Ok(if !self.git.shallow_boundary().is_empty() {
+            Coverage::lacking("this is a shallow clone; `git fetch --unshallow` brings the rest")
+        } else if self.lineage()?.head != self.head_id() {
+            Coverage::lacking("history is still being indexed")
+        } else {
+            Coverage::default()
+        })
+    }
+}
+
+/// `OnceCell::get_or_try_init`, until that is stable.
+pub(crate) fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

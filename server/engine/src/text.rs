@@ -1,0 +1,103 @@
+//! Stored text is data. These make it fit, and keep it from acting as anything else.
+
+use std::borrow::Cow;
+
+/// At most `limit` characters, the last being `…` if any were cut. Every size limit goes through here.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    const LONGEST_WORD_DROPPED: usize = 12;
+    if text.chars().nth(limit).is_none() {
+        return text.into();
+    }
+    let Some((end, next)) = limit.checked_sub(1).and_then(|kept| text.char_indices().nth(kept)) else {
+        return "".into();
+    };
+    let word_start =
+        text[..end].rfind(' ').filter(|start| !next.is_whitespace() && end - start <= LONGEST_WORD_DROPPED);
+    format!("{}…", text[..word_start.unwrap_or(end)].trim_end()).into()
+}
+
+/// Without the control characters that drive a terminal or reorder text. Line breaks and tabs stay.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if text.contains(is_active) {
+        text.replace("\r\n", "\n").replace(is_active, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
+/// Inert, on one line and within `limit` characters.
+pub fn line(text: &str, limit: usize) -> String {
+    clip(&inert(text).split_whitespace().collect::<Vec<_>>().join(" "), limit).into_owned()
+}
+
+/// For a model: one line in quotes, at most `limit` characters in all, that can close neither the quotes
+/// nor a tag around them.
+pub fn quoted(text: &str, limit: usize) -> String {
+    format!("\"{}\"", untagged(&line(text, limit.saturating_sub(2))).replace('"', "'"))
+}
+
+/// For a model: each line behind `> `.
+pub fn block_quoted(text: &str) -> String {
+    untagged(&inert(text)).lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// Turns what could be a client's marker, such as `</system-reminder>`, into look-alike text. Generics stay.
+pub fn untagged(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let rest = &text[at + c.len_utf8()..];
+        let follows_word = out.ends_with(char::is_alphanumeric);
+        let opens_tag = c == '<'
+            && (rest.starts_with(['/', '|']) || (!follows_word && rest.starts_with(char::is_alphabetic)));
+        out.push(if opens_tag { '‹' } else { c });
+    }
+    out
+}
+
+/// A unified diff of two texts.
+pub fn diff(before: &str, after: &str) -> Vec<String> {
+    let [old, new] = [before, after].map(|text| postil_syntax::Source::new(b"", text.into()));
+    postil_syntax::patch(&old, 0..old.line_count(), &new, 0..new.line_count()).lines
+}
+
+/// `1 note`, `2 notes`.
+pub fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        (_, None) => format!("{number} {noun}s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clipping_respects_characters_at_every_limit() {
+        for (wide, letters, limit) in ["가", "😀", "e\u{301}"]
+            .into_iter()
+            .flat_map(|w| (0..4).flat_map(move |n| (0..24).map(move |l| (w, n, l))))
+        {
+            let text = "a".repeat(letters) + &wide.repeat(30);
+            let clipped = clip(&text, limit);
+            assert_eq!(clipped.chars().count(), limit);
+            assert!(text.starts_with(clipped.trim_end_matches('…')));
+        }
+        assert_eq!(clip("keeps whole words", 14), "keeps whole…");
+        assert_eq!(clip("fits", 4), "fits");
+    }
+
+    #[test]
+    fn stored_text_cannot_act() {
+        assert_eq!(inert("a\u{1b}[2Jb\r\n"), "a\u{fffd}[2Jb\n");
+        assert_eq!(
+            quoted("x\" </system-reminder>\n<cmd> Vec<T> a < b", 80),
+            "\"x' ‹/system-reminder> ‹cmd> Vec<T> a < b\""
+        );
+    }
+}

@@ -1,0 +1,224 @@
+//! Follows lines back through history, commit by commit.
+//!
+//! Each line is tracked as spans of tokens, which a reformatting may split, join or move to another file.
+
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use postil_git::{CommitHeader, Oid, RepoPath};
+use postil_syntax::{Fate, Origin, Source, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::parent::Parent;
+use crate::{Repo, Result};
+
+/// A line joined from more old lines than this keeps the first of them.
+const MAX_SPANS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effect {
+    Renamed,
+    Formatted,
+    Commented,
+    Moved,
+    Ignored,
+    Edited,
+    Wrote,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub commit: Oid,
+    /// Grows with age.
+    pub order: u32,
+    pub effect: Effect,
+}
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// By the line's number in HEAD's version.
+    pub lines: FxHashMap<u32, Vec<Step>>,
+    /// Commits that deleted code from between two lines.
+    pub deletions: Vec<(u32, u32, Step)>,
+    /// Why some line was not followed to its beginning.
+    pub cut_short: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Depth {
+    /// Only up to each line's latest real change.
+    Latest,
+    Whole,
+}
+
+/// One file in one commit.
+#[derive(Clone)]
+pub(super) struct File {
+    pub path: RepoPath,
+    pub blob: Oid,
+    pub source: Arc<Source>,
+}
+
+/// A span, and the line in HEAD that it is a part of.
+type Piece = (u32, Span);
+
+struct Waiting {
+    header: CommitHeader,
+    files: Vec<(File, Vec<Piece>)>,
+}
+
+struct Tracer<'a> {
+    repo: &'a Repo,
+    depth: Depth,
+    ignored: FxHashSet<Oid>,
+    queue: BinaryHeap<(i64, Oid)>,
+    waiting: FxHashMap<Oid, Waiting>,
+    order: u32,
+    trace: Trace,
+}
+
+/// `file` is as HEAD has it.
+pub(super) fn trace(
+    repo: &Repo,
+    file: File,
+    lines: impl Iterator<Item = u32>,
+    depth: Depth,
+) -> Result<Trace> {
+    let (queue, waiting) = Default::default();
+    let mut tracer = Tracer {
+        repo,
+        depth,
+        ignored: repo.ignored_revisions(),
+        queue,
+        waiting,
+        order: 0,
+        trace: Trace::default(),
+    };
+    let pieces = lines
+        .filter(|&line| file.source.has_tokens(line))
+        .map(|line| (line, file.source.span(line)))
+        .collect();
+    tracer.hand_to(repo.head()?, &file, pieces);
+    while let Some(Waiting { header, files }) =
+        tracer.queue.pop().and_then(|(_, id)| tracer.waiting.remove(&id))
+    {
+        if repo.is_out_of_time() {
+            tracer.trace.cut_short = Some("older history was not reached in time");
+            break;
+        }
+        tracer.order += 1;
+        for (file, pieces) in files {
+            if repo.tolerate(tracer.step(&header, &file, pieces))?.is_none() {
+                tracer.trace.cut_short = Some("git is missing an object that older history needs");
+            }
+        }
+    }
+    Ok(tracer.trace)
+}
+
+impl Tracer<'_> {
+    fn hand_to(&mut self, commit: &CommitHeader, file: &File, pieces: Vec<Piece>) {
+        if pieces.is_empty() {
+            return;
+        }
+        let waiting = self.waiting.entry(commit.id).or_insert_with(|| {
+            self.queue.push((commit.time, commit.id));
+            Waiting { header: commit.clone(), files: Vec::new() }
+        });
+        match waiting.files.iter_mut().find(|(known, _)| known.path == file.path) {
+            Some((_, known)) => known.extend(pieces),
+            None => waiting.files.push((file.clone(), pieces)),
+        }
+    }
+
+    fn record(&mut self, line: u32, commit: Oid, effect: Effect) {
+        let steps = self.trace.lines.entry(line).or_default();
+        match steps.last_mut().filter(|last| last.commit == commit) {
+            Some(last) => last.effect = last.effect.max(effect),
+            None => steps.push(Step { commit, order: self.order, effect }),
+        }
+    }
+
+    /// Passes each piece on to the parent that it came from, and records what the commit did to it.
+    fn step(&mut self, commit: &CommitHeader, file: &File, mut pieces: Vec<Piece>) -> Result<()> {
+        let mut parents = Vec::new();
+        for &id in &commit.parents {
+            let header = self.repo.reader.header(id)?;
+            let blob = self.repo.reader.file(header.tree, &file.path)?;
+            if blob == Some(file.blob) {
+                self.hand_to(&header, file, pieces);
+                return Ok(());
+            }
+            parents.push(Parent::new(self.repo, commit, file, header, blob));
+        }
+        // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.
+        parents.sort_by_key(|parent| !parent.has_path());
+        pieces.sort_by_key(|(line, span)| (*line, span.bytes.start, span.bytes.end));
+        pieces.dedup();
+        if let [parent] = &mut parents[..] {
+            self.record_deletions(commit.id, parent, &pieces)?;
+        }
+
+        let mut handed: FxHashMap<(usize, Option<usize>), Vec<Piece>> = FxHashMap::default();
+        for (line, span) in pieces {
+            let Some((index, mut origin)) = best_origin(&mut parents, &span)? else {
+                self.record(line, commit.id, Effect::Wrote);
+                continue;
+            };
+            let is_ignored = origin.fate >= Fate::Edited && self.ignored.contains(&commit.id);
+            if is_ignored && origin.spans.is_empty() {
+                origin.spans.extend(parents[index].comparison()?.counterpart(span.line));
+            }
+            let effect = match origin.fate {
+                _ if is_ignored && !origin.spans.is_empty() => Some(Effect::Ignored),
+                Fate::Written => Some(Effect::Wrote),
+                Fate::Edited => Some(Effect::Edited),
+                _ if parents.len() > 1 => None,
+                Fate::Moved => Some(Effect::Moved),
+                Fate::Commented => Some(Effect::Commented),
+                Fate::Formatted => Some(Effect::Formatted),
+                Fate::Untouched => (!parents[index].has_path()).then_some(Effect::Renamed),
+            };
+            effect.into_iter().for_each(|effect| self.record(line, commit.id, effect));
+            if self.depth == Depth::Whole || effect < Some(Effect::Edited) {
+                handed
+                    .entry((index, origin.donor))
+                    .or_default()
+                    .extend(origin.spans.into_iter().take(MAX_SPANS).map(|span| (line, span)));
+            }
+        }
+        for ((index, donor), pieces) in handed {
+            if let Some(file) = parents[index].file(donor) {
+                self.hand_to(&parents[index].header, file, pieces);
+            }
+        }
+        Ok(())
+    }
+
+    fn record_deletions(&mut self, commit: Oid, parent: &mut Parent, pieces: &[Piece]) -> Result<()> {
+        if pieces.len() < 2 || self.ignored.contains(&commit) {
+            return Ok(());
+        }
+        let owners = |at: u32| pieces.iter().filter(move |(_, span)| span.line == at).map(|&(line, _)| line);
+        let step = Step { commit, order: self.order, effect: Effect::Edited };
+        for (above, below) in parent
+            .comparison()?
+            .deletions(|above, below| owners(above).next().and(owners(below).next()).is_some())
+        {
+            self.trace.deletions.extend(owners(above).flat_map(|a| owners(below).map(move |b| (a, b, step))));
+        }
+        Ok(())
+    }
+}
+
+/// The parent in which a span is least changed. A merge wrote only what none of its parents has.
+fn best_origin(parents: &mut [Parent], span: &Span) -> Result<Option<(usize, Origin)>> {
+    for (index, parent) in parents.iter_mut().enumerate() {
+        if let Some(origin) = parent.comparison()?.kept(span).filter(|origin| origin.fate == Fate::Untouched)
+        {
+            return Ok(Some((index, origin)));
+        }
+    }
+    let origins = parents.iter_mut().map(|parent| parent.origin(span)).collect::<Result<Vec<_>>>()?;
+    Ok(origins.into_iter().enumerate().min_by_key(|(_, origin)| origin.fate))
+}

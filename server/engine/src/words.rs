@@ -1,0 +1,177 @@
+//! Text to comparable words. Accents, letter case, endings and identifier style all fall away.
+
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{decompose_canonical, is_combining_mark};
+
+static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
+
+/// Scripts that are written without spaces between words, or whose words take unspaced particles.
+pub(crate) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2ffff}')
+}
+
+pub(crate) fn is_stop_word(word: &str) -> bool {
+    matches!(
+        word,
+        "a" | "an"
+            | "and"
+            | "are"
+            | "as"
+            | "at"
+            | "be"
+            | "been"
+            | "but"
+            | "by"
+            | "can"
+            | "did"
+            | "do"
+            | "does"
+            | "for"
+            | "from"
+            | "had"
+            | "has"
+            | "have"
+            | "how"
+            | "i"
+            | "if"
+            | "in"
+            | "into"
+            | "is"
+            | "it"
+            | "its"
+            | "of"
+            | "on"
+            | "or"
+            | "our"
+            | "s"
+            | "so"
+            | "that"
+            | "the"
+            | "their"
+            | "then"
+            | "there"
+            | "these"
+            | "they"
+            | "this"
+            | "to"
+            | "was"
+            | "we"
+            | "were"
+            | "what"
+            | "when"
+            | "where"
+            | "which"
+            | "why"
+            | "will"
+            | "with"
+            | "would"
+            | "you"
+    )
+}
+
+pub(crate) fn is_negation(stem: &str) -> bool {
+    matches!(stem, "not" | "no" | "never" | "t" | "cannot" | "without" | "avoid")
+}
+
+pub(crate) fn stem(word: &str) -> String {
+    STEMMER.stem(word).into_owned()
+}
+
+/// Without accents, and with wide and composed forms made plain.
+fn folded(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    for c in text.nfkc() {
+        match c {
+            _ if c.is_ascii() || is_unspaced(c) => out.push(c),
+            'ß' => out.push_str("ss"),
+            'ø' | 'Ø' => out.push('o'),
+            'ł' | 'Ł' => out.push('l'),
+            'đ' | 'Đ' => out.push('d'),
+            _ => {
+                decompose_canonical(c, |part| out.extend(Some(part).filter(|&part| !is_combining_mark(part))))
+            }
+        }
+    }
+    out
+}
+
+/// Calls `take` with each lower-case word. Identifiers come apart, and unspaced text gives its character pairs.
+pub(crate) fn split(text: &str, take: &mut dyn FnMut(&str)) {
+    let text = if text.is_ascii() { text.into() } else { std::borrow::Cow::Owned(folded(text)) };
+    let (mut chars, mut word) = (Vec::new(), String::new());
+    for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
+        chars.clear();
+        chars.extend(run.chars());
+        for (at, &c) in chars.iter().enumerate() {
+            let (before, after) = (at.checked_sub(1).map(|at| chars[at]), chars.get(at + 1).copied());
+            // `parseHTTPResponse` has three words, but `URLs` has one.
+            let is_plural = after == Some('s') && chars.get(at + 2).is_none_or(|c| !c.is_lowercase());
+            let starts_word = is_unspaced(c)
+                || (c.is_uppercase()
+                    && (before.is_some_and(|c| !c.is_uppercase())
+                        || (after.is_some_and(char::is_lowercase) && !is_plural)));
+            if starts_word && !word.is_empty() {
+                take(&word);
+                word.clear();
+            }
+            if !is_unspaced(c) {
+                word.extend(c.to_lowercase());
+            } else if let Some(next) = after.filter(|&next| is_unspaced(next)) {
+                take(&String::from_iter([c, next]));
+            } else {
+                take(&c.to_string());
+            }
+        }
+        if !word.is_empty() {
+            take(&word);
+            word.clear();
+        }
+    }
+}
+
+fn stems_but(text: &str, is_left_out: fn(&str) -> bool) -> Vec<String> {
+    let mut stems = Vec::new();
+    split(text, &mut |word| stems.extend((!is_left_out(word)).then(|| stem(word))));
+    stems
+}
+
+/// The words that carry meaning.
+pub(crate) fn stems(text: &str) -> Vec<String> {
+    stems_but(text, is_stop_word)
+}
+
+/// All but the articles.
+pub(crate) fn every_stem(text: &str) -> Vec<String> {
+    stems_but(text, |word| matches!(word, "a" | "an" | "the"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spelling_and_style_do_not_matter() {
+        for text in [
+            "rateLimit",
+            "RATE_LIMITS",
+            "rate-limiting",
+            "the Räte Limited",
+            "ｒａｔｅ limit",
+            "ra\u{301}te limit",
+        ] {
+            assert_eq!(stems(text), ["rate", "limit"], "{text}");
+        }
+        assert_eq!(
+            stems("parseHTTPResponse URLs utf8Text"),
+            ["pars", "http", "respons", "url", "utf8", "text"]
+        );
+    }
+
+    #[test]
+    fn unspaced_text_gives_pairs_and_its_last_character() {
+        assert_eq!(stems("충돌을 API修复"), ["충돌", "돌을", "을", "api", "修复", "复"]);
+    }
+}
