@@ -1,0 +1,57 @@
+//! What every command shares: the engine, the folder, and how to answer.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use postil_engine::{Caller, Engine, Error, Notes, Repo, Result, SyncMode, Target};
+use serde::Serialize;
+
+use crate::terminal::{self, Progress};
+
+pub(crate) struct App {
+    pub engine: Engine,
+    pub folder: PathBuf,
+    pub json: bool,
+    pub sync_mode: SyncMode,
+}
+
+impl App {
+    /// Asks with the index up to date. An absolute `target` chooses the repository.
+    pub(crate) fn ask<T>(&self, target: Option<&OsStr>, question: impl Fn(&Notes) -> Result<T>) -> Result<T> {
+        self.ask_with(self.sync_mode, target, question)
+    }
+
+    pub(crate) fn ask_repo<T>(
+        &self,
+        target: Option<&OsStr>,
+        question: impl Fn(&Repo) -> Result<T>,
+    ) -> Result<T> {
+        self.ask(target, |notes| question(notes.repo()?))
+    }
+
+    pub(crate) fn ask_with<T>(
+        &self,
+        mode: SyncMode,
+        target: Option<&OsStr>,
+        question: impl Fn(&Notes) -> Result<T>,
+    ) -> Result<T> {
+        let elsewhere =
+            target.and_then(Target::absolute_start).filter(|folder| self.engine.is_project(folder));
+        let mut scope = self.engine.scope(elsewhere.as_ref().unwrap_or(&self.folder), Caller::Person)?;
+        let progress = Progress::new();
+        let answer = scope.answer(mode, &|stage, done, total| progress.report(stage, done, total), question);
+        drop(progress);
+        terminal::warn(scope.take_warnings());
+        answer
+    }
+
+    /// Prints a value as JSON, or else as `render` words it.
+    pub(crate) fn emit<T: Serialize>(&self, value: &T, render: impl FnOnce(&T) -> String) -> Result<()> {
+        if !self.json {
+            return terminal::print(&render(value));
+        }
+        let json = serde_json::to_string_pretty(value)
+            .map_err(|error| Error::request(format!("cannot write JSON: {error}")))?;
+        terminal::print(&(json + "\n"))
+    }
+}

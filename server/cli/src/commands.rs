@@ -1,0 +1,85 @@
+mod editor;
+mod install;
+mod note;
+mod repos;
+mod review;
+
+use std::path::PathBuf;
+
+use postil_engine::{Error, Result, SyncMode};
+use serde_json::json;
+
+use crate::app::App;
+use crate::args::{Cli, Command, TopicCommand};
+use crate::{environment, hook, render};
+
+pub(crate) fn run(cli: Cli) -> Result<()> {
+    let sync_mode = if cli.no_wait { SyncMode::Quick } else { SyncMode::Full };
+    let app = App {
+        engine: environment::engine()?,
+        folder: starting_folder(cli.folder)?,
+        json: cli.json,
+        sync_mode,
+    };
+    let server_failed = |error: std::io::Error| Error::request(format!("the server stopped: {error}"));
+    match cli.command {
+        Command::Why { target, all } => app
+            .emit(&app.ask_repo(Some(&target), |repo| repo.why(&repo.target(&target)?))?, |why| {
+                render::why(why, all)
+            }),
+        Command::Show { revisions, path, lines } => {
+            let paths = |repo: &postil_engine::Repo| {
+                path.iter().map(|path| repo.path_of(path)).collect::<Result<Vec<_>>>()
+            };
+            app.emit(&app.ask_repo(None, |repo| repo.show(&revisions, &paths(repo)?, lines))?, render::shown)
+        }
+        Command::Context { topic: Some(topic), .. } => {
+            app.emit(&app.ask_with(SyncMode::Never, None, |notes| notes.topic(&topic))?, render::topic)
+        }
+        Command::Context { target, .. } => {
+            let target = target.as_deref();
+            app.emit(
+                &app.ask_repo(target, |repo| {
+                    repo.context(&repo.target(target.unwrap_or(repo.root().as_os_str()))?)
+                })?,
+                render::context,
+            )
+        }
+        Command::Note(command) => note::run(&app, command),
+        Command::Review { approve, reject } => review::run(&app, &approve, &reject),
+        Command::Topic(TopicCommand::List) => {
+            let topics = app.ask_with(SyncMode::Never, None, |notes| Ok(notes.topics()))?;
+            app.emit(&json!({"topics": topics}), |_| render::topics(&topics))
+        }
+        Command::Topic(TopicCommand::Compact { topic, dry_run }) => {
+            let notes =
+                app.ask_with(SyncMode::Never, None, |notes| notes.compact(topic.as_deref(), dry_run))?;
+            app.emit(&json!({"notes": notes, "dry_run": dry_run}), |_| {
+                render::swept(&notes, if dry_run { "Would move" } else { "Moved" }, " to history")
+            })
+        }
+        Command::Gc { dry_run } => {
+            let notes = app.ask(None, |notes| notes.archive_faded(dry_run))?;
+            app.emit(&json!({"archived": notes, "dry_run": dry_run}), |_| {
+                render::swept(&notes, if dry_run { "Would archive" } else { "Archived" }, "")
+            })
+        }
+        Command::Sync { background } => repos::sync(&app, background),
+        Command::Add { path, reattach } => repos::add(&app, &path, reattach.as_deref()),
+        Command::Repos => repos::list(&app),
+        Command::Install(args) => install::run(&app, &args, true),
+        Command::Uninstall(args) => install::run(&app, &args, false),
+        Command::Lsp { .. } => postil_lsp::serve(app.engine).map_err(server_failed),
+        Command::Mcp => postil_mcp::serve(app.engine, app.folder).map_err(server_failed),
+        Command::Hook { client } => {
+            hook::run(&[client]);
+            Ok(())
+        }
+    }
+}
+
+fn starting_folder(chosen: Option<PathBuf>) -> Result<PathBuf> {
+    let folder = chosen.unwrap_or_else(|| ".".into());
+    let absolute = std::path::absolute(&folder).ok().filter(|folder| folder.is_dir());
+    absolute.ok_or_else(|| Error::request(format!("there is no folder {}", folder.display())))
+}

@@ -1,0 +1,48 @@
+//! What the process's environment means for the engine.
+
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+use postil_engine::{Engine, Error, Options, Result, SettingsSources};
+
+pub(crate) fn variables() -> Vec<(String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .collect()
+}
+
+/// `POSTIL_HOME`, made absolute.
+pub(crate) fn chosen_data_folder() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("POSTIL_HOME")?).ok()
+}
+
+pub(crate) fn engine() -> Result<Engine> {
+    let data_folder = match chosen_data_folder() {
+        Some(folder) => folder,
+        None => {
+            let platform = etcetera::base_strategy::choose_native_strategy();
+            let platform = platform.map_err(|_| {
+                Error::with_hint("there is no home folder to keep data in", "set POSTIL_HOME")
+            })?;
+            platform.data_dir().join("postil")
+        }
+    };
+    let environment = variables().into_iter().filter(|(name, _)| name.starts_with("POSTIL_")).collect();
+    let settings = SettingsSources { user_file: data_folder.join("config.toml"), environment };
+    Ok(Engine::new(Options { data_folder, settings, user_home: std::env::home_dir() }))
+}
+
+/// This program's path, through the link on PATH if there is one, since that outlasts an upgrade.
+pub(crate) fn stable_binary() -> Result<PathBuf> {
+    let actual = std::env::current_exe()
+        .map_err(|error| Error::request(format!("cannot find this program's own path: {error}")))?;
+    let real = actual.canonicalize().ok();
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&path)
+        .map(|folder| folder.join(format!("postil{}", std::env::consts::EXE_SUFFIX)));
+    let as_typed = std::env::args_os().next().and_then(|typed| std::path::absolute(typed).ok());
+    Ok(on_path
+        .chain(as_typed)
+        .find(|path| path.is_absolute() && path.canonicalize().ok() == real)
+        .unwrap_or(actual))
+}

@@ -1,0 +1,29 @@
+//! The `postil` binary: arguments, settings and terminal output around the engine.
+
+mod app;
+mod args;
+mod commands;
+mod environment;
+mod hook;
+mod render;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    // Before clap, whose exit status for a usage error is the one that blocks an agent's edit.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    if words.first().is_some_and(|word| word == "hook") && !words.iter().any(|word| word == "--help") {
+        hook::run(&words[1..]);
+        return ExitCode::SUCCESS;
+    }
+    match commands::run(args::Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report_error(&error);
+            ExitCode::from(2)
+        }
+    }
+}

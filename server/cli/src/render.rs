@@ -1,0 +1,58 @@
+//! Answers as text for a terminal. Stored text passes through `plain` or a style, which disarm it.
+
+mod history;
+mod notes;
+
+use postil_engine::Coverage;
+
+pub(crate) use self::history::{context, shown, why};
+pub(crate) use self::notes::{added, done, duplicates, for_review, notes, swept, topic, topics, whole_note};
+use crate::terminal::{Style, plain};
+
+const WIDTH: usize = 96;
+
+pub(crate) fn partial(coverage: &Coverage) -> String {
+    coverage
+        .partial_reason
+        .map(|reason| Style::Yellow.paint(format!("History is partial: {reason}.")) + "\n")
+        .unwrap_or_default()
+}
+
+pub(crate) fn diff(diff: &str, indent: &str) -> String {
+    let coloured = |line: &str| match line.as_bytes() {
+        _ if line.starts_with("+++ ") || line.starts_with("--- ") => Style::Bold.paint(line),
+        [b'+', ..] => Style::Green.paint(line),
+        [b'-', ..] => Style::Red.paint(line),
+        [b'@', ..] => Style::Cyan.paint(line),
+        _ => plain(line),
+    };
+    diff.lines().map(|line| format!("{indent}{}\n", coloured(line))).collect()
+}
+
+fn indented(text: &str, indent: &str) -> String {
+    plain(text).lines().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// One paragraph, filled to the width.
+fn wrapped(text: &str, indent: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines
+            .last_mut()
+            .filter(|line| indent.len() + line.chars().count() + word.chars().count() < WIDTH)
+        {
+            Some(line) => *line = format!("{line} {word}"),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    indented(&lines.join("\n"), indent)
+}
+
+/// The parts that have something to say, with a blank line between them.
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn titled(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("{}\n{body}", Style::Bold.paint(title)) }
+}

@@ -1,0 +1,156 @@
+use postil_engine::{Commit, Context, Partner, Shown, ShownCommit, Why, text};
+
+use super::{diff, indented, notes, paragraphs, partial, titled, wrapped};
+use crate::terminal::{Style, plain};
+
+const MAX_COMMITS: usize = 8;
+const MAX_SKIPPED: usize = 6;
+const INDENT: &str = "    ";
+
+fn byline(commit: &Commit) -> String {
+    let agent = commit.agent.as_ref().map(|agent| format!(" with {agent}")).unwrap_or_default();
+    format!(
+        "{} {}",
+        Style::Yellow.paint(commit.sha.short()),
+        Style::Dim.paint(format!("{} {}{agent}", commit.day(), commit.author.name))
+    )
+}
+
+fn links(commit: &Commit) -> String {
+    let line = match (&commit.pull_request, &commit.url) {
+        (Some(pr), _) => {
+            let title =
+                pr.title.as_ref().map(|title| format!(" {}", text::quoted(title, 70))).unwrap_or_default();
+            format!("Pull request #{}{title} {}", pr.number, pr.url.as_deref().unwrap_or_default())
+        }
+        (None, Some(url)) => url.clone(),
+        (None, None) => return String::new(),
+    };
+    format!("{INDENT}{}\n", Style::Dim.paint(line.trim_end()))
+}
+
+fn with_reason(commit: &Commit, mark: &str) -> String {
+    let mut out = format!(
+        "{}{mark}\n{INDENT}{}\n",
+        byline(commit),
+        Style::Bold.paint(text::line(&commit.subject, 200))
+    );
+    out.extend(commit.reason.as_ref().map(|reason| wrapped(reason, INDENT)));
+    out.extend(
+        commit
+            .telling_trailers()
+            .map(|trailer| wrapped(&format!("{}: {}", trailer.key, trailer.value), INDENT)),
+    );
+    out + &links(commit)
+}
+
+pub(crate) fn why(why: &Why, all: bool) -> String {
+    let code = why.code.as_ref().map(|code| format!("  {}", text::line(code, 120))).unwrap_or_default();
+    let mut parts = vec![format!("{}{code}\n", Style::Cyan.paint(&why.target)), notes::brief(&why.notes)];
+    if why.uncommitted {
+        let what = if why.code.is_some() {
+            "This line is".to_owned()
+        } else {
+            format!("{} of it:", text::count(why.uncommitted_lines.len(), "line"))
+        };
+        let before = if why.commits.is_empty() || why.code.is_none() { "" } else { " Before the edit:" };
+        parts.push(Style::Yellow.paint(format!("{what} uncommitted.{before}")) + "\n");
+    }
+    let hidden = if all { 0 } else { why.commits.len().saturating_sub(MAX_COMMITS) };
+    for (index, commit) in why.commits.iter().enumerate() {
+        let is_last = index + 1 == why.commits.len();
+        if is_last && hidden > 0 {
+            parts.push(
+                Style::Dim.paint(format!("… {} between (--all lists them)", text::count(hidden, "commit")))
+                    + "\n",
+            );
+        }
+        if is_last || index + 1 + hidden < why.commits.len() {
+            parts.push(with_reason(
+                commit,
+                &if why.introduced_by == Some(commit.sha) {
+                    Style::Green.paint(" (introduced it)")
+                } else {
+                    String::new()
+                },
+            ));
+        }
+    }
+    let listed = if all { why.skipped.len() } else { why.skipped.len().min(MAX_SKIPPED) };
+    let skipped = why.skipped[..listed].iter().map(|skip| {
+        format!("{INDENT}{} {:<11} {}\n", skip.sha.short(), skip.reason, text::line(&skip.subject, 70))
+    });
+    let more =
+        (why.skipped.len() > listed).then(|| format!("{INDENT}… and {} more\n", why.skipped.len() - listed));
+    parts.extend([titled("Skipped", skipped.chain(more).collect()), partial(&why.coverage)]);
+    paragraphs(parts)
+}
+
+pub(crate) fn context(context: &Context) -> String {
+    let files = |partners: &[Partner]| {
+        let row = |partner: &Partner| {
+            format!(
+                "{INDENT}{} {}\n",
+                plain(&partner.path),
+                Style::Dim.paint(format!("({} of {} commits)", partner.together, partner.of))
+            )
+        };
+        partners.iter().map(row).collect()
+    };
+    let reason = |commit: &Commit| {
+        let reason = commit
+            .reason
+            .as_ref()
+            .map(|reason| wrapped(&text::clip(reason, 240), "        "))
+            .unwrap_or_default();
+        format!("{INDENT}{}  {}\n{reason}", byline(commit), text::line(&commit.subject, 100))
+    };
+    let history = &context.history;
+    let fixes = format!(", fix-heavy: {} of the last {} were fixes", history.fixes, history.recent);
+    let fixes = if history.fix_heavy { Style::Red.paint(fixes) } else { String::new() };
+    paragraphs([
+        format!(
+            "{}  {}{fixes}\n",
+            Style::Cyan.paint(&context.target),
+            text::count(history.commits, "commit")
+        ),
+        notes::brief(&context.notes),
+        titled("Recent reasons", context.reasons.iter().map(reason).collect()),
+        titled("Usually changes with", files(&context.co_changes.changes_with)),
+        titled("Tests", files(&context.co_changes.tests)),
+        partial(&context.coverage),
+    ])
+}
+
+pub(crate) fn shown(shown: &Shown) -> String {
+    paragraphs(shown.commits.iter().map(shown_commit).chain([partial(&shown.coverage)]))
+}
+
+fn shown_commit(shown: &ShownCommit) -> String {
+    let commit = &shown.commit;
+    let files = shown.files.iter().map(|file| {
+        let from = file.renamed_from.as_ref().map(|from| format!("{from} → ")).unwrap_or_default();
+        format!(
+            "{INDENT}{:<8} {} +{} -{}\n",
+            file.status,
+            plain(format!("{from}{}", file.path)),
+            file.added,
+            file.removed
+        )
+    });
+    let omitted =
+        format!("… {} more (--lines or --path shows them)", text::count(shown.omitted_lines, "line"));
+    paragraphs([
+        format!("{}\n{INDENT}{}\n", byline(commit), Style::Bold.paint(&commit.subject)),
+        indented(&commit.body, INDENT),
+        commit
+            .trailers
+            .iter()
+            .map(|trailer| indented(&format!("{}: {}", trailer.key, trailer.value), INDENT))
+            .chain([links(commit)])
+            .collect(),
+        if shown.files.is_empty() { format!("{INDENT}No changes to show.\n") } else { files.collect() },
+        diff(&shown.diff, "")
+            + &if shown.omitted_lines > 0 { Style::Dim.paint(omitted) + "\n" } else { String::new() },
+    ])
+}

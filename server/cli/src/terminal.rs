@@ -1,0 +1,103 @@
+//! The three streams. Nothing else in the binary prints.
+
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use postil_engine::{Error, Result, text};
+
+static HAS_COLOUR: LazyLock<bool> = LazyLock::new(|| {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    std::io::stdout().is_terminal() && !is_refused
+});
+
+#[derive(Clone, Copy)]
+pub(crate) enum Style {
+    Bold = 1,
+    Dim = 2,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Cyan = 36,
+}
+
+impl Style {
+    /// Whatever escapes the text held are taken out.
+    pub(crate) fn paint(self, text: impl Display) -> String {
+        let text = plain(text);
+        if *HAS_COLOUR { format!("\x1b[{}m{text}\x1b[0m", self as u8) } else { text }
+    }
+}
+
+pub(crate) fn plain(text: impl Display) -> String {
+    text::inert(&text.to_string()).into_owned()
+}
+
+/// A reader that has gone, as `head` does, is no error.
+pub(crate) fn print(text: &str) -> Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::request(format!("cannot write the answer: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn warn(warnings: Vec<String>) {
+    for warning in warnings {
+        let _ = writeln!(std::io::stderr(), "warning: {}", plain(warning));
+    }
+}
+
+pub(crate) fn report_error(error: &Error) {
+    let hint = error.hint().map(|hint| format!("hint: {}\n", plain(hint))).unwrap_or_default();
+    let _ = write!(std::io::stderr(), "error: {}\n{hint}", plain(error));
+}
+
+pub(crate) fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+/// A bar on stderr, if that is a terminal and the work lasts long enough to be noticed.
+pub(crate) struct Progress {
+    started: Instant,
+    bar: OnceCell<ProgressBar>,
+}
+
+impl Progress {
+    pub(crate) fn new() -> Self {
+        Self { started: Instant::now(), bar: OnceCell::new() }
+    }
+
+    pub(crate) fn report(&self, stage: &'static str, done: usize, total: usize) {
+        const NOTICED: Duration = Duration::from_millis(100);
+        if !std::io::stderr().is_terminal()
+            || (total > 0 && done == total && self.started.elapsed() < NOTICED)
+        {
+            return;
+        }
+        let bar = self.bar.get_or_init(|| {
+            let bar = ProgressBar::no_length();
+            bar.enable_steady_tick(NOTICED);
+            bar
+        });
+        let template = if total == 0 { "{spinner} {msg}" } else { "{spinner} {msg} {bar:30} {pos}/{len}" };
+        bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+        bar.set_message(stage);
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

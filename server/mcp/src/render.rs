@@ -1,0 +1,22 @@
+//! Answers as compact text for a model. Stored words are always quoted, beside their source.
+
+mod history;
+mod notes;
+
+use postil_engine::text;
+
+pub(crate) use self::history::{context, shown, why};
+pub(crate) use self::notes::{
+    added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,
+};
+
+/// A name that anyone may have chosen: of a file, a symbol, a person.
+fn name(name: impl ToString) -> String {
+    text::untagged(&text::line(&name.to_string(), 160))
+}
+
+/// The first `most` lines, and a count of the rest.
+fn capped(lines: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let rest = lines.len().saturating_sub(most);
+    lines.take(most).chain((rest > 0).then(|| format!("… and {rest} more\n"))).collect()
+}

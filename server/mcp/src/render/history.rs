@@ -1,0 +1,117 @@
+use postil_engine::{Commit, Context, Coverage, Partner, ShownCommit, Why, text};
+
+use super::{capped, name, notes};
+
+const MAX_COMMITS: usize = 6;
+
+fn heading(commit: &Commit) -> String {
+    let pull_request =
+        commit.pull_request.as_ref().map(|pr| format!(" PR #{}", pr.number)).unwrap_or_default();
+    let agent = commit.agent.as_ref().map(|agent| format!(" with {}", name(agent))).unwrap_or_default();
+    format!(
+        "{} {} {}{agent}{pull_request}: {}\n",
+        commit.sha.short(),
+        commit.day(),
+        name(&commit.author.name),
+        text::quoted(&commit.subject, 120)
+    )
+}
+
+fn with_reason(commit: &Commit) -> String {
+    let reason = commit.reason.iter().map(|reason| format!("  {}\n", text::quoted(reason, 300)));
+    let trailers = commit
+        .telling_trailers()
+        .take(5)
+        .map(|trailer| format!("  {}: {}\n", trailer.key, text::quoted(&trailer.value, 200)));
+    [heading(commit)].into_iter().chain(reason).chain(trailers).collect()
+}
+
+fn partial(coverage: &Coverage) -> String {
+    coverage.partial_reason.map(|reason| format!("Partial: {reason}.\n")).unwrap_or_default()
+}
+
+pub(crate) fn why(why: &Why) -> String {
+    let mut out = format!(
+        "{}{}\n",
+        name(&why.target),
+        why.code.as_ref().map(|code| format!(" {}", text::quoted(code, 120))).unwrap_or_default()
+    );
+    out += &notes::brief(&why.notes);
+    if why.uncommitted {
+        out += "Has uncommitted changes.\n";
+    }
+    if let Some((oldest, later)) = why.commits.split_last() {
+        out += &capped(later.iter().map(with_reason), MAX_COMMITS - 1);
+        out += if why.introduced_by.is_some() { "Introduced by " } else { "" };
+        out += &with_reason(oldest);
+    }
+    let link = why.commits.first().and_then(|latest| {
+        latest.pull_request.as_ref().and_then(|pr| pr.url.as_ref()).or(latest.url.as_ref())
+    });
+    out.extend(link.map(|url| format!("Latest: {url}\n")));
+    if !why.skipped.is_empty() {
+        let skipped: Vec<String> = why
+            .skipped
+            .iter()
+            .take(MAX_COMMITS)
+            .map(|skip| format!("{} ({})", skip.sha.short(), skip.reason))
+            .collect();
+        out += &format!(
+            "Skipped: {}{}\n",
+            skipped.join(", "),
+            if why.skipped.len() > MAX_COMMITS { ", …" } else { "" }
+        );
+    }
+    out + &partial(&why.coverage)
+}
+
+pub(crate) fn context(context: &Context) -> String {
+    let files = |title: &str, partners: &[Partner]| {
+        let listed: Vec<String> = partners
+            .iter()
+            .map(|partner| format!("{} ({}/{})", name(&partner.path), partner.together, partner.of))
+            .collect();
+        if listed.is_empty() { String::new() } else { format!("{title}: {}\n", listed.join(", ")) }
+    };
+    let history = &context.history;
+    let fixes = if history.fix_heavy {
+        format!("; fix-heavy: {} of the last {} were fixes", history.fixes, history.recent)
+    } else {
+        String::new()
+    };
+    [
+        format!("{}: {}{fixes}\n", name(&context.target), text::count(history.commits, "commit")),
+        notes::brief(&context.notes),
+        context.reasons.iter().map(with_reason).collect(),
+        files("Changes with", &context.co_changes.changes_with),
+        files("Tests", &context.co_changes.tests),
+        partial(&context.coverage),
+    ]
+    .concat()
+}
+
+pub(crate) fn shown(shown: &ShownCommit) -> String {
+    let commit = &shown.commit;
+    let mut out = heading(commit) + &text::block_quoted(&text::clip(&commit.body, 3000));
+    out += &capped(
+        commit
+            .trailers
+            .iter()
+            .map(|trailer| format!("{}: {}\n", trailer.key, text::quoted(&trailer.value, 300))),
+        12,
+    );
+    out.extend(commit.url.as_ref().map(|url| format!("{url}\n")));
+    out += &capped(
+        shown
+            .files
+            .iter()
+            .map(|file| format!("{} {} +{} -{}\n", file.status, name(&file.path), file.added, file.removed)),
+        30,
+    );
+    // Every line of a diff starts with its own mark, and code must reach the model as it is.
+    out += &text::inert(&shown.diff).replace("</system", "‹/system").replace("<system-", "‹system-");
+    if shown.omitted_lines > 0 {
+        out += &format!("… {} more lines; raise `lines` or give `path`\n", shown.omitted_lines);
+    }
+    out
+}

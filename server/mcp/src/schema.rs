@@ -1,0 +1,71 @@
+//! `tools/list`, written out by hand: clients reject nested or referenced schemas, and every character here
+//! is paid for in each of the model's turns.
+
+use postil_engine::Kind;
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+fn tool(
+    name: &'static str,
+    description: &'static str,
+    is_read_only: bool,
+    required: &[&str],
+    properties: Value,
+) -> Tool {
+    let mut schema =
+        serde_json::Map::from_iter([("type".into(), "object".into()), ("properties".into(), properties)]);
+    if !required.is_empty() {
+        schema.insert("required".into(), required.into());
+    }
+    let tool = Tool::new(name, description, schema);
+    if is_read_only { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
+}
+
+pub(crate) fn tools() -> Vec<Tool> {
+    let (text, number, list) = (
+        json!({"type": "string"}),
+        json!({"type": "integer"}),
+        json!({"type": "array", "items": {"type": "string"}}),
+    );
+    let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
+    vec![
+        tool(
+            "why",
+            "Why code is as it is: its commits past reformats and moves, their reasons, and notes. target: file:LINE, file:FROM-TO or file#Symbol.",
+            true,
+            &["target"],
+            json!({"target": text}),
+        ),
+        tool(
+            "show",
+            "Commits with diffs, or whole notes, by id.",
+            true,
+            &["ids"],
+            json!({"ids": list, "path": text, "lines": number}),
+        ),
+        tool(
+            "context",
+            "Before work on a file or dir/: its notes, recent reasons, co-changing files and tests. Or a notebook topic's index.",
+            true,
+            &[],
+            json!({"target": text, "topic": text}),
+        ),
+        tool(
+            "remember",
+            "Save what code cannot say, at targets or in a topic. A lesson has ## Symptoms, Root cause, Wrong fixes, Resolution. revise, retire and merge act on ids.",
+            false,
+            &["text"],
+            json!({
+                "text": text, "kind": one_of(Kind::WORDS), "at": list, "topic": text, "tags": list,
+                "action": one_of(&["add", "supersede", "revise", "retire", "merge"]), "ids": list, "rationale": text,
+            }),
+        ),
+        tool(
+            "notes",
+            "Notes needing care, and patterns across lessons.",
+            true,
+            &[],
+            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns"])}),
+        ),
+    ]
+}

@@ -1,0 +1,194 @@
+//! Each tool: its arguments to an engine call to text.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use postil_engine::{
+    Caller, DEFAULT_DIFF_LINES, Draft, Engine, Error, Filter, Kind, Notes, Result, Revision, State, SyncMode,
+    Target, text,
+};
+use serde_json::{Map, Value};
+
+use crate::render;
+
+const MAX_IDS: usize = 20;
+const MAX_DIFF_LINES: usize = 2000;
+/// Claude Code swaps a longer result for a preview.
+const MAX_RESULT_CHARS: usize = 40_000;
+const MAX_WARNINGS: usize = 3;
+
+pub(crate) struct Call {
+    pub engine: Engine,
+    pub folder: PathBuf,
+    pub agent: Option<String>,
+    pub arguments: Map<String, Value>,
+}
+
+impl Call {
+    pub(crate) fn run(&self, tool: &str) -> Result<String> {
+        let targets = [self.list("target")?, self.list("at")?, self.list("path")?].concat();
+        let elsewhere = targets.first().and_then(|target| Target::absolute_start(OsStr::new(target)));
+        let mut scope = self.engine.scope(elsewhere.as_ref().unwrap_or(&self.folder), Caller::Agent)?;
+        // Saving a note must not wait for a first index.
+        let mode = if tool == "remember" { SyncMode::Never } else { SyncMode::Full };
+        let answer = scope.answer(mode, &|_, _, _| {}, |notes| match tool {
+            "why" => self.why(notes),
+            "show" => self.show(notes),
+            "context" => self.context(notes),
+            "remember" => self.remember(notes),
+            _ => self.notes(notes),
+        })?;
+        let warnings = scope
+            .take_warnings()
+            .into_iter()
+            .take(MAX_WARNINGS)
+            .map(|warning| format!("\nWarning: {}", text::quoted(&warning, 250)));
+        Ok(text::clip(answer.trim_end(), MAX_RESULT_CHARS).into_owned() + &warnings.collect::<String>())
+    }
+
+    /// Models send one value for a list, and a number for text, often enough to allow both.
+    fn list(&self, key: &str) -> Result<Vec<String>> {
+        let items = self
+            .arguments
+            .get(key)
+            .map_or(&[][..], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+        let text = |item: &Value| match item {
+            Value::String(text) => Ok(text.clone()),
+            Value::Number(number) => Ok(number.to_string()),
+            _ => Err(Error::request(format!("`{key}` takes text"))),
+        };
+        items.iter().filter(|item| !item.is_null() && item.as_str() != Some("")).map(text).collect()
+    }
+
+    fn optional(&self, key: &str) -> Result<Option<String>> {
+        let mut values = self.list(key)?;
+        if values.len() > 1 {
+            Err(Error::request(format!("`{key}` takes one value")))
+        } else {
+            Ok(values.pop())
+        }
+    }
+
+    fn required(&self, key: &str) -> Result<String> {
+        self.optional(key)?.ok_or_else(|| Error::request(format!("`{key}` is required")))
+    }
+
+    fn number(&self, key: &str) -> Result<Option<usize>> {
+        self.optional(key)?
+            .map(|text| text.parse().map_err(|_| Error::request(format!("`{key}` takes a whole number"))))
+            .transpose()
+    }
+
+    fn why(&self, notes: &Notes) -> Result<String> {
+        let repo = notes.repo()?;
+        Ok(render::why(&repo.why(&repo.target(self.required("target")?.as_ref())?)?))
+    }
+
+    fn show(&self, notes: &Notes) -> Result<String> {
+        let ids = self.list("ids")?;
+        if ids.is_empty() || ids.len() > MAX_IDS {
+            return Err(Error::request(format!("`ids` takes 1 to {MAX_IDS} commits or notes")));
+        }
+        let lines = self.number("lines")?.unwrap_or(DEFAULT_DIFF_LINES).min(MAX_DIFF_LINES);
+        let one = |id: &String| {
+            if notes.exists(id) || notes.repo().is_err() {
+                return Ok(render::whole_note(&notes.show(id)?));
+            }
+            let repo = notes.repo()?;
+            let paths = self
+                .list("path")?
+                .iter()
+                .map(|path| repo.path_of(Path::new(path)))
+                .collect::<Result<Vec<_>>>()?;
+            Ok(repo
+                .show(std::slice::from_ref(id), &paths, lines)?
+                .commits
+                .iter()
+                .map(render::shown)
+                .collect())
+        };
+        Ok(ids.iter().map(one).collect::<Result<Vec<String>>>()?.join("\n"))
+    }
+
+    fn context(&self, notes: &Notes) -> Result<String> {
+        match (self.optional("topic")?, self.optional("target")?) {
+            (Some(_), Some(_)) => Err(Error::request("give `target` or `topic`, not both")),
+            (Some(topic), None) => Ok(render::topic(&notes.topic(&topic)?)),
+            (None, None) if notes.repo().is_err() && !notes.topics().is_empty() => {
+                Ok(render::topics(&notes.topics()))
+            }
+            (None, target) => {
+                let repo = notes.repo()?;
+                let target = repo.target(target.as_ref().map_or(repo.root().as_os_str(), OsStr::new))?;
+                Ok(render::context(&repo.context(&target)?))
+            }
+        }
+    }
+
+    fn remember(&self, notes: &Notes) -> Result<String> {
+        let (text, ids, tags) = (self.required("text")?, self.list("ids")?, self.list("tags")?);
+        let kind =
+            self.optional("kind")?.map(|kind| kind.parse::<Kind>().map_err(Error::request)).transpose()?;
+        let at: Vec<OsString> = self.list("at")?.into_iter().map(Into::into).collect();
+        let rationale = self.optional("rationale")?.unwrap_or_default();
+        let action = self.optional("action")?.unwrap_or("add".into());
+        let agent = self.agent.clone();
+        if matches!(action.as_str(), "add" | "supersede") {
+            let (sources, supersedes) = if action == "add" { (ids, Vec::new()) } else { (Vec::new(), ids) };
+            let draft = Draft {
+                text,
+                kind: kind.unwrap_or_default(),
+                at,
+                tags,
+                topic: self.optional("topic")?,
+                supersedes,
+                sources,
+                agent,
+                ..Draft::default()
+            };
+            return Ok(render::added(&notes.add(&draft)?));
+        }
+        let revision = Revision { text: Some(text.clone()), kind, at, tags, rationale, agent };
+        let note = match (action.as_str(), &ids[..]) {
+            ("merge", _) => notes.merge(&ids, &revision)?,
+            ("revise", [id]) => notes.revise(id, &revision)?,
+            ("retire", [id]) => notes
+                .retire(id, &Revision { rationale: format!("{text} {}", revision.rationale), ..revision })?,
+            ("revise" | "retire", _) => {
+                return Err(Error::request(format!("`{action}` takes one id in `ids`")));
+            }
+            _ => {
+                return Err(Error::request(format!(
+                    "unknown action `{action}`; use add, supersede, revise, retire or merge"
+                )));
+            }
+        };
+        Ok(render::changed(&note))
+    }
+
+    fn notes(&self, notes: &Notes) -> Result<String> {
+        let view = |name: &str| {
+            Ok(match name {
+                "pending" => render::pending(&notes.pending_ids()),
+                "stale" => render::stale(
+                    &notes
+                        .list(&Filter::default())?
+                        .into_iter()
+                        .filter(|note| note.state() != State::Fresh)
+                        .collect::<Vec<_>>(),
+                ),
+                "duplicates" => render::duplicates(&notes.duplicates()?),
+                "patterns" => render::patterns(&notes.patterns()?),
+                _ => {
+                    return Err(Error::request(format!(
+                        "unknown view `{name}`; use pending, stale, duplicates or patterns"
+                    )));
+                }
+            })
+        };
+        match self.optional("view")? {
+            Some(name) => view(&name),
+            None => ["pending", "stale", "duplicates", "patterns"].into_iter().map(view).collect(),
+        }
+    }
+}
