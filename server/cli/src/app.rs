@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use postil_engine::{Caller, Engine, Error, Notes, Repo, Result, SyncMode, Target};
+use postil_engine::{Caller, Engine, Error, Notes, Repo, Result, SyncMode};
 use serde::Serialize;
 
 use crate::terminal::{self, Progress};
@@ -16,7 +16,7 @@ pub(crate) struct App {
 }
 
 impl App {
-    /// Asks with the index up to date. An absolute `target` chooses the repository.
+    /// Asks with the index up to date. The `target` chooses the repository.
     pub(crate) fn ask<T>(&self, target: Option<&OsStr>, question: impl Fn(&Notes) -> Result<T>) -> Result<T> {
         self.ask_with(self.sync_mode, target, question)
     }
@@ -35,9 +35,7 @@ impl App {
         target: Option<&OsStr>,
         question: impl Fn(&Notes) -> Result<T>,
     ) -> Result<T> {
-        let elsewhere =
-            target.and_then(Target::absolute_start).filter(|folder| self.engine.is_project(folder));
-        let mut scope = self.engine.scope(elsewhere.as_ref().unwrap_or(&self.folder), Caller::Person)?;
+        let mut scope = self.engine.scope(&self.folder, target, Caller::Person)?;
         let progress = Progress::new();
         let answer = scope.answer(mode, &|stage, done, total| progress.report(stage, done, total), question);
         drop(progress);

@@ -82,15 +82,22 @@ impl Note {
 
     /// The text on one line, without the marks of its headings.
     pub fn gist(&self) -> String {
-        let unmarked = |line: &str| match line
-            .trim_start_matches('#')
-            .strip_prefix(' ')
-            .filter(|_| line.starts_with('#'))
-        {
-            Some(heading) => format!("{}:", heading.trim_end_matches([':', '.'])),
-            None => line.to_owned(),
-        };
-        self.text.lines().map(unmarked).collect::<Vec<_>>().join(" ").trim_end_matches(':').to_owned()
+        let mut gist = String::new();
+        for line in self.text.lines().map(str::trim) {
+            let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
+            if (line.is_empty() || heading.is_some()) && gist.ends_with(|c: char| !".:!?".contains(c)) {
+                gist.push('.');
+            }
+            match heading {
+                Some(heading) if line.starts_with("##") => {
+                    gist += &format!(" {}:", heading.trim_end_matches(':'))
+                }
+                Some(title) if line != self.text => gist += &format!(" {}.", title.trim_end_matches('.')),
+                _ if line.is_empty() => {}
+                _ => gist += &format!(" {}", heading.unwrap_or(line)),
+            }
+        }
+        gist.trim().to_owned()
     }
 }
 

@@ -102,7 +102,7 @@ impl Engine {
         let head = git.head()?.map(|id| reader.header(id)).transpose()?;
         Ok(Repo {
             engine: self.clone(),
-            folder: if path.is_dir() { crate::engine::real_path(path) } else { root },
+            folder: root,
             caller,
             git,
             reader,

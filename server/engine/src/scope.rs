@@ -1,9 +1,11 @@
 //! Some requests make sense with or without a repository, since the notebook belongs to none.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use postil_memory::Journal;
 
+use crate::engine::real_path;
 use crate::repo::Warnings;
 use crate::{Caller, Engine, Error, Notes, Progress, Repo, Result, Settings, SyncMode};
 
@@ -23,8 +25,10 @@ pub struct Outside {
 }
 
 impl Engine {
-    pub fn scope(&self, folder: &Path, caller: Caller) -> Result<Scope> {
-        match self.open(folder, caller) {
+    /// The repository around `folder`, unless the request's `target` lies in another, such as a submodule.
+    pub fn scope(&self, folder: &Path, target: Option<&OsStr>, caller: Caller) -> Result<Scope> {
+        let target = target.map(|typed| folder.join(typed)).filter(|path| self.is_project(path));
+        match self.open(target.as_deref().unwrap_or(folder), caller) {
             Err(cause) if cause.is_no_repository() => {
                 let mut warnings = Vec::new();
                 let (settings, journal) = (self.settings(None, &mut warnings)?, self.journal(caller)?);
@@ -38,7 +42,11 @@ impl Engine {
                 };
                 Ok(Scope::Outside(Box::new(outside)))
             }
-            opened => Ok(Scope::Repository(Box::new(opened?))),
+            opened => {
+                let mut repo = opened?;
+                repo.folder = real_path(folder);
+                Ok(Scope::Repository(Box::new(repo)))
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use postil_git::{EntryKind, RepoPath};
@@ -99,14 +99,6 @@ fn lines(typed: &str) -> Option<Result<Part>> {
 }
 
 impl Target {
-    /// The folder that an absolute target lies in, so that its repository can be opened.
-    pub fn absolute_start(typed: &OsStr) -> Option<PathBuf> {
-        let path = Path::new(typed);
-        path.is_absolute()
-            .then(|| path.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned))
-            .flatten()
-    }
-
     /// As a note file holds it. A byte that is not UTF-8 is written `\xE9`.
     pub(crate) fn stored(&self) -> String {
         let chunks = self.path.as_bytes().utf8_chunks();

@@ -11,6 +11,9 @@ use crate::{Error, Repo, Result};
 /// Larger files are data, not something a person reads line by line.
 pub(crate) const MAX_FILE_BYTES: usize = 8 << 20;
 
+/// Unrelated files share far more tokens than lines.
+const TOKEN_HANDICAP: f32 = 0.25;
+
 /// A state of the whole project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Version {
@@ -113,7 +116,17 @@ impl Repo {
             if self.kind_in(other, path)?.is_none()
                 && let Some(bytes) = self.read_bytes(wanted, path)?
             {
-                let score = likeness(text, &bytes);
+                // By lines, as git does; else by tokens, for a file that was also reformatted.
+                let (by_lines, sizes) = (likeness(text, &bytes), [text.len(), bytes.len()]);
+                let is_worth_lexing = by_lines < 0.5
+                    && sizes[0].max(sizes[1]) <= 2 * sizes[0].min(sizes[1])
+                    && !is_binary(text);
+                let shape = |bytes: Vec<u8>| Source::new(path.file_name(), bytes).whole_shape();
+                let score = if is_worth_lexing {
+                    shape(text.to_vec()).likeness(&shape(bytes)) - TOKEN_HANDICAP
+                } else {
+                    by_lines
+                };
                 if score > best.0 || (score == best.0 && best.1.is_none()) {
                     best = (score, Some(path.clone()));
                 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use postil_engine::{
     Caller, DEFAULT_DIFF_LINES, Draft, Engine, Error, Filter, Kind, Notes, Result, Revision, State, SyncMode,
-    Target, text,
+    text,
 };
 use serde_json::{Map, Value};
 
@@ -27,8 +27,7 @@ pub(crate) struct Call {
 impl Call {
     pub(crate) fn run(&self, tool: &str) -> Result<String> {
         let targets = [self.list("target")?, self.list("at")?, self.list("path")?].concat();
-        let elsewhere = targets.first().and_then(|target| Target::absolute_start(OsStr::new(target)));
-        let mut scope = self.engine.scope(elsewhere.as_ref().unwrap_or(&self.folder), Caller::Agent)?;
+        let mut scope = self.engine.scope(&self.folder, targets.first().map(OsStr::new), Caller::Agent)?;
         // Saving a note must not wait for a first index.
         let mode = if tool == "remember" { SyncMode::Never } else { SyncMode::Full };
         let answer = scope.answer(mode, &|_, _, _| {}, |notes| match tool {

@@ -6,6 +6,7 @@
 mod align;
 mod edits;
 mod pool;
+mod splits;
 #[cfg(test)]
 mod tests;
 
@@ -15,9 +16,9 @@ use std::sync::Arc;
 use imara_diff::Hunk;
 use rustc_hash::FxHashMap;
 
-use self::align::{Aligner, Link};
+use self::align::{Aligner, Kinship, Link};
 use self::pool::{Place, Pool};
-use crate::lexer::{self, Class, Layer};
+use crate::lexer::{self, Layer};
 use crate::{Source, Span, line_diff};
 
 /// What a change did to a span, from the least to the most.
@@ -120,7 +121,7 @@ impl Comparison {
             return Origin { fate: Fate::Written, donor: None, spans: Vec::new() };
         };
         let line = self.new.tokens_on(layer, &(span.line..span.line + 1));
-        let found_at = if link.is_intact {
+        let found_at = if link.kinship == Kinship::Intact {
             Some(own.start - line.start)
         } else {
             // The span is a part of its line, which the edit may have left alone.
@@ -131,9 +132,10 @@ impl Comparison {
                 .position(|window| own != line && lexer::same(window, wanted))
         };
         let (fate, place) = match found_at.map(|offset| link.place.part(offset..offset + own.len())) {
+            None if link.kinship == Kinship::Split => (Fate::Formatted, link.place),
             None => (Fate::Edited, link.place),
             Some(place) if link.has_moved => (Fate::Moved, place),
-            Some(place) if !link.is_intact => (Fate::Untouched, place),
+            Some(place) if link.kinship != Kinship::Intact => (Fate::Untouched, place),
             Some(place) if has_code && self.changed_comment(span.line, &place) => (Fate::Commented, place),
             Some(place) => (Fate::Formatted, place),
         };
@@ -234,12 +236,9 @@ fn block_header(source: &Source, line: u32) -> Option<Option<u32>> {
     Some(statements.map(|token| token.line).find(|&above| source.indent(above) < source.indent(line)))
 }
 
-/// One span for each line. A lone bracket's history is chance, so it is left out where there are words.
+/// One for each line.
 fn spans(place: &Place) -> Vec<Span> {
-    let has_word = |tokens: &[lexer::Token]| tokens.iter().any(|token| token.class == Class::Word);
-    let any_word = has_word(place.tokens());
-    let lines =
-        place.tokens().chunk_by(|a, b| a.line == b.line).filter(|tokens| has_word(tokens) || !any_word);
+    let lines = place.tokens().chunk_by(|a, b| a.line == b.line);
     lines
         .map(|tokens| Span { line: tokens[0].line, bytes: tokens[0].start..tokens[tokens.len() - 1].end })
         .collect()

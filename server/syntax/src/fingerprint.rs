@@ -63,8 +63,15 @@ impl Source {
 
     /// A symbol's code with its own name left out, for recognising it under another.
     pub fn shape(&self, symbol: &Symbol) -> Shape {
-        let own_name = xxh3_64(symbol.short_name().as_bytes());
-        let tokens = self.significant(&symbol.bytes);
+        self.shape_of(&symbol.bytes, symbol.short_name())
+    }
+
+    pub fn whole_shape(&self) -> Shape {
+        self.shape_of(&self.whole(), "")
+    }
+
+    fn shape_of(&self, bytes: &Range<u32>, own_name: &str) -> Shape {
+        let (own_name, tokens) = (xxh3_64(own_name.as_bytes()), self.significant(bytes));
         let key = |token: &Token| if token.hash == own_name { 0 } else { token.hash };
         let pairs =
             tokens.windows(2).map(|pair| (key(&pair[0]).rotate_left(21) ^ key(&pair[1]), pair[1].weight()));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Point, Tree};
 
 use crate::definitions::{Definition, Role};
 use crate::language::Structure;
@@ -124,6 +124,40 @@ fn parse(
     let mut parser = Parser::new();
     parser.set_language(grammar).ok()?;
     let tree = parser.parse(source.bytes(), None)?;
+    let (mut symbols, has_runaway) = collect(source, &tree, definitions);
+    // One construct that the grammar does not know, or braces split by `#ifdef`, can swallow the rest of a file.
+    if has_runaway {
+        symbols.clear();
+        let ends =
+            (0..source.line_count()).filter(|&line| closes_top_level(source, line)).map(|line| line + 1);
+        let bounds: Vec<u32> = [0].into_iter().chain(ends).chain([source.line_count()]).collect();
+        for lines in bounds.windows(2).map(|pair| pair[0]..pair[1]).filter(|lines| !lines.is_empty()) {
+            let (bytes, point) = (source.bytes_of(&lines), |line: u32| Point::new(line as usize, 0));
+            let (start_byte, end_byte) = (bytes.start as usize, bytes.end as usize);
+            let range = tree_sitter::Range {
+                start_byte,
+                end_byte,
+                start_point: point(lines.start),
+                end_point: point(lines.end),
+            };
+            parser.set_included_ranges(&[range]).ok()?;
+            symbols.extend(collect(source, &parser.parse(source.bytes(), None)?, definitions).0);
+        }
+    }
+    let defined: FxHashSet<String> =
+        symbols.iter().filter(|s| s.kind == SymbolKind::Function).map(|s| s.name.clone()).collect();
+    symbols.retain(|symbol| symbol.kind != SymbolKind::Prototype || !defined.contains(&symbol.name));
+    Some(symbols)
+}
+
+fn closes_top_level(source: &Source, line: u32) -> bool {
+    matches!(source.line(line).trim_ascii_end(), b"}" | b"};")
+        && !source.language().dialect.indentation_matters()
+}
+
+/// The symbols, and whether a parse error ran on past the end of a top-level block.
+fn collect(source: &Source, tree: &Tree, definitions: &[Definition]) -> (Vec<Symbol>, bool) {
+    let mut has_runaway = false;
     let (mut symbols, mut scopes) = (Vec::new(), Vec::<Scope>::new());
     let mut cursor = tree.walk();
     'walk: loop {
@@ -131,6 +165,11 @@ fn parse(
         if node.is_named() && node.child_count() > 0 {
             while scopes.pop_if(|scope| scope.end <= node.start_byte()).is_some() {}
             let (scope, symbol) = visit(source, node, definitions, scopes.last());
+            if node.is_error() || (symbol.is_some() && node.has_error()) {
+                let inner_lines = node.start_position().row as u32..node.end_position().row as u32;
+                has_runaway =
+                    has_runaway || inner_lines.into_iter().any(|line| closes_top_level(source, line));
+            }
             scopes.extend(scope);
             symbols.extend(symbol);
         }
@@ -142,10 +181,7 @@ fn parse(
             }
         }
     }
-    let defined: FxHashSet<String> =
-        symbols.iter().filter(|s: &&Symbol| s.kind == SymbolKind::Function).map(|s| s.name.clone()).collect();
-    symbols.retain(|symbol| symbol.kind != SymbolKind::Prototype || !defined.contains(&symbol.name));
-    Some(symbols)
+    (symbols, has_runaway)
 }
 
 fn visit(
@@ -267,7 +303,7 @@ fn text(source: &Source, node: Node) -> String {
     prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(&name).to_owned()
 }
 
-fn extent(source: &Source, definition: Node) -> Range<u32> {
+fn extent<'t>(source: &Source, definition: Node<'t>) -> Range<u32> {
     let holds_only = |parent: &Node, node: Node| {
         parent.named_children(&mut parent.walk()).filter(|child| child.kind_id() == node.kind_id()).count()
             == 1
@@ -282,7 +318,16 @@ fn extent(source: &Source, definition: Node) -> Range<u32> {
     let above = std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling);
     let first = above.take_while(|node| is_attribute(node) || node.is_extra()).filter(is_attribute).last();
     let start = first.unwrap_or(node).start_byte();
-    let length = source.bytes()[start..node.end_byte()].trim_ascii_end().len();
+    // A Python block takes in the comments after its last statement.
+    let last_code =
+        |node: &Node<'t>| node.children(&mut node.walk()).filter(|child| !child.is_extra()).last();
+    let last = source
+        .language()
+        .dialect
+        .indentation_matters()
+        .then(|| std::iter::successors(Some(node), last_code).last());
+    let end = last.flatten().unwrap_or(node).end_byte();
+    let length = source.bytes()[start..end].trim_ascii_end().len();
     start as u32..(start + length) as u32
 }
 

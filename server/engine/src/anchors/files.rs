@@ -8,6 +8,7 @@ use crate::versions::Version;
 use crate::{Repo, Result};
 
 const FOLDER_SAMPLE: usize = 30;
+const MAX_HOPS: usize = 10;
 
 pub(super) fn follow_file(repo: &Repo, baseline: &Baseline) -> Result<Option<RepoPath>> {
     let path = &baseline.target.path;
@@ -34,9 +35,14 @@ fn follow_path(repo: &Repo, path: &RepoPath, baseline: &Baseline) -> Result<Opti
     if is_there(path)? {
         return Ok(Some(path.clone()));
     }
-    let indexed = repo.renamed_to(path)?.unwrap_or_else(|| path.clone());
-    if is_there(&indexed)? {
-        return Ok(Some(indexed));
+    let mut indexed = path.clone();
+    for _ in 0..MAX_HOPS {
+        indexed = repo.renamed_to(&indexed)?.unwrap_or(indexed);
+        if is_there(&indexed)? {
+            return Ok(Some(indexed));
+        }
+        let Some(next) = rewritten_as(repo, &indexed)? else { break };
+        indexed = next;
     }
     // What the index cannot know: renames since the last sync, and the name on a branch that we have left.
     let indexed_tree = repo.indexed_head()?.map(|head| head.tree);
@@ -58,6 +64,23 @@ fn follow_path(repo: &Repo, path: &RepoPath, baseline: &Baseline) -> Result<Opti
         }
     }
     Ok(None)
+}
+
+/// What the commit that deleted a file added in its place, with too many lines changed to count as a rename.
+fn rewritten_as(repo: &Repo, path: &RepoPath) -> Result<Option<RepoPath>> {
+    let Some(last) =
+        repo.file_history(path)?.first().map(|touch| repo.reader.header(touch.oid)).transpose()?
+    else {
+        return Ok(None);
+    };
+    let Some(before) = last.parents.first().map(|&parent| repo.reader.header(parent)).transpose()? else {
+        return Ok(None);
+    };
+    let (after, is_deleted) = (Version::Tree(last.tree), repo.reader.entry(last.tree, path)?.is_none());
+    let Some(text) = repo.read_bytes(Version::Tree(before.tree), path)?.filter(|_| is_deleted) else {
+        return Ok(None);
+    };
+    repo.likest_file(&text, &repo.changed_paths(before.tree, after)?, after, Version::Tree(before.tree))
 }
 
 /// A folder went where most of its surviving files went, under the names they had in it.

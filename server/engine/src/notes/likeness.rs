@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Note, Notes};
 use crate::{Result, words};
 
-const DUPLICATE: f32 = 0.7;
+const DUPLICATE: f32 = 0.66;
 
 pub(super) type Words = BTreeSet<String>;
 
@@ -57,11 +57,11 @@ impl Notes<'_> {
                 if std::mem::replace(&mut is_grouped[first], true) { continue } else { vec![first] };
             let mut next = 0;
             while let Some(&member) = group.get(next) {
-                // A duplicate shares over half of the words, so it has one of the rarer half.
+                // A duplicate shares about half of the words or more, so it has one of the rarer half.
                 let mut postings: Vec<&Vec<usize>> =
                     words[member].iter().map(|word| &holders[word.as_str()]).collect();
                 postings.sort_by_key(|holders| holders.len());
-                for &other in postings.iter().take(postings.len() / 2 + 1).copied().flatten() {
+                for &other in postings.iter().take(postings.len() * 11 / 20 + 1).copied().flatten() {
                     if !is_grouped[other] && are_duplicates(&words[member], &words[other]) {
                         is_grouped[other] = true;
                         group.push(other);

@@ -51,9 +51,11 @@ impl Notes<'_> {
             Place::Private
         };
         let merged = self.shelf(place)?.add(note)?;
-        for mut source in
-            sources.into_iter().filter(|source| source.place != Place::Shared || place == Place::Shared)
-        {
+        // A note that the team relies on stays until its replacement is shared too.
+        let must_stay = |source: &Stored| {
+            source.place == Place::Shared && place != Place::Shared && source.note.status == Status::Active
+        };
+        for mut source in sources.into_iter().filter(|source| !must_stay(source)) {
             source.note.status = Status::Archived;
             self.save(&source)?;
         }

@@ -89,8 +89,14 @@ impl<'a> Parent<'a> {
     fn renamed_from(&self) -> Result<Option<(RepoPath, Oid)>> {
         let mut changes = self.changes()?;
         changes.retain(|change| change.new.is_none() || change.path == self.new.path);
-        self.repo.reader.find_renames(&mut changes)?;
-        Ok(changes.into_iter().find_map(|change| Some((change.renamed_from?, change.old?.id))))
+        let missing = self.repo.reader.find_renames(&mut changes)?;
+        match (
+            changes.into_iter().find_map(|change| Some((change.renamed_from?, change.old?.id))),
+            missing.first(),
+        ) {
+            (None, Some(&blob)) => Err(postil_git::Error::Missing(blob).into()),
+            (found, _) => Ok(found),
+        }
     }
 
     fn load_donors(&mut self) -> Result<Vec<Donor>> {

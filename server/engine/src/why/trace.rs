@@ -181,6 +181,15 @@ impl Tracer<'_> {
             };
             effect.into_iter().for_each(|effect| self.record(line, commit.id, effect));
             if self.depth == Depth::Whole || effect < Some(Effect::Edited) {
+                // Of lines that were joined, a lone bracket has a history that is only chance.
+                if let Some(old) = parents[index].file(origin.donor).filter(|_| origin.spans.len() > 1) {
+                    origin.spans.retain(|span| {
+                        old.source
+                            .slice(&span.bytes)
+                            .iter()
+                            .any(|byte| !byte.is_ascii_punctuation() && !byte.is_ascii_whitespace())
+                    });
+                }
                 handed
                     .entry((index, origin.donor))
                     .or_default()

@@ -14,8 +14,9 @@ use crate::{Source, line_diff};
 // The weight, roughly in letters, at which a match stops being chance.
 /// A part of an old line in the same region.
 const REWRAPPED: u32 = 12;
-/// A line that is unique in both versions of its file, such as a sorted import.
+/// A line that left the same file nearby, or at just one place, such as a sorted import.
 const MOVED_IN_FILE: u32 = 10;
+const NEARBY_LINES: u32 = 30;
 /// Several lines, removed from just one place.
 const MOVED_BLOCK: u32 = 20;
 /// A line that is unique in both files.
@@ -23,13 +24,21 @@ const MOVED_LINE: u32 = 30;
 /// Anything else.
 const MOVED_ANYHOW: u32 = 60;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kinship {
+    /// The place has exactly the line's tokens.
+    Intact,
+    /// The place's tokens all live on, some of them in this line.
+    Split,
+    Edited,
+}
+
 #[derive(Clone)]
 pub(super) struct Link {
     pub place: Place,
     /// The stretch of removed code around the place.
     pub within: Place,
-    /// The place has exactly the line's tokens.
-    pub is_intact: bool,
+    pub kinship: Kinship,
     pub has_moved: bool,
 }
 
@@ -44,6 +53,8 @@ pub(super) struct Aligner<'a> {
     new: &'a Source,
     pub tokens: &'a [Token],
     pub old_side: Place,
+    /// The line where the old side starts, even if it is empty.
+    old_start: u32,
     pub lines: Vec<Line>,
     /// Old tokens that some line already continues, by donor and index.
     pub claimed: FxHashSet<(Option<usize>, usize)>,
@@ -65,7 +76,14 @@ impl<'a> Aligner<'a> {
             lines.push(Line { number: on_line[0].line, range: start..start + on_line.len(), link: None });
         }
         let old_side = Place::of_lines(old, None, layer, &region.before);
-        let mut aligner = Self { new, tokens, old_side, lines, claimed: FxHashSet::default() };
+        let mut aligner = Self {
+            new,
+            tokens,
+            old_side,
+            old_start: region.before.start,
+            lines,
+            claimed: FxHashSet::default(),
+        };
         if lexer::same(tokens, aligner.old_side.tokens()) {
             for index in 0..aligner.lines.len() {
                 aligner.link_in_place(index, aligner.old_side.part(aligner.lines[index].range.clone()));
@@ -86,7 +104,10 @@ impl<'a> Aligner<'a> {
     }
 
     fn link_in_place(&mut self, index: usize, place: Place) {
-        self.link(index, Link { place, within: self.old_side.clone(), is_intact: true, has_moved: false });
+        self.link(
+            index,
+            Link { place, within: self.old_side.clone(), kinship: Kinship::Intact, has_moved: false },
+        );
     }
 
     fn is_free(&self, place: &Place) -> bool {
@@ -125,27 +146,34 @@ impl<'a> Aligner<'a> {
             }
             let mut found = removed.find(self.tokens, &self.lines[index].range);
             found.retain(|found| found.place.donor.is_some() || found.within.range != self.old_side.range);
-            found.sort_by_key(|found| Reverse(found.weight));
+            let old_lines = self.old_side.lines();
+            let expected = self.old_start
+                + (self.lines[index].number - self.lines[0].number).min(old_lines.len() as u32);
+            let distance =
+                |place: &Place| place.donor.map_or(place.lines().start.abs_diff(expected), |_| u32::MAX);
+            found.sort_by_key(|found| (Reverse(found.weight), distance(&found.place)));
             let Some(best) = found.first() else { continue };
             let is_clear = found.get(1).is_none_or(|second| second.weight < best.weight);
             let least = match (is_clear, best.has_context) {
-                _ if best.place.donor.is_none() && self.is_unique_line(index, &best.place) => MOVED_IN_FILE,
+                _ if best.place.is_whole_lines() && distance(&best.place) <= NEARBY_LINES => MOVED_IN_FILE,
+                _ if best.place.donor.is_none()
+                    && found.len() == 1
+                    && is_unique(self.new, self.lines[index].number) =>
+                {
+                    MOVED_IN_FILE
+                }
                 (true, true) => MOVED_BLOCK,
                 (true, false) if self.is_unique_line(index, &best.place) => MOVED_LINE,
                 _ => MOVED_ANYHOW,
             };
             if best.weight >= least {
                 let (place, within) = (best.place.clone(), best.within.clone());
-                self.link(index, Link { place, within, is_intact: true, has_moved: true });
+                self.link(index, Link { place, within, kinship: Kinship::Intact, has_moved: true });
             }
         }
     }
 
     fn is_unique_line(&self, index: usize, place: &Place) -> bool {
-        let is_unique = |source: &Source, line: u32| {
-            let hashes = source.line_hashes();
-            hashes.iter().filter(|&&hash| hash == hashes[line as usize]).count() == 1
-        };
         place.is_whole_lines()
             && is_unique(self.new, self.lines[index].number)
             && is_unique(&place.source, place.lines().start)
@@ -153,6 +181,7 @@ impl<'a> Aligner<'a> {
 
     /// The links by line number.
     pub(super) fn finish(mut self) -> FxHashMap<u32, Link> {
+        self.find_splits();
         self.find_edits();
         let mut heirs: FxHashMap<(Option<usize>, u32), u32> = FxHashMap::default();
         for place in self.lines.iter().filter_map(|line| Some(&line.link.as_ref()?.place)) {
@@ -162,11 +191,16 @@ impl<'a> Aligner<'a> {
             let mut link = line.link?;
             // All that is left of `x = a + b` may be `x = a`, which is no rewrapping.
             let is_sole_heir = link.place.lines().all(|line| heirs[&(link.place.donor, line)] == 1);
-            if link.is_intact && is_sole_heir && !link.place.is_whole_lines() {
-                (link.is_intact, link.place) = (false, link.place.widened_to_lines());
+            if link.kinship == Kinship::Intact && is_sole_heir && !link.place.is_whole_lines() {
+                (link.kinship, link.place) = (Kinship::Edited, link.place.widened_to_lines());
             }
             Some((line.number, link))
         };
         self.lines.into_iter().filter_map(settle).collect()
     }
+}
+
+fn is_unique(source: &Source, line: u32) -> bool {
+    let hashes = source.line_hashes();
+    hashes.iter().filter(|&&hash| hash == hashes[line as usize]).count() == 1
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::align::{Aligner, Link};
+use super::align::{Aligner, Kinship, Link};
 use super::pool::Place;
 use crate::lexer::{self, Class, Token};
 
@@ -69,7 +69,7 @@ impl Aligner<'_> {
                         score: likeness - line.abs_diff(expected).min(20) as f32 * 0.005,
                         index,
                         is_part: holds(new_weight) && new_weight * 3 <= old_weight * 2,
-                        link: Link { place, within: within.clone(), is_intact: false, has_moved },
+                        link: Link { place, within: within.clone(), kinship: Kinship::Edited, has_moved },
                     });
                 }
             }
@@ -77,7 +77,7 @@ impl Aligner<'_> {
         found
     }
 
-    fn line_tokens(&self, index: usize) -> &[Token] {
+    pub(super) fn line_tokens(&self, index: usize) -> &[Token] {
         &self.tokens[self.lines[index].range.clone()]
     }
 

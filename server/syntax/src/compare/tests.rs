@@ -26,7 +26,7 @@ fn wrapping_and_joining_are_formatting() {
     let (flat, wrapped) =
         ("total = add(first, 'second')\n", "total = add(\n    first,\n    \"second\",\n)\n");
     check("a.py", flat, wrapped, "F1 F1 F1 F1");
-    check("a.py", wrapped, flat, "F1+2+3");
+    check("a.py", wrapped, flat, "F1+2+3+4");
 }
 
 #[test]
@@ -110,4 +110,10 @@ fn an_inserted_function_does_not_take_its_neighbours_decorator() {
         &old.replace("def c", "def b():\n    return 1\n\n@cached\ndef c"),
         "U1 U2 U3 W W W U5 U6 U7",
     );
+}
+
+#[test]
+fn one_import_dealt_into_two_is_formatting() {
+    check("a.py", "from pkg import b, a\n", "from pkg import a\nfrom pkg import b\n", "F1 F1");
+    check("a.py", "from pkg import b, a\n", "from pkg import a\n", "E1");
 }

@@ -104,6 +104,11 @@ fn documents() {
 #[test]
 fn broken_source_keeps_what_was_understood() {
     check("a.py", "def a():\n    pass\n\n)))\n\ndef b():\n    pass\n", "a:1-2 b:6-7");
+    let text = "void a(void) {\n#if X\n  if (x) {\n#else\n  if (y) {\n#endif\n  }\n}\nvoid b(void) {\n}\n";
+    let source = Source::new(b"a.c", text.into());
+    assert!(
+        matches!(source.outline().find("b"), Lookup::Found(symbol) if symbol.name == "b" && symbol.lines == (8..10))
+    );
 }
 
 #[test]
