@@ -1,0 +1,32 @@
+//! The binary, driven as its users drive it, against real git. A test named `fault_…` covers a kind of
+//! fault that tools like this one have shipped.
+#![expect(clippy::disallowed_methods, reason = "tests start programs")]
+
+mod anchors;
+mod context;
+mod hook;
+mod identity;
+mod install;
+mod lsp;
+mod mcp;
+mod note_files;
+mod notebook;
+mod notes;
+mod review;
+mod settings;
+mod show;
+mod support;
+mod sync;
+mod why;
+
+#[test]
+fn every_test_file_is_linked() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/e2e");
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let name = entry.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
+        assert!(
+            name == "main" || include_str!("main.rs").contains(&format!("mod {name};")),
+            "{name} is left out"
+        );
+    }
+}
