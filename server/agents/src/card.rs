@@ -32,6 +32,10 @@ pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
         .iter()
         .take(MAX_NOTES)
         .map(|note| Line { source: format!("{}: ", text::untagged(&note.label())), quote: note.gist() });
+    let rules = card.rules.iter().map(|(rule, origin)| Line {
+        source: format!("rule {} is from {}: ", text::quoted(rule, 34), origin.sha.short()),
+        quote: origin.reason.clone().unwrap_or_default(),
+    });
     let why = card.why.iter().map(|why| {
         let trailers = why.telling_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
         let parts: Vec<String> =
@@ -43,8 +47,7 @@ pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
         (!names.is_empty())
             .then(|| Line { source: format!("{title}: {}", names.join(", ")), quote: String::new() })
     };
-    let wanted = notes
-        .chain(why)
+    let wanted = notes.chain(rules).chain(why)
         .chain(files("changes with", &card.co_changes.changes_with, 2))
         .chain(files("tests", &card.co_changes.tests, 1));
 

@@ -65,7 +65,7 @@ fn before_edit(engine: &Engine, session: &str, file: &Path, edit: &Edit) -> Resu
     repo.limit_time(CARD_BUDGET);
     let Some(card) = repo.card(file, edit, session)? else { return Ok(None) };
     let (text, notes) = card::render(&card);
-    Ok(repo.claim_card(session, &card.path, &notes)?.then_some(text))
+    Ok(repo.claim_card(session, &card, &notes)?.then_some(text))
 }
 
 /// The user's own words to their agent, so these are not quoted as data.

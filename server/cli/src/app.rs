@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use postil_engine::{Caller, Engine, Error, Notes, Repo, Result, SyncMode};
 use serde::Serialize;
 
-use crate::terminal::{self, Progress};
+use crate::terminal;
 
 pub(crate) struct App {
     pub engine: Engine,
@@ -36,9 +36,7 @@ impl App {
         question: impl Fn(&Notes) -> Result<T>,
     ) -> Result<T> {
         let mut scope = self.engine.scope(&self.folder, target, Caller::Person)?;
-        let progress = Progress::new();
-        let answer = scope.answer(mode, &|stage, done, total| progress.report(stage, done, total), question);
-        drop(progress);
+        let answer = terminal::with_progress(|progress| scope.answer(mode, progress, question));
         terminal::warn(scope.take_warnings());
         answer
     }

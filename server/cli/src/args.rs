@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
 use postil_agents::Client;
-use postil_engine::{DEFAULT_DIFF_LINES, Kind};
+use postil_engine::{DEFAULT_DIFF_LINES, DEFAULT_HITS, Detail, Kind, Search};
 
 const TARGETS: &str = "A TARGET is dir/, file, file:LINE, file:FROM-TO or file#Symbol.";
 
@@ -35,6 +35,8 @@ pub(crate) enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Find code, commits, notes and rules in all registered repositories
+    Search(SearchArgs),
     /// Commits with their reasons and diffs
     Show {
         #[arg(required = true, value_name = "REV")]
@@ -54,7 +56,9 @@ pub(crate) enum Command {
         #[arg(long, conflicts_with = "target")]
         topic: Option<String>,
     },
-    /// Write, read and look after notes
+    /// The stack, activity, folders, authors and notable commits
+Overview,
+/// Write, read and look after notes
     #[command(subcommand)]
     Note(NoteCommand),
     /// Approve or reject what agents have written
@@ -77,6 +81,9 @@ pub(crate) enum Command {
     },
     /// Bring the index up to date
     Sync {
+/// Also read which symbols each commit touched, so that deleted code can be found
+#[arg(long)]
+deep: bool,
         /// Leave it to another indexer if there is one, and log a failure
         #[arg(long, hide = true)]
         background: bool,
@@ -89,8 +96,18 @@ pub(crate) enum Command {
         #[arg(long, value_name = "ID")]
         reattach: Option<String>,
     },
+    /// Register and index every repository under a folder
+    Scan {
+        #[arg(value_name = "DIR")]
+        path: PathBuf,
+    },
     /// List the registered repositories
     Repos,
+    /// Drop a repository's index and leave it out of searches; its notes are kept
+    Remove {
+        /// Its name, id or path
+        repo: String,
+    },
     /// Connect an agent
     Install(InstallArgs),
     /// Disconnect an agent
@@ -162,6 +179,40 @@ pub(crate) enum NoteCommand {
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+}
+
+#[derive(Args)]
+pub(crate) struct SearchArgs {
+    /// Any words; none is special
+    #[arg(required_unless_present_any = ["evaluate", "author", "since", "until"])]
+    pub query: Vec<String>,
+    /// Only hits of this kind; may be repeated
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Search::KINDS))]
+    pub kind: Vec<String>,
+    /// Only this repository, by name, id or path
+    #[arg(long)]
+    pub repo: Option<String>,
+    /// Part of a name or address, or `me`
+    #[arg(long)]
+    pub author: Option<String>,
+    /// Such as 2024-01-01 or "2 weeks ago"
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Up to and including this date
+    #[arg(long, value_name = "DATE")]
+    pub until: Option<String>,
+    /// How many hits
+    #[arg(long, short = 'n', default_value_t = DEFAULT_HITS, value_name = "N")]
+    pub limit: usize,
+    /// How much of each hit
+    #[arg(long, default_value = "summary", value_parser = PossibleValuesParser::new(Detail::WORDS))]
+    pub detail: String,
+    /// Replay this repository's history, and say how often search finds the changed files
+    #[arg(long, conflicts_with = "query")]
+    pub evaluate: bool,
+    /// With --evaluate and --json, every candidate's signals, for fitting weights
+    #[arg(long, hide = true, requires = "evaluate")]
+    pub samples: bool,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@ mod install;
 mod note;
 mod repos;
 mod review;
+mod search;
 
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::args::{Cli, Command, TopicCommand};
-use crate::{environment, hook, render};
+use crate::{environment, hook, render, terminal};
 
 pub(crate) fn run(cli: Cli) -> Result<()> {
     let sync_mode = if cli.no_wait { SyncMode::Quick } else { SyncMode::Full };
@@ -64,7 +65,14 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
                 render::swept(&notes, if dry_run { "Would archive" } else { "Archived" }, "")
             })
         }
-        Command::Sync { background } => repos::sync(&app, background),
+        Command::Search(args) => search::run(&app, args),
+        Command::Overview => {
+            let overview = app.ask_repo(None, |repo| terminal::with_progress(|progress| repo.sync_code(app.sync_mode, progress)).and_then(|_| repo.overview()))?;
+            app.emit(&overview, render::overview)
+        }
+        Command::Sync { deep, background } => repos::sync(&app, deep, background),
+        Command::Scan { path } => repos::scan(&app, &path),
+        Command::Remove { repo } => repos::remove(&app, &repo),
         Command::Add { path, reattach } => repos::add(&app, &path, reattach.as_deref()),
         Command::Repos => repos::list(&app),
         Command::Install(args) => install::run(&app, &args, true),

@@ -2,11 +2,15 @@
 
 mod history;
 mod notes;
+mod overview;
+mod search;
 
 use postil_engine::Coverage;
 
 pub(crate) use self::history::{context, shown, why};
 pub(crate) use self::notes::{added, done, duplicates, for_review, notes, swept, topic, topics, whole_note};
+pub(crate) use self::overview::overview;
+pub(crate) use self::search::{evaluation, hits};
 use crate::terminal::{Style, plain};
 
 const WIDTH: usize = 96;

@@ -1,6 +1,6 @@
 //! The three streams. Nothing else in the binary prints.
 
-use std::cell::OnceCell;
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::LazyLock;
@@ -63,41 +63,46 @@ pub(crate) fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
 }
 
-/// A bar on stderr, if that is a terminal and the work lasts long enough to be noticed.
-pub(crate) struct Progress {
+/// Shows the work's progress on stderr, if that is a terminal and the work lasts long enough to be noticed.
+pub(crate) fn with_progress<T>(work: impl FnOnce(postil_engine::Progress) -> T) -> T {
+    let progress = Progress { started: Instant::now(), bar: RefCell::default() };
+    work(&|stage, done, total| progress.report(stage, done, total))
+}
+
+struct Progress {
     started: Instant,
-    bar: OnceCell<ProgressBar>,
+    bar: RefCell<Option<ProgressBar>>,
 }
 
 impl Progress {
-    pub(crate) fn new() -> Self {
-        Self { started: Instant::now(), bar: OnceCell::new() }
-    }
-
-    pub(crate) fn report(&self, stage: &'static str, done: usize, total: usize) {
+    fn report(&self, stage: &'static str, done: usize, total: usize) {
         const NOTICED: Duration = Duration::from_millis(100);
-        if !std::io::stderr().is_terminal()
-            || (total > 0 && done == total && self.started.elapsed() < NOTICED)
-        {
+        if total > 0 && done == total {
+            return self.clear();
+        }
+        if !std::io::stderr().is_terminal() || (total > 0 && self.started.elapsed() < NOTICED) {
             return;
         }
-        let bar = self.bar.get_or_init(|| {
+        let mut bar = self.bar.borrow_mut();
+        let bar = bar.get_or_insert_with(|| {
             let bar = ProgressBar::no_length();
             bar.enable_steady_tick(NOTICED);
             bar
         });
         let template = if total == 0 { "{spinner} {msg}" } else { "{spinner} {msg} {bar:30} {pos}/{len}" };
-        bar.set_style(
-            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-        );
+        bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
         bar.set_message(stage);
         bar.set_length(total as u64);
         bar.set_position(done as u64);
+    }
+
+    fn clear(&self) {
+        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.get().into_iter().for_each(ProgressBar::finish_and_clear);
+        self.clear();
     }
 }

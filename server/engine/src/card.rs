@@ -9,10 +9,11 @@ use postil_syntax::{Source, SymbolKind, edited_lines, is_binary};
 
 use crate::versions::Version;
 use crate::why::Depth;
-use crate::{Caller, CoChanges, Commit, Engine, Location, Note, Repo, Result};
+use crate::{Caller, CoChanges, Commit, Engine, Location, Note, Repo, Result, rules};
 
 /// How many of the edited lines' commits are searched for one that gives a reason.
 const MAX_COMMITS: usize = 5;
+const MAX_RULES: usize = 3;
 
 /// An edit that is about to be made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,7 +36,9 @@ pub struct Card {
     pub path: RepoPath,
     /// Those on the edited code come first.
     pub notes: Vec<Note>,
-    pub why: Option<Commit>,
+    /// The rules about to be changed or removed, each with the commit that gave its reason.
+pub rules: Vec<(String, Commit)>,
+pub why: Option<Commit>,
     pub co_changes: CoChanges,
 }
 
@@ -57,8 +60,12 @@ impl Repo {
                 notes.push(note);
             }
         }
-        let mut card = Card { path, notes, why: None, co_changes: CoChanges::default() };
-        if self.head.is_some() && !self.journal.was_shown(session, &self.file_item(&card.path), &head)? {
+        let mut card = Card { path, notes, rules: Vec::new(), why: None, co_changes: CoChanges::default() };
+        if rules::is_rule_file(&card.path) {
+            if let Some(source) = source.filter(|_| self.head.is_some()) {
+                card.rules = self.edited_rules(&card.path, &source, &edited, session)?;
+            }
+        } else if self.head.is_some() && !self.journal.was_shown(session, &self.file_item(&card.path), &head)? {
             card.co_changes = self.co_changes(&card.path)?;
             card.why =
                 source.map(|source| self.card_why(&card.path, &source, &edited)).transpose()?.flatten();
@@ -68,16 +75,26 @@ impl Repo {
             .why
             .as_ref()
             .is_some_and(|why| why.reason.is_some() || why.telling_trailers().next().is_some());
-        let is_empty = card.notes.is_empty()
-            && card.co_changes.changes_with.is_empty()
+        let is_empty = card.notes.is_empty() && card.rules.is_empty() && card.co_changes.changes_with.is_empty()
             && card.co_changes.tests.is_empty();
         Ok((has_reason || !is_empty).then_some(card))
     }
 
     /// Records that a card goes out with these of its notes. False if a twin of this hook sent it first.
-    pub fn claim_card(&self, session: &str, path: &RepoPath, notes: &[&str]) -> Result<bool> {
-        let items: Vec<String> = notes.iter().map(|id| note_item(id)).chain([self.file_item(path)]).collect();
+    pub fn claim_card(&self, session: &str, card: &Card, notes: &[&str]) -> Result<bool> {
+        let items: Vec<String> = notes.iter().map(|id| note_item(id)).chain(card.rules.iter().map(|(text, _)| rule_item(text))).chain([self.file_item(&card.path)]).collect();
         Ok(self.journal.claim_shown(session, &items, &self.head_key())?)
+    }
+
+    fn edited_rules(&self, path: &RepoPath, source: &Arc<Source>, edited: &[Range<u32>], session: &str) -> Result<Vec<(String, Commit)>> {
+        let is_edited = |rule: &rules::Rule| edited.iter().any(|lines| lines.start < rule.lines.end && rule.lines.start < lines.end);
+        let mut found = Vec::new();
+        for rule in rules::of(source).into_iter().filter(is_edited) {
+            if found.len() < MAX_RULES && !self.journal.was_shown(session, &rule_item(&rule.text), &self.head_key())? {
+                found.extend(self.rule_origin(path, source, &rule)?.filter(|commit| commit.reason.is_some()).map(|commit| (rule.text, commit)));
+            }
+        }
+        Ok(found)
     }
 
     fn card_why(
@@ -109,6 +126,10 @@ impl Repo {
     fn file_item(&self, path: &RepoPath) -> String {
         format!("file {}", path.on_disk(self.root()).display())
     }
+}
+
+fn rule_item(text: &str) -> String {
+    format!("rule {:x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
 
 fn note_item(id: &str) -> String {

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::time::{Duration, Instant};
 
 use postil_git::{Oid, RepoPath};
 use postil_memory::{DataFolder, Journal};
@@ -41,6 +41,9 @@ struct Shared {
     /// The history of every line of each open file, and the HEAD and shallow depth it holds for.
     traces: Mutex<FxHashMap<PathBuf, (Oid, usize, Arc<Trace>)>>,
     sources: Mutex<FxHashMap<u64, Arc<Source>>>,
+last_request: Mutex<Option<Instant>>,
+/// A root has a thread at work on it for as long as its token lives.
+idle_work: Mutex<FxHashMap<PathBuf, Weak<()>>>,
 }
 
 /// A cache is still sound after a panic elsewhere.
@@ -57,7 +60,7 @@ impl Engine {
             options,
             buffers: Mutex::default(),
             traces: Mutex::default(),
-            sources: Mutex::default(),
+            sources: Mutex::default(), last_request: Mutex::default(), idle_work: Mutex::default(),
         }))
     }
 
@@ -80,9 +83,30 @@ impl Engine {
         folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
     }
 
+    /// A path that no shell has seen, so its `~` is still there.
+    pub fn expand_home(&self, folder: &Path, typed: &str) -> PathBuf {
+        let in_home = Path::new(typed).strip_prefix("~").ok().zip(self.0.options.user_home.as_ref());
+        in_home.map_or_else(|| folder.join(typed), |(rest, home)| home.join(rest))
+    }
+
     /// Whether a folder lies in a repository that we would take in unasked.
     pub fn is_project(&self, folder: &Path) -> bool {
         postil_git::find_root(folder).is_ok_and(|root| !self.is_too_wide(&root))
+    }
+
+    pub(crate) fn note_request(&self) {
+        *lock(&self.0.last_request) = Some(Instant::now());
+    }
+
+    pub(crate) fn idle_for(&self) -> Duration {
+        lock(&self.0.last_request).map_or(Duration::MAX, |last| last.elapsed())
+    }
+
+    /// `None` if a thread is already at work on this root.
+    pub(crate) fn claim_idle_work(&self, root: &Path) -> Option<Arc<()>> {
+        let (mut claims, token) = (lock(&self.0.idle_work), Arc::new(()));
+        let claim = claims.entry(root.to_owned()).or_default();
+        (claim.strong_count() == 0).then(|| *claim = Arc::downgrade(&token)).map(|()| token)
     }
 
     /// Answers follow an editor's text, saved or not, until the file is closed.

@@ -7,7 +7,7 @@ use postil_git::Repository;
 use postil_memory::{Journal, Registration, Shelf, files, new_id};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Caller, Engine, Error, Repo, Result, forge, text};
+use crate::{Engine, Error, Repo, Result, forge, text};
 
 fn id_file(common_dir: &Path) -> PathBuf {
     common_dir.join("postil").join("id")
@@ -99,7 +99,7 @@ fn described(git: &Repository, known: Registration) -> Registration {
 }
 
 /// A registered repository.
-#[derive(Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Known {
     pub id: String,
     pub name: String,
@@ -110,7 +110,7 @@ pub struct Known {
 }
 
 impl Known {
-    fn of(known: &Registration) -> Self {
+    pub(crate) fn of(known: &Registration) -> Self {
         Self {
             id: known.id.clone(),
             name: known.root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
@@ -120,18 +120,6 @@ impl Known {
                 || (stored_id(&known.common_dir).as_ref() != Some(&known.id)
                     && id_from_path(&known.common_dir) != known.id),
         }
-    }
-}
-
-impl Engine {
-    pub fn repositories(&self, caller: Caller) -> Result<Vec<Known>> {
-        Ok(self
-            .journal(caller)?
-            .repositories()?
-            .iter()
-            .filter(|known| !known.is_removed)
-            .map(Known::of)
-            .collect())
     }
 }
 

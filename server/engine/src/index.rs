@@ -1,5 +1,8 @@
-//! `index/<repo-id>.db`: a cache of history. One that is damaged or outdated is made anew.
+//! `index/<repo-id>.db`: a cache of history and code. One that is damaged or outdated is made anew.
 
+mod code;
+mod deep;
+mod exclusions;
 mod file_history;
 mod history;
 mod lineage;
@@ -13,6 +16,7 @@ use postil_git::{Oid, RepoPath};
 use postil_memory::{files, sqlite};
 use rusqlite::{Connection, OptionalExtension, Row};
 
+pub(crate) use self::code::Document;
 pub(crate) use self::file_history::{Renames, Touch};
 pub(crate) use self::lineage::Lineage;
 pub use self::sync::{Progress, SyncMode, SyncReport};
@@ -106,6 +110,15 @@ impl Index {
         let _ = self.db.busy_timeout(self.patience);
     }
 
+    /// Deletes the rows that have one of `ids` in each (table, column).
+    fn delete<'a>(&self, columns: impl IntoIterator<Item = (&'a str, &'a str)>, ids: &[u32]) -> Result<()> {
+        for (table, column) in columns.into_iter().filter(|_| !ids.is_empty()) {
+            let mut delete = self.db.prepare(&format!("DELETE FROM {table} WHERE {column} = ?"))?;
+            ids.iter().try_for_each(|id| delete.execute([id]).map(drop))?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn commit_id(&self, oid: Oid) -> Result<Option<u32>> {
         self.row("SELECT id FROM commits WHERE oid = ?", [oid.as_bytes()], |row| row.get(0))
     }
@@ -132,9 +145,13 @@ pub(crate) fn path_at(row: &Row, column: usize) -> rusqlite::Result<RepoPath> {
 }
 
 impl Repo {
+    fn index_path(&self) -> std::path::PathBuf {
+        self.replay_index.clone().unwrap_or_else(|| self.engine.data().index(self.id()))
+    }
+
     pub(crate) fn index(&self) -> Result<&Index> {
         let patience = Duration::from_millis(if self.caller == Caller::Hook { 200 } else { 15_000 });
-        once(&self.lazy.index, || Index::open(&self.engine.data().index(self.id()), patience))
+        once(&self.lazy.index, || Index::open(&self.index_path(), patience))
     }
 
     /// Syncs and then answers. Damage that shows only on reading the index costs one rebuild, not the answer.
@@ -160,7 +177,7 @@ impl Repo {
         let is_damaged = matches!(error, Error::Index(cause) if sqlite::is_damaged(cause));
         if is_damaged {
             self.lazy = Default::default();
-            Index::discard(&self.engine.data().index(self.id()));
+            Index::discard(&self.index_path());
         }
         is_damaged
     }

@@ -47,6 +47,14 @@ pub(crate) fn is_telling(trailer: &Trailer) -> bool {
     has_key(trailer, TELLING_KEYS)
 }
 
+/// The body, and the trailers that do not merely credit someone.
+pub(crate) fn searchable_body(message: &Message) -> String {
+    const MAX_CHARS: usize = 20_000;
+    let is_credit = |trailer: &&Trailer| trailer.key.to_lowercase().ends_with("-by") || has_key(trailer, &["cc", "change-id"]);
+    let values = message.trailers.iter().filter(|trailer| !is_credit(trailer));
+    values.fold(text::clip(&message.body, MAX_CHARS).into_owned(), |text, trailer| text + "\n" + &trailer.value)
+}
+
 /// A `Why` trailer, else the body's first paragraph of prose.
 pub(crate) fn reason(message: &Message) -> Option<String> {
     let stated = message

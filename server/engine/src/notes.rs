@@ -288,6 +288,25 @@ impl<'a> Notes<'a> {
         Ok(note)
     }
 
+    /// The notebook's notes or the repository's, each with its strength. An archived note has none.
+    pub(crate) fn searchable(&self, in_notebook: bool) -> Result<Vec<(Stored, f32)>> {
+        let shelves: Vec<Shelf> = self.shelves().into_iter().filter(|shelf| (shelf.place == Place::Notebook) == in_notebook).collect();
+        let (uses, now) = (self.journal.note_use()?, Timestamp::now());
+        let notes = self.load(&shelves, false).into_iter().filter(|stored| self.may_see(stored) && stored.note.proposal.is_none());
+        let weigh = |stored: Stored| {
+            let strength = fading::strength(&stored, uses.get(&stored.note.id), self.settings, now) * f32::from(stored.note.status != Status::Archived);
+            (stored, strength)
+        };
+        Ok(notes.map(weigh).collect())
+    }
+
+    /// A note that a search has brought up, which counts as meeting it.
+    pub(crate) fn found(&self, stored: Stored) -> Result<Note> {
+        let mut notes = self.views(&[stored], false)?;
+        self.met(&notes);
+        Ok(notes.remove(0))
+    }
+
     pub fn check_exists(&self, id: &str) -> Result<()> {
         self.stored(id).map(drop)
     }

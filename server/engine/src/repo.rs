@@ -23,7 +23,9 @@ pub struct Repo {
     /// Where relative paths start.
     pub(crate) folder: PathBuf,
     pub(crate) head: Option<CommitHeader>,
-    pub(crate) lazy: Lazy,
+    /// An index apart, of `head`'s history alone, for replaying the past.
+pub(crate) replay_index: Option<PathBuf>,
+pub(crate) lazy: Lazy,
     deadline: Cell<Option<Instant>>,
     pub(crate) warnings: Warnings,
 }
@@ -67,6 +69,12 @@ impl Coverage {
 impl Engine {
     /// Opens the repository around a file or folder, registering it if the settings allow.
     pub fn open(&self, path: &Path, caller: Caller) -> Result<Repo> {
+        self.note_request();
+        self.open_quietly(path, caller)
+    }
+
+    /// For the engine's own background work, which is no request.
+    pub(crate) fn open_quietly(&self, path: &Path, caller: Caller) -> Result<Repo> {
         self.open_with(path, caller, false)
     }
 
@@ -110,7 +118,8 @@ impl Engine {
             registration,
             settings,
             head,
-            lazy: Lazy::default(),
+            replay_index: None,
+lazy: Lazy::default(),
             deadline: Cell::new(None),
             warnings: Warnings(warnings.into()),
         })
@@ -132,6 +141,10 @@ impl Repo {
 
     pub(crate) fn head(&self) -> Result<&CommitHeader> {
         self.head.as_ref().ok_or_else(|| Error::NoCommits(self.root().to_owned()))
+    }
+
+    pub(crate) fn mailmap(&self) -> &Mailmap {
+        self.lazy.mailmap.get_or_init(|| self.git.mailmap())
     }
 
     /// Long work gives up, with a partial answer, once this much time has passed.

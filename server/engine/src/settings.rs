@@ -16,6 +16,8 @@ const REPOSITORY_SECTIONS: &[&str] = &["history", "code"];
 pub struct Settings {
     pub auto_add: bool,
     pub history: History,
+pub code: Code,
+pub identity: Identity,
     pub review: Review,
     pub notes: Notes,
     pub session: Session,
@@ -32,6 +34,23 @@ pub struct History {
 #[serde(default)]
 pub struct Review {
     pub agent_notes: Reviewed,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Code {
+    pub max_file_kb: u32,
+    /// Code that is mostly in longer lines is taken as minified.
+    pub max_line_length: u32,
+    /// Patterns as in `.gitignore`.
+    pub exclude: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Identity {
+    /// The user's addresses besides git's, for `--author me`.
+    pub emails: Vec<String>,
 }
 
 /// Which of an agent's notes wait for a person.
@@ -64,6 +83,8 @@ impl Default for Settings {
         Self {
             auto_add: true,
             history: History::default(),
+code: Code::default(),
+identity: Identity::default(),
             review: Review::default(),
             notes: Notes::default(),
             session: Session::default(),
@@ -74,6 +95,12 @@ impl Default for Settings {
 impl Default for History {
     fn default() -> Self {
         Self { bulk_commit_files: 30 }
+    }
+}
+
+impl Default for Code {
+    fn default() -> Self {
+        Self { max_file_kb: 512, max_line_length: 500, exclude: Vec::new() }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Text to comparable words. Accents, letter case, endings and identifier style all fall away.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
@@ -77,11 +79,22 @@ pub(crate) fn is_negation(stem: &str) -> bool {
 }
 
 pub(crate) fn stem(word: &str) -> String {
-    STEMMER.stem(word).into_owned()
+    // A project's vocabulary is small beside its text, and stemming is most of the cost of indexing it.
+    const MAX_REMEMBERED: usize = 50_000;
+    thread_local!(static STEMS: RefCell<FxHashMap<String, String>> = RefCell::default());
+    STEMS.with_borrow_mut(|stems| {
+        if let Some(stem) = stems.get(word) {
+            return stem.clone();
+        }
+        if stems.len() == MAX_REMEMBERED {
+            stems.clear();
+        }
+        stems.entry(word.to_owned()).or_insert(STEMMER.stem(word).into_owned()).clone()
+    })
 }
 
 /// Without accents, and with wide and composed forms made plain.
-fn folded(text: &str) -> String {
+pub(crate) fn folded(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.nfkc() {
         match c {
@@ -101,6 +114,9 @@ fn folded(text: &str) -> String {
 /// Calls `take` with each lower-case word. Identifiers come apart, and unspaced text gives its character pairs.
 pub(crate) fn split(text: &str, take: &mut dyn FnMut(&str)) {
     let text = if text.is_ascii() { text.into() } else { std::borrow::Cow::Owned(folded(text)) };
+    if text.bytes().all(|byte| byte.is_ascii_lowercase()) && !text.is_empty() {
+        return take(&text);
+    }
     let (mut chars, mut word) = (Vec::new(), String::new());
     for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
         chars.clear();
@@ -130,6 +146,28 @@ pub(crate) fn split(text: &str, take: &mut dyn FnMut(&str)) {
             word.clear();
         }
     }
+}
+
+/// Text as the index holds it: each stem and a space. Neighbouring words of an identifier are there joined
+/// as well, so that `rateLimit` ranks above a text that has `rate` and `limit` apart.
+pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
+    const MAX_WORD_BYTES: usize = 64;
+    let (mut out, mut previous) = (String::new(), String::new());
+    let text = if text.is_ascii() { text.into() } else { std::borrow::Cow::Owned(folded(text)) };
+    for identifier in text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-')).filter(|run| !run.is_empty()) {
+        previous.clear();
+        split(identifier, &mut |word| {
+            let is_spaced = !word.starts_with(is_unspaced);
+            let joined = (is_spaced && !previous.is_empty()).then(|| format!("{previous}{word}"));
+            let own = Some(word).filter(|word| with_stop_words || !is_stop_word(word));
+            for term in own.into_iter().chain(joined.as_deref()).filter(|term| term.len() <= MAX_WORD_BYTES) {
+                out += &stem(term);
+                out.push(' ');
+            }
+            previous.replace_range(.., if is_spaced { word } else { "" });
+        });
+    }
+    out
 }
 
 fn stems_but(text: &str, is_left_out: fn(&str) -> bool) -> Vec<String> {

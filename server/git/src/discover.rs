@@ -9,9 +9,13 @@ pub fn find_root(start: &Path) -> Result<PathBuf> {
     let existing = start.ancestors().find_map(|path| dunce::canonicalize(path).ok()).unwrap_or_default();
     existing
         .ancestors()
-        .find(|folder| has_dot_git(folder) || (is_git_dir(folder) && !folder.ends_with(".git")))
+        .find(|folder| is_root(folder))
         .map(Path::to_owned)
         .ok_or_else(|| Error::NotARepository(start.to_owned()))
+}
+
+pub fn is_root(folder: &Path) -> bool {
+    has_dot_git(folder) || (is_git_dir(folder) && !folder.ends_with(".git"))
 }
 
 fn has_dot_git(folder: &Path) -> bool {

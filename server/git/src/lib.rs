@@ -15,7 +15,7 @@ mod trailers;
 mod tree;
 
 pub use commit::{Commit, CommitHeader, Mailmap, Signature};
-pub use discover::find_root;
+pub use discover::{find_root, is_root};
 pub use error::{Error, Result};
 pub use oid::Oid;
 pub use path::RepoPath;

@@ -90,7 +90,8 @@ async fn catch_up(session: &Arc<Session>, root: PathBuf, documents: Vec<Document
     let sync = |repo: &mut postil_engine::Repo| {
         repo.sync(SyncMode::Background, &|_, _, _| {}).and_then(|_| repo.is_up_to_date())
     };
-    let is_done = session.ask(root, sync).await.unwrap_or(true);
+    let is_done = session.ask(root.clone(), sync).await.unwrap_or(true);
+session.engine.index_when_idle(root);
     for document in documents {
         let latest = session.documents().get(&document.file).cloned();
         if let Some(latest) = latest {

@@ -2,6 +2,7 @@
 
 mod history;
 mod notes;
+mod search;
 
 use postil_engine::text;
 
@@ -9,6 +10,8 @@ pub(crate) use self::history::{context, shown, why};
 pub(crate) use self::notes::{
     added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,
 };
+
+pub(crate) use self::search::{hits, repos};
 
 /// A name that anyone may have chosen: of a file, a symbol, a person.
 fn name(name: impl ToString) -> String {

@@ -1,7 +1,7 @@
 //! `tools/list`, written out by hand: clients reject nested or referenced schemas, and every character here
 //! is paid for in each of the model's turns.
 
-use postil_engine::Kind;
+use postil_engine::{Detail, Kind, Search};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
@@ -37,11 +37,20 @@ pub(crate) fn tools() -> Vec<Tool> {
             json!({"target": text}),
         ),
         tool(
-            "show",
+            "search",
+            "Find code, commits, notes and rules in all the user's repositories: where is it, how was it solved before. author may be me.",
+            true,
+            &["query"],
+            json!({
+                "query": text, "kind": one_of(Search::KINDS), "repo": text, "author": text, "since": text, "until": text,
+                "limit": number, "detail": one_of(Detail::WORDS),
+            }),
+        ),
+        tool("show",
             "Commits with diffs, or whole notes, by id.",
             true,
             &["ids"],
-            json!({"ids": list, "path": text, "lines": number}),
+            json!({"ids": list, "path": text, "lines": number, "repo": text}),
         ),
         tool(
             "context",
@@ -65,7 +74,7 @@ pub(crate) fn tools() -> Vec<Tool> {
             "Notes needing care, and patterns across lessons.",
             true,
             &[],
-            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns"])}),
-        ),
+            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns"])}),),
+        tool("repos", "List repositories, or add those at or under a path.", false, &[], json!({"add": text})),
     ]
 }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use postil_engine::{
-    Caller, DEFAULT_DIFF_LINES, Draft, Engine, Error, Filter, Kind, Notes, Result, Revision, State, SyncMode,
+    Caller, DEFAULT_DIFF_LINES, DEFAULT_HITS, Detail, Search, Draft, Engine, Error, Filter, Kind, Notes, Result, Revision, State, SyncMode,
     text,
 };
 use serde_json::{Map, Value};
@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 use crate::render;
 
 const MAX_IDS: usize = 20;
+const MAX_HITS: usize = 50;
 const MAX_DIFF_LINES: usize = 2000;
 /// Claude Code swaps a longer result for a preview.
 const MAX_RESULT_CHARS: usize = 40_000;
@@ -27,16 +28,26 @@ pub(crate) struct Call {
 impl Call {
     pub(crate) fn run(&self, tool: &str) -> Result<String> {
         let targets = [self.list("target")?, self.list("at")?, self.list("path")?].concat();
-        let mut scope = self.engine.scope(&self.folder, targets.first().map(OsStr::new), Caller::Agent)?;
+        if tool == "repos" {
+            return self.repos();
+        }
+        // A hit from another repository is shown by naming that repository.
+        let named = self.optional("repo")?.filter(|_| tool != "search").map(|name| self.engine.repository(&name, Some(&self.folder), Caller::Agent)).transpose()?;
+        let folder = named.map_or(self.folder.clone(), |known| known.path.into());
+        let mut scope = self.engine.scope(&folder, targets.first().map(OsStr::new), Caller::Agent)?;
         // Saving a note must not wait for a first index.
         let mode = if tool == "remember" { SyncMode::Never } else { SyncMode::Full };
         let answer = scope.answer(mode, &|_, _, _| {}, |notes| match tool {
             "why" => self.why(notes),
-            "show" => self.show(notes),
+            "search" => self.search(notes),
+"show" => self.show(notes),
             "context" => self.context(notes),
             "remember" => self.remember(notes),
             _ => self.notes(notes),
         })?;
+        if let Ok(repo) = scope.notes().repo() {
+            self.engine.index_when_idle(repo.root().to_owned());
+        }
         let warnings = scope
             .take_warnings()
             .into_iter()
@@ -81,6 +92,35 @@ impl Call {
     fn why(&self, notes: &Notes) -> Result<String> {
         let repo = notes.repo()?;
         Ok(render::why(&repo.why(&repo.target(self.required("target")?.as_ref())?)?))
+    }
+
+    fn search(&self, notes: &Notes) -> Result<String> {
+        self.arguments.get("query").ok_or_else(|| Error::request("`query` is required"))?;
+        let detail = self.optional("detail")?.map(|word| Detail::parse(&word)).transpose()?.unwrap_or_default();
+        let search = Search {
+            query: self.list("query")?.join(" "),
+            kinds: self.list("kind")?,
+            repo: self.optional("repo")?,
+            author: self.optional("author")?,
+            since: self.optional("since")?,
+            until: self.optional("until")?,
+            limit: self.number("limit")?.unwrap_or(DEFAULT_HITS).min(MAX_HITS),
+            detail,
+        };
+        Ok(render::hits(&notes.search(&search, SyncMode::Full, &|_, _, _| {})?, detail))
+    }
+
+    /// Added repositories are indexed by the first search, so that this answers at once.
+    fn repos(&self) -> Result<String> {
+        let mut out = String::new();
+        if let Some(path) = self.optional("add")? {
+            let roots = self.engine.scan(&self.engine.expand_home(&self.folder, &path), Caller::Agent)?;
+            for root in &roots {
+                out.extend(self.engine.add(root, Caller::Agent).err().map(|error| format!("Failed: {}\n", text::quoted(&error.explain(), 250))));
+            }
+            out += &format!("Found {}.\n", text::count(roots.len(), "repository"));
+        }
+        Ok(out + &render::repos(&self.engine.repositories(Caller::Agent)?))
     }
 
     fn show(&self, notes: &Notes) -> Result<String> {

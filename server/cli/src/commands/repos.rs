@@ -1,4 +1,4 @@
-//! `sync`, `add` and `repos`.
+//! `sync`, `add`, `scan`, `repos` and `remove`.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::render;
-use crate::terminal::{self, Progress, Style, plain};
+use crate::terminal::{self, Style, plain};
 
 #[derive(Serialize)]
 struct Synced {
@@ -16,23 +16,37 @@ struct Synced {
     repository: Known,
     #[serde(flatten)]
     report: SyncReport,
+    /// With `--deep`: how many commits had their symbols read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deepened: Option<usize>,
 }
 
-fn bring_up_to_date(mut repo: Repo, mode: SyncMode) -> Result<Synced> {
-    let progress = Progress::new();
-    let report = repo.sync(mode, &|stage, done, total| progress.report(stage, done, total));
-    drop(progress);
+fn bring_up_to_date(mut repo: Repo, mode: SyncMode, is_deep: bool) -> Result<Synced> {
+    let report = terminal::with_progress(|progress| {
+        let report = repo.sync_all(mode, progress)?;
+        Result::Ok((report, is_deep.then(|| repo.deepen(progress)).transpose()?))
+    });
     terminal::warn(repo.take_warnings());
-    Ok(Synced { repository: repo.known(), report: report? })
+    let (report, deepened) = report?;
+    Ok(Synced { repository: repo.known(), report, deepened })
 }
 
-fn describe(Synced { repository, report }: &Synced) -> String {
+/// One without commits is registered all the same.
+fn register(app: &App, folder: &Path) -> Result<Synced> {
+    match app.engine.add(folder, Caller::Person)? {
+        repo if repo.head_id().is_some() => bring_up_to_date(repo, app.sync_mode, false),
+        repo => Ok(Synced { repository: repo.known(), report: SyncReport::default(), deepened: None }),
+    }
+}
+
+fn describe(Synced { repository, report, deepened }: &Synced) -> String {
     let work = match (report.added, report.removed) {
         (0, 0) if report.coverage.partial => "nothing new".to_owned(),
         (0, 0) => "up to date".to_owned(),
         (added, 0) => format!("{added} new"),
         (added, removed) => format!("{added} new, {removed} no longer reachable"),
     };
+    let work = deepened.filter(|&count| count > 0).map_or(work.clone(), |count| format!("{work}; read the symbols of {count}"));
     format!(
         "{}: {} indexed ({work})\n{}",
         Style::Bold.paint(&repository.name),
@@ -41,9 +55,9 @@ fn describe(Synced { repository, report }: &Synced) -> String {
     )
 }
 
-pub(crate) fn sync(app: &App, is_background: bool) -> Result<()> {
+pub(crate) fn sync(app: &App, is_deep: bool, is_background: bool) -> Result<()> {
     let mode = if is_background { SyncMode::Background } else { app.sync_mode };
-    let synced = app.engine.open(&app.folder, Caller::Person).and_then(|repo| bring_up_to_date(repo, mode));
+    let synced = app.engine.open(&app.folder, Caller::Person).and_then(|repo| bring_up_to_date(repo, mode, is_deep));
     if let (true, Err(error)) = (is_background, &synced) {
         app.engine.data().log_fault("sync", &error.explain());
     }
@@ -51,17 +65,43 @@ pub(crate) fn sync(app: &App, is_background: bool) -> Result<()> {
 }
 
 pub(crate) fn add(app: &App, path: &Path, reattach: Option<&str>) -> Result<()> {
-    let open = || app.engine.add(&app.folder.join(path), Caller::Person);
+    let folder = app.folder.join(path);
     if let Some(id) = reattach {
-        open()?.reattach(id)?;
+        app.engine.add(&folder, Caller::Person)?.reattach(id)?;
     }
-    let repo = open()?;
-    let synced = if repo.head_id().is_some() {
-        bring_up_to_date(repo, app.sync_mode)?
-    } else {
-        Synced { repository: repo.known(), report: SyncReport::default() }
-    };
-    app.emit(&synced, describe)
+    app.emit(&register(app, &folder)?, describe)
+}
+
+/// One repository that cannot be read does not stop the others.
+pub(crate) fn scan(app: &App, path: &Path) -> Result<()> {
+    let roots = terminal::with_progress(|progress| {
+        progress("looking for repositories", 0, 0);
+        app.engine.scan(&app.folder.join(path), Caller::Person)
+    })?;
+    let (mut repos, mut failed) = (Vec::<Synced>::new(), Vec::new());
+    for (index, root) in roots.iter().enumerate() {
+        match register(app, root) {
+            // Another worktree of one already listed.
+            Ok(synced) if repos.iter().any(|known| known.repository.id == synced.repository.id) => {}
+            Ok(synced) => {
+                if !app.json {
+                    terminal::print(&format!("[{}/{}] {}", index + 1, roots.len(), describe(&synced)))?;
+                }
+                repos.push(synced);
+            }
+            Err(error) => {
+                terminal::warn(vec![format!("{} was left out: {}", root.display(), error.explain())]);
+                failed.push(json!({"path": root.to_string_lossy(), "error": error.explain()}));
+            }
+        }
+    }
+    app.emit(&json!({"repos": repos, "failed": failed}), |_| format!("Registered {}.\n", text::count(repos.len(), "repository")))
+}
+
+pub(crate) fn remove(app: &App, typed: &str) -> Result<()> {
+    let known = app.engine.repository(typed, Some(&app.folder), Caller::Person)?;
+    app.engine.remove(&known, Caller::Person)?;
+    app.emit(&known, |known| format!("Removed {}. Its notes are kept, and come back with `postil add`.\n", plain(&known.path)))
 }
 
 pub(crate) fn list(app: &App) -> Result<()> {

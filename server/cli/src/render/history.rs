@@ -7,7 +7,7 @@ const MAX_COMMITS: usize = 8;
 const MAX_SKIPPED: usize = 6;
 const INDENT: &str = "    ";
 
-fn byline(commit: &Commit) -> String {
+pub(super) fn byline(commit: &Commit) -> String {
     let agent = commit.agent.as_ref().map(|agent| format!(" with {agent}")).unwrap_or_default();
     format!(
         "{} {}",
@@ -16,7 +16,7 @@ fn byline(commit: &Commit) -> String {
     )
 }
 
-fn links(commit: &Commit) -> String {
+pub(super) fn links(commit: &Commit) -> String {
     let line = match (&commit.pull_request, &commit.url) {
         (Some(pr), _) => {
             let title =

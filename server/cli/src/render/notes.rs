@@ -36,7 +36,7 @@ fn heading(note: &Note) -> String {
     Style::Green.paint(facts.join(", "))
 }
 
-fn entry(note: &Note, limit: usize) -> String {
+pub(super) fn entry(note: &Note, limit: usize) -> String {
     format!(
         "{}\n{}{}",
         heading(note),

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Progress;
 use super::walk::Found;
-use crate::{Repo, Result, message, parallel};
+use crate::{Repo, Result, message, parallel, words};
 
 /// Consecutive commits share their trees, so one thread takes many; and a batch is one short transaction.
 const BATCH: usize = 500;
@@ -18,6 +18,8 @@ struct Record {
     changes: Vec<Change>,
     is_fix: bool,
     agent: Option<String>,
+/// The subject and the body, as searchable words.
+words: [String; 2],
     /// Objects that were needed and are not there.
     missing: Vec<Oid>,
 }
@@ -58,6 +60,7 @@ fn read(reader: &Reader, found: &Found) -> Result<Record> {
     Ok(Record {
         is_fix: message::is_fix(&commit.message.subject),
         agent: message::agent(&commit),
+words: [words::indexed(&commit.message.subject, true), words::indexed(&message::searchable_body(&commit.message), false)],
         commit,
         rank: found.rank,
         changes,
@@ -93,7 +96,8 @@ impl Writer {
             message.body,
             record.agent
         ])?;
-        for (position, trailer) in message.trailers.iter().enumerate() {
+        db.prepare_cached("INSERT INTO commit_text (rowid, subject, body) VALUES (?, ?, ?)")?.execute(params![id, record.words[0], record.words[1]])?;
+for (position, trailer) in message.trailers.iter().enumerate() {
             db.prepare_cached("INSERT INTO trailers VALUES (?, ?, ?, ?)")?.execute(params![
                 id,
                 position as i64,

@@ -59,3 +59,47 @@ CREATE TABLE followed (
 
 -- The file that each anchor was last found in, and a hash of it: while that holds, it is nowhere else.
 CREATE TABLE sightings (anchor INTEGER PRIMARY KEY, path BLOB NOT NULL, content INTEGER NOT NULL);
+
+CREATE INDEX commits_by_rank ON commits (rank);
+
+-- The text tables hold words as `words` gives them, so SQLite only has to split at spaces.
+CREATE VIRTUAL TABLE commit_text USING fts5(subject, body, content = '', contentless_delete = 1, tokenize = ascii);
+
+-- One version of one file. Worktrees that have the same version share its row.
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY,
+    -- A hash of the path, the blob and the limits that it was judged by.
+    key INTEGER NOT NULL UNIQUE,
+    path_id INTEGER NOT NULL,
+    blob BLOB NOT NULL,
+    -- Zero for one that was left out, whose row only saves reading it again.
+    words INTEGER NOT NULL
+);
+CREATE TABLE symbols (
+    document_id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    first_line INTEGER NOT NULL,
+    end_line INTEGER NOT NULL,
+    PRIMARY KEY (document_id, position)
+) WITHOUT ROWID;
+-- Apart, because BM25 weighs a match by the length of the whole row.
+CREATE VIRTUAL TABLE path_text USING fts5(words, content = '', contentless_delete = 1, tokenize = ascii);
+CREATE VIRTUAL TABLE symbol_text USING fts5(words, content = '', contentless_delete = 1, tokenize = ascii);
+CREATE VIRTUAL TABLE code_text USING fts5(words, content = '', contentless_delete = 1, tokenize = ascii);
+
+-- Each worktree's documents, as packed ids, and a hash of the tree and settings that they stand for.
+CREATE TABLE checkouts (worktree TEXT PRIMARY KEY, state INTEGER NOT NULL, documents BLOB NOT NULL);
+
+-- The commits whose symbols have been read.
+CREATE TABLE deepened (commit_id INTEGER PRIMARY KEY);
+CREATE TABLE symbol_changes (
+    commit_id INTEGER NOT NULL,
+    path_id INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    change TEXT NOT NULL,
+    PRIMARY KEY (commit_id, path_id, name)
+) WITHOUT ROWID;
+-- Apart, so that a commit which removed a function is not buried under those that merely edited it.
+CREATE VIRTUAL TABLE change_text USING fts5(came_or_went, changed, content = '', contentless_delete = 1, tokenize = ascii);

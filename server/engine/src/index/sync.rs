@@ -35,6 +35,8 @@ pub struct SyncReport {
     pub added: usize,
     /// No longer reachable, as after a rebase.
     pub removed: usize,
+/// Files of HEAD that were new to the code index.
+pub files_read: usize,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -73,7 +75,7 @@ impl Repo {
 
     fn wanted(&self) -> Result<Wanted> {
         let head = self.head()?.id;
-        let mut tips = self.git.tips()?;
+        let mut tips = if self.replay_index.is_some() { Vec::new() } else { self.git.tips()? };
         // HEAD may have moved since we opened the repository.
         if let Err(at) = tips.binary_search(&head) {
             tips.insert(at, head);
@@ -92,14 +94,12 @@ impl Repo {
             })? == Some(wanted.head))
     }
 
-    fn bring_up_to_date(&self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
-        if mode == SyncMode::Never || self.is_up_to_date()? {
-            return Ok(SyncReport::default());
-        }
-        let path = self.engine.data().index(self.id()).with_extension("lock");
+    /// `None` if another process holds it and `mode` does not wait.
+    pub(super) fn indexer_lock(&self, name: &str, mode: SyncMode, progress: Progress) -> Result<Option<std::fs::File>> {
+        let path = self.index_path().with_extension(name);
         let lock = files::open_lock(&path)?;
         let locked = match lock.try_lock() {
-            Err(TryLockError::WouldBlock) if mode != SyncMode::Full => return Ok(SyncReport::default()),
+            Err(TryLockError::WouldBlock) if mode != SyncMode::Full => return Ok(None),
             Err(TryLockError::WouldBlock) => {
                 progress("waiting for another indexer", 0, 0);
                 lock.lock()
@@ -107,6 +107,24 @@ impl Repo {
             outcome => outcome.map_err(Into::into),
         };
         locked.map_err(postil_memory::Error::io("lock", &path))?;
+        Ok(Some(lock))
+    }
+
+    /// History and code both.
+    pub fn sync_all(&mut self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
+        let mut report = self.sync(mode, progress)?;
+        report.files_read = self.answer(mode, progress, |repo| repo.sync_code(mode, progress))?;
+        if !report.coverage.partial && !self.has_current_code()? {
+            report.coverage = Coverage::lacking("code is still being indexed");
+        }
+        Ok(report)
+    }
+
+    fn bring_up_to_date(&self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
+        if mode == SyncMode::Never || self.is_up_to_date()? {
+            return Ok(SyncReport::default());
+        }
+        let Some(_lock) = self.indexer_lock("lock", mode, progress)? else { return Ok(SyncReport::default()) };
         let wanted = self.wanted()?;
         if self.matches(&wanted)? {
             Ok(SyncReport::default())
@@ -161,11 +179,11 @@ impl Repo {
         Ok(report)
     }
 
-    fn warn_of_missing(&self, missing: &[Oid]) {
+    pub(super) fn warn_of_missing(&self, missing: &[Oid]) {
         let Some(first) = missing.first() else { return };
         let objects = text::count(missing.len(), "git object");
         self.warn(match self.git.is_partial() {
-            true => format!("skipped {objects} that this partial clone has not fetched, so some renames or changes are not indexed"),
+            true => format!("skipped {objects} that this partial clone has not fetched, so some renames, changes or files are not indexed"),
             false => format!("skipped {objects} that git is missing, such as {first}"),
         });
     }
@@ -178,13 +196,7 @@ fn forget(index: &Index, commits: &[u32]) -> Result<()> {
     let transaction = index.db.unchecked_transaction()?;
     // Row ids are used again, so no lineage can outlive the commits in it.
     transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
-    for (table, column) in
-        [("changes", "commit_id"), ("trailers", "commit_id"), ("messages", "commit_id"), ("commits", "id")]
-    {
-        let mut delete = transaction.prepare(&format!("DELETE FROM {table} WHERE {column} = ?"))?;
-        for id in commits {
-            delete.execute([id])?;
-        }
-    }
+    let by_commit = ["changes", "trailers", "messages", "deepened", "symbol_changes"].map(|table| (table, "commit_id"));
+    index.delete(by_commit.into_iter().chain(["commit_text", "change_text", "commits"].map(|table| (table, "rowid"))), commits)?;
     Ok(transaction.commit()?)
 }

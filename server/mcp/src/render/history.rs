@@ -26,7 +26,7 @@ fn with_reason(commit: &Commit) -> String {
     [heading(commit)].into_iter().chain(reason).chain(trailers).collect()
 }
 
-fn partial(coverage: &Coverage) -> String {
+pub(super) fn partial(coverage: &Coverage) -> String {
     coverage.partial_reason.map(|reason| format!("Partial: {reason}.\n")).unwrap_or_default()
 }
 

@@ -1,0 +1,89 @@
+//! The rules that a project keeps for its agents, and where each came from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use postil_git::RepoPath;
+use postil_syntax::Source;
+
+use crate::why::Depth;
+use crate::{Commit, Repo, Result};
+
+const FILE_NAMES: &[&str] = &["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".windsurfrules"];
+const PLACES: &[&str] = &["/.claude/rules/", "/.cursor/rules/", "/.kiro/steering/", "/.github/copilot-instructions.md"];
+
+pub(crate) fn is_rule_file(path: &RepoPath) -> bool {
+    FILE_NAMES.iter().any(|name| name.as_bytes() == path.file_name()) || PLACES.iter().any(|place| format!("/{path}").contains(place))
+}
+
+/// A list item or a paragraph.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rule {
+    pub lines: Range<u32>,
+    pub text: String,
+}
+
+/// Headings, front matter and comments are no rules. Fenced code belongs to the rule above it.
+pub(crate) fn of(source: &Source) -> Vec<Rule> {
+    let mut rules: Vec<Rule> = Vec::new();
+    let mut closer = (source.line(0).trim_ascii() == b"---").then_some("---");
+    let (mut is_open, mut in_fence) = (false, false);
+    for number in u32::from(closer.is_some())..source.line_count() {
+        let line = String::from_utf8_lossy(source.line(number));
+        let line = line.trim();
+        if !in_fence && line.starts_with("<!--") {
+            closer = Some("-->");
+        }
+        let is_fence = line.starts_with("```") || line.starts_with("~~~");
+        if let Some(awaited) = closer {
+            (closer, is_open) = (Some(awaited).filter(|awaited| !line.contains(awaited)), false);
+        } else if !in_fence && !is_fence && (line.starts_with('#') || !line.contains(char::is_alphanumeric)) {
+            is_open = false;
+        } else {
+            let item = item_text(line).filter(|_| !in_fence);
+            match rules.last_mut().filter(|_| (is_open && item.is_none()) || is_fence || in_fence) {
+                Some(rule) => {
+                    rule.lines.end = number + 1;
+                    rule.text.extend((!is_fence).then(|| format!(" {line}")));
+                }
+                None => rules.push(Rule { lines: number..number + 1, text: item.unwrap_or(line).to_owned() }),
+            }
+            in_fence ^= is_fence;
+            is_open = !is_fence;
+        }
+    }
+    rules
+}
+
+/// What follows a list marker. A table's row is an item too.
+fn item_text(line: &str) -> Option<&str> {
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let markers: &[&str] = if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ ", "| "] };
+    markers.iter().find_map(|marker| unnumbered.strip_prefix(marker))
+}
+
+impl Repo {
+    /// The latest commit to shape a rule that says why; else the one that first wrote it.
+    pub(crate) fn rule_origin(&self, path: &RepoPath, source: &Arc<Source>, rule: &Rule) -> Result<Option<Commit>> {
+        let history = self.tolerate(self.line_history(path, source, std::slice::from_ref(&rule.lines), Depth::Whole))?.unwrap_or_default();
+        let (boundary, mut oldest) = (self.git.shallow_boundary(), None);
+        for id in history.commits.into_iter().filter(|id| !boundary.contains(id)) {
+            if oldest.insert(self.commit(id)?).reason.is_some() {
+                break;
+            }
+        }
+        Ok(oldest)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_item_or_paragraph_is_a_rule() {
+        let text = "---\nglobs: a\n---\n# Style\nUse tabs,\nalways.\n\n- One\n  wrapped\n  1. Nested\n\n```\n# code\n\n```\n<!-- a\nb -->\nLast\n";
+        let found: Vec<String> = of(&Source::new(b"AGENTS.md", text.into())).iter().map(|rule| format!("{:?} {}", rule.lines, rule.text.trim())).collect();
+        assert_eq!(found, ["4..6 Use tabs, always.", "7..9 One wrapped", "9..15 Nested # code", "17..18 Last"]);
+    }
+}

@@ -1,0 +1,134 @@
+//! What one repository offers a search, scored from 0 to 1 so that kinds and repositories can be mixed.
+//!
+//! A score is mostly how much of the query a thing holds, and partly its standing among its own kind.
+
+use std::sync::Arc;
+
+use postil_git::{Oid, RepoPath};
+use postil_syntax::Source;
+use rustc_hash::FxHashSet;
+
+use super::filters::{Period, Person};
+use super::query::Query;
+use crate::index::{Document, oid_at};
+use crate::rules::{self, Rule};
+use crate::versions::Version;
+use crate::{Repo, Result};
+
+/// How many more commits than asked for are looked at, since BM25's order is not quite ours.
+const COMMIT_SURPLUS: usize = 40;
+
+pub(super) enum Found {
+    File(Document),
+    Commit(Oid),
+    Rule(RepoPath, Arc<Source>, Rule),
+    Note(Box<postil_memory::Stored>),
+}
+
+pub(super) struct Wanted<'a> {
+    pub query: &'a Query,
+    pub person: Option<Person>,
+    pub period: Option<Period>,
+    pub limit: usize,
+}
+
+impl Wanted<'_> {
+    fn is_filtered(&self) -> bool {
+        self.person.is_some() || self.period.is_some()
+    }
+}
+
+pub(super) fn score(coverage: f32, standing: f32) -> f32 {
+    coverage * coverage.sqrt() * (0.5 + 0.5 * standing)
+}
+
+impl Repo {
+    fn condition(&self, wanted: &Wanted) -> Result<String> {
+        self.commit_condition(wanted.person.as_ref(), wanted.period.unwrap_or(Period::ALWAYS))
+    }
+
+    /// With a filter, only files that a matching commit touched.
+    pub(super) fn file_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
+        let mut ranked = self.rank_files(wanted.query)?;
+        if wanted.is_filtered() {
+            let touches = self.touches(&format!("c.id IN (SELECT commit_id FROM messages m WHERE {})", self.condition(wanted)?), [])?;
+            let renames = self.renames()?;
+            let touched: FxHashSet<u32> = touches.iter().map(|touch| renames.follow(touch.path_id, touch.rank)).collect();
+            ranked.retain(|file| touched.contains(&file.document.path_id));
+        }
+        ranked.truncate(wanted.limit);
+        let best = ranked.first().map_or(0.0, |file| file.signals.score());
+        // The fitted order stands, so a file scores no less than any that it outranks.
+        let mut floor = 0.0_f32;
+        let scored = ranked.into_iter().rev().map(|file| {
+            let coverage = file.signals.coverage.max(0.3 * file.signals.past_sum);
+            floor = floor.max(score(coverage, ((file.signals.score() - best) / 2.0).exp()));
+            (floor, Found::File(file.document))
+        });
+        Ok(scored.collect::<Vec<_>>().into_iter().rev().collect())
+    }
+
+    /// By their messages, and by the symbols they touched. With no words, the latest.
+    pub(super) fn commit_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
+        let (index, condition, query) = (self.index()?, self.condition(wanted)?, wanted.query);
+        let most = wanted.limit.saturating_add(COMMIT_SURPLUS) as i64;
+        if query.is_empty() {
+            let sql = format!("SELECT c.oid, m.author_time FROM commits c JOIN messages m ON m.commit_id = c.id WHERE {condition} ORDER BY c.rank DESC LIMIT ?");
+            return index.rows(&sql, [most], |row| Ok((row.get::<_, f32>(1)? / 1e10, Found::Commit(oid_at(row, 0)?))));
+        }
+        let mut found: Vec<(f32, Oid)> = Vec::new();
+        for (table, weights) in [("commit_text", "4.0, 1.0"), ("change_text", "8.0, 1.0")] {
+            let filter = if wanted.is_filtered() { format!("AND +rowid IN (SELECT commit_id FROM messages m WHERE {condition})") } else { String::new() };
+            let sql = format!(
+                "SELECT c.id, c.oid, t.score FROM (SELECT rowid, -bm25({table}, {weights}) AS score FROM {table} WHERE {table} MATCH ? {filter}
+                 ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid ORDER BY t.score DESC, c.rank DESC"
+            );
+            let rows = index.rows(&sql, (query.expression(), most), |row| Ok((row.get::<_, u32>(0)?, oid_at(row, 1)?, row.get::<_, f32>(2)?)))?;
+            let best = rows.first().map_or(1.0, |&(.., bm25)| bm25);
+            for (id, oid, bm25) in rows {
+                let own = if table == "commit_text" { self.message_score(oid, query, bm25 / best)? } else { self.symbol_score(id, query, bm25 / best)? };
+                match found.iter_mut().find(|(_, known)| *known == oid) {
+                    Some((known, _)) => *known = known.max(own),
+                    None => found.push((own, oid)),
+                }
+            }
+        }
+        Ok(found.into_iter().map(|(score, oid)| (score, Found::Commit(oid))).collect())
+    }
+
+    fn message_score(&self, oid: Oid, query: &Query, standing: f32) -> Result<f32> {
+        // Another repository's index may be behind a rewrite.
+        let Ok(commit) = self.reader.commit(oid) else { return Ok(0.0) };
+        let in_subject = query.coverage_of(&commit.message.subject);
+        let in_all = query.coverage_of(&format!("{} {}", commit.message.subject, crate::message::searchable_body(&commit.message)));
+        let merge_penalty = if commit.header.parents.len() > 1 { 0.7 } else { 0.95 };
+        Ok(score(in_all, (standing + in_subject) / 2.0) * merge_penalty)
+    }
+
+    fn symbol_score(&self, commit: u32, query: &Query, standing: f32) -> Result<f32> {
+        let best = self.matching_symbols(commit, query)?.into_iter().next();
+        Ok(best.map_or(0.0, |(fit, _)| score(fit, standing / 2.0 + 0.4)))
+    }
+
+    /// With a filter, only rules whose commit passes it.
+    pub(super) fn rule_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
+        let mut found = Vec::new();
+        for Document { path, .. } in self.documents()?.into_iter().filter(|document| rules::is_rule_file(&document.path)) {
+            let Some(source) = self.read(Version::Working, &path)? else { continue };
+            for rule in rules::of(&source) {
+                let coverage = wanted.query.coverage_of(&rule.text);
+                if coverage > 0.0 && (!wanted.is_filtered() || self.rule_passes(&path, &source, &rule, wanted)?) {
+                    let brevity = 100.0 / rule.text.len().max(100) as f32;
+                    found.push((score(coverage, 0.8 + 0.2 * brevity), Found::Rule(path.clone(), Arc::clone(&source), rule)));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn rule_passes(&self, path: &RepoPath, source: &Arc<Source>, rule: &Rule, wanted: &Wanted) -> Result<bool> {
+        let Some(origin) = self.rule_origin(path, source, rule)? else { return Ok(false) };
+        let sql = format!("SELECT 1 FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {}", self.condition(wanted)?);
+        Ok(self.index()?.row(&sql, [origin.sha.as_bytes()], |_| Ok(()))?.is_some())
+    }
+}

@@ -1,0 +1,144 @@
+//! What a query asks for, as words. This is the only place that writes an FTS5 expression.
+
+use std::collections::BTreeSet;
+
+use postil_memory::files;
+
+use crate::{Engine, Error, Result, words};
+
+const KOREAN: &str = include_str!("korean.txt");
+const MAX_QUERY_CHARS: usize = 10_000;
+/// A pasted stack trace has more words than help.
+const MAX_CONCEPTS: usize = 32;
+/// Up to this many words, any two may be the halves of one identifier.
+const MAX_FREELY_JOINED: usize = 6;
+
+/// One thing asked for: any of some groups of terms.
+type Concept = Vec<Vec<String>>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Query {
+    concepts: Vec<Concept>,
+    /// Two words as one, which is how an identifier that holds them side by side is indexed.
+    compounds: BTreeSet<String>,
+}
+
+/// A term and its translations.
+pub(crate) type Dictionary = Vec<(String, Vec<String>)>;
+
+impl Engine {
+    /// Ours, and the user's `dictionary.txt`.
+    pub(crate) fn dictionary(&self, warn: impl Fn(String)) -> Result<Dictionary> {
+        let file = self.data().path().join("dictionary.txt");
+        let own = files::read_text(&file)?.unwrap_or_default();
+        let mut entries = Dictionary::new();
+        for (index, line) in own.lines().enumerate().chain(KOREAN.lines().enumerate()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#')) {
+            match line.split_once(['=', '\t']).map(|(term, meanings)| (words::folded(term).to_lowercase().split_whitespace().collect::<String>(), meanings)) {
+                Some((term, meanings)) if !term.is_empty() => entries.push((term, meanings.split(',').map(str::to_owned).collect())),
+                _ => warn(format!("{}:{}: expected a line like `충돌 = conflict, collision`", file.display(), index + 1)),
+            }
+        }
+        Ok(entries)
+    }
+}
+
+impl Query {
+    pub(crate) fn parse(text: &str, dictionary: &Dictionary) -> Result<Self> {
+        if text.chars().nth(MAX_QUERY_CHARS).is_some() {
+            return Err(Error::request(format!("a query may have at most {MAX_QUERY_CHARS} characters")));
+        }
+        let text = words::folded(text);
+        let typed: Vec<&str> = text.split_whitespace().collect();
+        let translations = translate(&typed, dictionary);
+        let (mut query, mut plain, mut stop_words) = (Self::default(), Vec::new(), Vec::new());
+        for (chunk, meanings) in typed.iter().zip(translations) {
+            let (first, mut pairs, mut ended_pair) = (query.concepts.len(), Vec::new(), false);
+            words::split(chunk, &mut |word| {
+                if word.starts_with(words::is_unspaced) {
+                    // The lone character that closes a run is there for one-character queries.
+                    let is_pair = word.chars().count() == 2;
+                    pairs.extend((is_pair || !ended_pair).then(|| word.to_owned()));
+                    ended_pair = is_pair;
+                } else {
+                    plain.push(word.to_owned());
+                    let list = if words::is_stop_word(word) { &mut stop_words } else { &mut query.concepts };
+                    list.push(vec![vec![words::stem(word)]]);
+                }
+            });
+            query.concepts.extend((!pairs.is_empty()).then(|| vec![pairs]));
+            for concept in &mut query.concepts[first..] {
+                concept.extend(meanings.iter().map(|meaning| words::stems(meaning)).filter(|terms| !terms.is_empty()));
+            }
+            query.compounds.extend(meanings.iter().filter(|meaning| meaning.trim().contains(' ')).map(|meaning| words::stem(&meaning.replace(' ', ""))));
+        }
+        if query.concepts.is_empty() {
+            query.concepts = stop_words;
+        }
+        let mut seen = BTreeSet::new();
+        query.concepts.retain(|concept| seen.insert(concept.clone()) && seen.len() <= MAX_CONCEPTS);
+        plain.truncate(MAX_CONCEPTS);
+        for (i, first) in plain.iter().enumerate() {
+            let partners = plain.iter().enumerate().filter(|&(j, _)| i != j && (plain.len() <= MAX_FREELY_JOINED || i.abs_diff(j) == 1));
+            query.compounds.extend(partners.map(|(_, second)| words::stem(&format!("{first}{second}"))));
+        }
+        Ok(query)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.concepts.is_empty()
+    }
+
+    pub(crate) fn terms(&self) -> BTreeSet<&str> {
+        self.concepts.iter().flatten().flatten().chain(&self.compounds).map(String::as_str).collect()
+    }
+
+    /// Matches any term.
+    pub(crate) fn expression(&self) -> String {
+        self.terms().into_iter().map(expression).collect::<Vec<_>>().join(" OR ")
+    }
+
+    /// The share of what was asked for that something holds, from 0 to 1.
+    pub(crate) fn coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
+        let share = |terms: &Vec<String>| terms.iter().filter(|term| has(term)).count() as f32 / terms.len() as f32;
+        let held: f32 = self.concepts.iter().map(|concept| concept.iter().map(share).fold(0.0, f32::max)).sum();
+        // `ratelimit` holds both words of `rate limit`.
+        let joined = if self.compounds.iter().any(|term| has(term)) { 2.0 } else { 0.0 };
+        (held.max(joined) / self.concepts.len().max(1) as f32).min(1.0)
+    }
+
+    pub(crate) fn coverage_of(&self, text: &str) -> f32 {
+        let indexed = words::indexed(text, true);
+        let held: BTreeSet<&str> = indexed.split(' ').collect();
+        self.coverage(|term| held.contains(term) || (is_prefix(term) && held.iter().any(|word| word.starts_with(term))))
+    }
+}
+
+/// A lone unspaced character is indexed as the start of a pair.
+fn is_prefix(term: &str) -> bool {
+    term.chars().count() == 1 && term.starts_with(words::is_unspaced)
+}
+
+/// Terms hold only letters and digits, and in quotes none is an operator.
+pub(crate) fn expression(term: &str) -> String {
+    format!("\"{}\"{}", term.replace('"', ""), if is_prefix(term) { "*" } else { "" })
+}
+
+/// For each typed word, the meanings of the terms that it is a part of. A longer term hides those inside it.
+fn translate<'a>(typed: &[&str], dictionary: &'a Dictionary) -> Vec<Vec<&'a str>> {
+    let lowered: Vec<String> = typed.iter().map(|word| word.to_lowercase()).collect();
+    let joined = lowered.concat();
+    let owners: Vec<usize> = lowered.iter().enumerate().flat_map(|(index, word)| std::iter::repeat_n(index, word.len())).collect();
+    let is_edge = |at: usize| at == 0 || owners.get(at) != Some(&owners[at - 1]);
+    let occurrences = dictionary.iter().flat_map(|(term, meanings)| {
+        let fits = move |at: usize| term.starts_with(words::is_unspaced) || (is_edge(at) && is_edge(at + term.len()));
+        joined.match_indices(term.as_str()).filter(move |&(at, _)| fits(at)).map(move |(at, _)| (at..at + term.len(), meanings))
+    });
+    let found: Vec<_> = occurrences.collect();
+    let mut translations = vec![Vec::new(); typed.len()];
+    for (bytes, meanings) in &found {
+        if !found.iter().any(|(other, _)| other.len() > bytes.len() && other.start <= bytes.start && bytes.end <= other.end) {
+            translations[owners[bytes.start]..=owners[bytes.end - 1]].iter_mut().for_each(|list| list.extend(meanings.iter().map(String::as_str)));
+        }
+    }
+    translations
+}
