@@ -216,3 +216,61 @@ fn two_clones_exchange_notes_on_diverging_branches_and_following_rewrites_none()
         );
     }
 }
+
+#[test]
+fn small_code_is_not_taken_for_its_like() {
+    let class = |name: &str, other: &str| {
+        format!(
+            "class {name}:\n    def __init__(self, path):\n        self.path = path\n    def {other}(self):\n        pass\n"
+        )
+    };
+    let role = |name: &str| format!("def is_{name}(user):\n    return user.role == '{name}'\n");
+    let two = |a: &str, b: &str| {
+        format!(
+            "def {a}(x):\n    x.{a}_it()\n    return None\ndef {b}(x):\n    x.{b}_it()\n    return None\n"
+        )
+    };
+    for (before, target, after, expected) in [
+        (
+            class("Reader", "read"),
+            "a.py#Reader.__init__",
+            ("b.py", class("Route", "matches")),
+            "a.py#Reader.__init__ lost",
+        ),
+        (
+            class("Reader", "read"),
+            "a.py#Reader.__init__",
+            ("b.py", class("Source", "read")),
+            "b.py#Source.__init__:2-3 fresh",
+        ),
+        (role("admin"), "a.py#is_admin", ("a.py", role("guest")), "a.py#is_admin lost"),
+        (two("check", "keep"), "a.py:3", ("a.py", two("keep", "launch")), "a.py lost"),
+        (
+            "if x:\n    a()\ncommit()\n".into(),
+            "a.py:3",
+            ("a.py", "if x:\n    a()\n    commit()\n".into()),
+            "a.py:3-3 stale",
+        ),
+    ] {
+        let p = Project::new();
+        p.commit("Add", &[("a.py", &before)]);
+        let id = p.note("Noted", &["--at", target]);
+        p.git(&["rm", "-q", "a.py"]);
+        p.write(after.0, after.1);
+        check_and_commit(&p, &id, expected);
+    }
+}
+
+#[test]
+fn a_lost_note_returns_with_its_code_but_not_with_a_namesake() {
+    let (p, symbol) = noted("cart.py#shipping");
+    let file = p.note("Noted", &["--at", "cart.py"]);
+    p.git(&["rm", "-q", "cart.py"]);
+    p.commit("Remove", &[]);
+    p.commit("Another", &[("cart.py", "def shipping(code):\n    raise Unknown(PORTS[code])\n")]);
+    check(&p, &symbol, "cart.py#shipping lost");
+    check(&p, &file, "cart.py lost");
+    p.write("cart.py", CART);
+    check(&p, &symbol, "cart.py#shipping:6-8 fresh");
+    check(&p, &file, "cart.py fresh");
+}

@@ -118,7 +118,7 @@ fn fault_14_no_limit_cuts_inside_a_character() {
         let p = Project::new();
         let (long, name) = ("a".repeat(letters) + &wide.repeat(5000), "a".repeat(letters) + &wide.repeat(55));
         p.commit(&format!("{long}\n\n{long}\n\nRejected: {long}"), &[(&name, &format!("x {long}\n"))]);
-        let id = (0..4).map(|_| p.note(&long, &["--at", &name])).last().unwrap();
+        let [id, ..] = [(); 4].map(|()| p.note(&long, &["--at", &name]));
         let card = p.hook(&p.edit_payload(&name, "x", "y"));
         assert!((300..=400).contains(&card.chars().count()), "{card}");
         let mut agent = crate::support::Peer::mcp(&p);

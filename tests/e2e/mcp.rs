@@ -70,10 +70,12 @@ fn fault_28_schemas_are_flat_small_and_as_published() {
         listed["tools"].as_array().unwrap().iter().map(signature).collect::<Vec<_>>(),
         [
             "why reads target:string",
-            "show reads ids:array path?:string lines?:integer",
+            "search reads query:string kind?:string repo?:string author?:string since?:string until?:string limit?:integer detail?:string",
+            "show reads ids:array path?:string lines?:integer repo?:string",
             "context reads target?:string topic?:string",
             "remember writes text:string kind?:string at?:array topic?:string tags?:array action?:string ids?:array rationale?:string",
             "notes reads view?:string",
+            "repos writes add?:string",
         ]
     );
 }

@@ -95,3 +95,12 @@ fn an_anchor_typed_by_hand_goes_stale_for_everyone_and_confirming_keeps_what_was
         "an uncommitted note counts from when it was first seen"
     );
 }
+
+#[test]
+fn a_notes_folder_that_links_out_of_the_repository_is_neither_read_nor_written() {
+    let p = Project::with_cart();
+    p.write(p.home().join("notes/diary.md"), "Private");
+    std::os::unix::fs::symlink(p.home(), p.path(".postil")).unwrap();
+    assert!(each(&listed(&p), "text").is_empty());
+    assert_has(&p.error(&["note", "add", "x", "--shared"]), &["no link out of it"]);
+}

@@ -182,3 +182,17 @@ fn the_queue_is_driven_by_keys_on_a_terminal() {
     assert_eq!(p.shown("note0")["text"], "First mended");
     assert_eq!(each(&p.json(&["review"])["notes"], "id"), ["note2"]);
 }
+
+#[test]
+fn an_agents_note_that_a_person_has_edited_is_the_persons() {
+    let p = Project::with_cart();
+    let mut agent = Peer::mcp(&p);
+    let id = agent.remember(json!({"text": "Draft"}));
+    p.edit(p.shown(&id)["file"].as_str().unwrap(), "Draft", "My own words");
+    assert_has(&agent.refusal("remember", json!({"ids": [id], "text": "Other"})), &["needs an `action`"]);
+    assert_has(
+        &agent.call("remember", json!({"action": "revise", "ids": [id], "text": "Other"})),
+        &["pending"],
+    );
+    assert_eq!(p.shown(&id)["text"], "My own words");
+}

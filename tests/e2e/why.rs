@@ -187,3 +187,11 @@ fn terminal_escapes_in_a_message_stay_text() {
         assert_lacks(&p.text(&args), &["\u{1b}", "\u{7}"]);
     }
 }
+
+#[test]
+fn swapping_two_statements_changes_a_range_that_holds_both() {
+    let p = Project::new();
+    p.commit("Add", &[("a.py", "def f(user):\n    delete_all(user)\n    authorize(user)\n")]);
+    p.commit("Authorize first", &[("a.py", "def f(user):\n    authorize(user)\n    delete_all(user)\n")]);
+    check(&p, "a.py:2-3", &["Authorize first", "Add"], &[]);
+}

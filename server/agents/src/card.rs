@@ -47,7 +47,9 @@ pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
         (!names.is_empty())
             .then(|| Line { source: format!("{title}: {}", names.join(", ")), quote: String::new() })
     };
-    let wanted = notes.chain(rules).chain(why)
+    let wanted = notes
+        .chain(rules)
+        .chain(why)
         .chain(files("changes with", &card.co_changes.changes_with, 2))
         .chain(files("tests", &card.co_changes.tests, 1));
 

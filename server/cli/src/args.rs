@@ -57,8 +57,8 @@ pub(crate) enum Command {
         topic: Option<String>,
     },
     /// The stack, activity, folders, authors and notable commits
-Overview,
-/// Write, read and look after notes
+    Overview,
+    /// Write, read and look after notes
     #[command(subcommand)]
     Note(NoteCommand),
     /// Approve or reject what agents have written
@@ -81,9 +81,9 @@ Overview,
     },
     /// Bring the index up to date
     Sync {
-/// Also read which symbols each commit touched, so that deleted code can be found
-#[arg(long)]
-deep: bool,
+        /// Also read which symbols each commit touched, so that deleted code can be found
+        #[arg(long)]
+        deep: bool,
         /// Leave it to another indexer if there is one, and log a failure
         #[arg(long, hide = true)]
         background: bool,
@@ -224,6 +224,7 @@ pub(crate) struct Ids {
 #[derive(Args)]
 pub(crate) struct AddArgs {
     /// Markdown, or - to read it from stdin
+    #[arg(allow_hyphen_values = true)]
     pub text: String,
     /// The code it is about [default: the paths that the text names, else the changed source files]
     #[arg(long, value_name = "TARGET")]

@@ -67,7 +67,10 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
         }
         Command::Search(args) => search::run(&app, args),
         Command::Overview => {
-            let overview = app.ask_repo(None, |repo| terminal::with_progress(|progress| repo.sync_code(app.sync_mode, progress)).and_then(|_| repo.overview()))?;
+            let overview = app.ask_repo(None, |repo| {
+                terminal::with_progress(|progress| repo.sync_code(app.sync_mode, progress))
+                    .and_then(|_| repo.overview())
+            })?;
             app.emit(&overview, render::overview)
         }
         Command::Sync { deep, background } => repos::sync(&app, deep, background),

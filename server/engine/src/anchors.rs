@@ -26,6 +26,8 @@ use crate::why::Depth;
 use crate::{Commit, Location, Part, Repo, Result, text};
 
 const MAX_CHANGE_LINES: usize = 40;
+/// Code less like the noted code than this, under a name that fell free, is something else.
+const STRANGER: f32 = 0.4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -194,8 +196,11 @@ impl<'a> Resolver<'a> {
         {
             self.sightings.push((key(anchor), location.path.clone(), content));
         }
-        let stale =
+        let mut stale =
             code.as_ref().filter(|code| baseline.fingerprint.is_some_and(|then| then != code.fingerprint()));
+        if let (None, Some(now), Part::Lines(_)) = (stale, &code, &baseline.target.part) {
+            stale = lines::changed_block(self.repo, &baseline, now)?.then_some(now);
+        }
         Ok(Anchor {
             state: if stale.is_some() { State::Stale } else { State::Fresh },
             change: stale.filter(|_| explain).map(|code| self.change(&baseline, code)).transpose()?,

@@ -37,8 +37,8 @@ pub struct Card {
     /// Those on the edited code come first.
     pub notes: Vec<Note>,
     /// The rules about to be changed or removed, each with the commit that gave its reason.
-pub rules: Vec<(String, Commit)>,
-pub why: Option<Commit>,
+    pub rules: Vec<(String, Commit)>,
+    pub why: Option<Commit>,
     pub co_changes: CoChanges,
 }
 
@@ -65,7 +65,9 @@ impl Repo {
             if let Some(source) = source.filter(|_| self.head.is_some()) {
                 card.rules = self.edited_rules(&card.path, &source, &edited, session)?;
             }
-        } else if self.head.is_some() && !self.journal.was_shown(session, &self.file_item(&card.path), &head)? {
+        } else if self.head.is_some()
+            && !self.journal.was_shown(session, &self.file_item(&card.path), &head)?
+        {
             card.co_changes = self.co_changes(&card.path)?;
             card.why =
                 source.map(|source| self.card_why(&card.path, &source, &edited)).transpose()?.flatten();
@@ -75,23 +77,44 @@ impl Repo {
             .why
             .as_ref()
             .is_some_and(|why| why.reason.is_some() || why.telling_trailers().next().is_some());
-        let is_empty = card.notes.is_empty() && card.rules.is_empty() && card.co_changes.changes_with.is_empty()
+        let is_empty = card.notes.is_empty()
+            && card.rules.is_empty()
+            && card.co_changes.changes_with.is_empty()
             && card.co_changes.tests.is_empty();
         Ok((has_reason || !is_empty).then_some(card))
     }
 
     /// Records that a card goes out with these of its notes. False if a twin of this hook sent it first.
     pub fn claim_card(&self, session: &str, card: &Card, notes: &[&str]) -> Result<bool> {
-        let items: Vec<String> = notes.iter().map(|id| note_item(id)).chain(card.rules.iter().map(|(text, _)| rule_item(text))).chain([self.file_item(&card.path)]).collect();
+        let items: Vec<String> = notes
+            .iter()
+            .map(|id| note_item(id))
+            .chain(card.rules.iter().map(|(text, _)| rule_item(text)))
+            .chain([self.file_item(&card.path)])
+            .collect();
         Ok(self.journal.claim_shown(session, &items, &self.head_key())?)
     }
 
-    fn edited_rules(&self, path: &RepoPath, source: &Arc<Source>, edited: &[Range<u32>], session: &str) -> Result<Vec<(String, Commit)>> {
-        let is_edited = |rule: &rules::Rule| edited.iter().any(|lines| lines.start < rule.lines.end && rule.lines.start < lines.end);
+    fn edited_rules(
+        &self,
+        path: &RepoPath,
+        source: &Arc<Source>,
+        edited: &[Range<u32>],
+        session: &str,
+    ) -> Result<Vec<(String, Commit)>> {
+        let is_edited = |rule: &rules::Rule| {
+            edited.iter().any(|lines| lines.start < rule.lines.end && rule.lines.start < lines.end)
+        };
         let mut found = Vec::new();
         for rule in rules::of(source).into_iter().filter(is_edited) {
-            if found.len() < MAX_RULES && !self.journal.was_shown(session, &rule_item(&rule.text), &self.head_key())? {
-                found.extend(self.rule_origin(path, source, &rule)?.filter(|commit| commit.reason.is_some()).map(|commit| (rule.text, commit)));
+            if found.len() < MAX_RULES
+                && !self.journal.was_shown(session, &rule_item(&rule.text), &self.head_key())?
+            {
+                found.extend(
+                    self.rule_origin(path, source, &rule)?
+                        .filter(|commit| commit.reason.is_some())
+                        .map(|commit| (rule.text, commit)),
+                );
             }
         }
         Ok(found)

@@ -77,8 +77,7 @@ pub(crate) fn rfc3339(seconds: i64, offset: i32) -> String {
 impl Repo {
     pub(crate) fn commit(&self, id: Oid) -> Result<Commit> {
         let commit = self.reader.commit(id)?;
-        let (name, email) = self.mailmap()
-            .resolve(&commit.author.name, &commit.author.email);
+        let (name, email) = self.mailmap().resolve(&commit.author.name, &commit.author.email);
         let forge = self.registration.remote.as_deref().and_then(Forge::at);
         let pull_request = self.pull_request(id, &commit.message)?.map(|(number, title)| PullRequest {
             number,

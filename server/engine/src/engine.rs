@@ -34,16 +34,18 @@ pub enum Caller {
 #[derive(Clone)]
 pub struct Engine(Arc<Shared>);
 
+/// The history of every line of an open file, after the HEAD and the shallow boundary's size that it holds for.
+type Prepared = (Oid, usize, Arc<Trace>);
+
 struct Shared {
     data: DataFolder,
     options: Options,
     buffers: Mutex<FxHashMap<PathBuf, Arc<str>>>,
-    /// The history of every line of each open file, and the HEAD and shallow depth it holds for.
-    traces: Mutex<FxHashMap<PathBuf, (Oid, usize, Arc<Trace>)>>,
+    traces: Mutex<FxHashMap<PathBuf, Prepared>>,
     sources: Mutex<FxHashMap<u64, Arc<Source>>>,
-last_request: Mutex<Option<Instant>>,
-/// A root has a thread at work on it for as long as its token lives.
-idle_work: Mutex<FxHashMap<PathBuf, Weak<()>>>,
+    last_request: Mutex<Option<Instant>>,
+    /// A root has a thread at work on it for as long as its token lives.
+    idle_work: Mutex<FxHashMap<PathBuf, Weak<()>>>,
 }
 
 /// A cache is still sound after a panic elsewhere.
@@ -60,7 +62,9 @@ impl Engine {
             options,
             buffers: Mutex::default(),
             traces: Mutex::default(),
-            sources: Mutex::default(), last_request: Mutex::default(), idle_work: Mutex::default(),
+            sources: Mutex::default(),
+            last_request: Mutex::default(),
+            idle_work: Mutex::default(),
         }))
     }
 

@@ -50,9 +50,12 @@ pub(crate) fn is_telling(trailer: &Trailer) -> bool {
 /// The body, and the trailers that do not merely credit someone.
 pub(crate) fn searchable_body(message: &Message) -> String {
     const MAX_CHARS: usize = 20_000;
-    let is_credit = |trailer: &&Trailer| trailer.key.to_lowercase().ends_with("-by") || has_key(trailer, &["cc", "change-id"]);
+    let is_credit = |trailer: &&Trailer| {
+        trailer.key.to_lowercase().ends_with("-by") || has_key(trailer, &["cc", "change-id"])
+    };
     let values = message.trailers.iter().filter(|trailer| !is_credit(trailer));
-    values.fold(text::clip(&message.body, MAX_CHARS).into_owned(), |text, trailer| text + "\n" + &trailer.value)
+    values
+        .fold(text::clip(&message.body, MAX_CHARS).into_owned(), |text, trailer| text + "\n" + &trailer.value)
 }
 
 /// A `Why` trailer, else the body's first paragraph of prose.
@@ -70,7 +73,8 @@ pub(crate) fn reason(message: &Message) -> Option<String> {
                 paragraph.lines().filter(|line| is_prose(line, &message.subject)).collect();
             // A squash lists its commits' subjects one to a paragraph, and none of them is a reason.
             let is_listed_subject = prose.len() == 1 && prose[0].starts_with("* ");
-            Some(prose.join(" ")).filter(|prose| {
+            let listed = prose.join("\n").replace("\n- ", "; ").replace("\n* ", "; ").replace(".; ", ". ");
+            Some(listed.trim_start_matches("- ").trim_start_matches("* ").to_owned()).filter(|prose| {
                 !is_listed_subject && (prose.split_whitespace().count() >= 3 || !prose.is_ascii())
             })
         })

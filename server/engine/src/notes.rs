@@ -75,6 +75,11 @@ impl Note {
             Writer::Agent => Some("by an agent".to_owned()),
             Writer::Model => Some("by a model".to_owned()),
         });
+        parts.extend(
+            self.proposal.as_ref().map(|proposal| {
+                format!("a proposal to {} {}", proposal.action, proposal.notes.join(" and "))
+            }),
+        );
         parts.extend((self.status != Status::Active).then(|| self.status.to_string()));
         parts.extend((self.state() != State::Fresh).then(|| self.state().as_str().to_owned()));
         parts.join(", ")
@@ -137,6 +142,8 @@ impl Repo {
     pub(crate) fn shelves(&self) -> Vec<Shelf> {
         let data = self.engine.data();
         let shared = self.git.has_worktree().then(|| Shelf::shared(data, self.id(), self.root()));
+        // A cloned repository could link `.postil` to any folder of the user's.
+        let shared = shared.filter(|shelf| crate::engine::real_path(&shelf.folder).starts_with(self.root()));
         shared.into_iter().chain([Shelf::private(data, self.id())]).collect()
     }
 }
@@ -162,17 +169,9 @@ impl<'a> Notes<'a> {
             self.repo()?;
         }
         let shelf = self.shelves().into_iter().find(|shelf| shelf.place == place);
-        let shelf =
-            shelf.ok_or_else(|| Error::request("a bare repository has no work tree to hold shared notes"))?;
-        // A cloned repository could link `.postil` to any folder of the user's.
-        if place == Place::Shared && !crate::engine::real_path(&shelf.folder).starts_with(self.repo()?.root())
-        {
-            return Err(Error::request(format!(
-                "{} is a link that leads out of the repository",
-                shelf.folder.display()
-            )));
-        }
-        Ok(shelf)
+        shelf.ok_or_else(|| {
+            Error::request("shared notes need a work tree, with a `.postil/notes` that is no link out of it")
+        })
     }
 
     /// Every note on these shelves, whoever may see it. Broken files become warnings.
@@ -290,11 +289,19 @@ impl<'a> Notes<'a> {
 
     /// The notebook's notes or the repository's, each with its strength. An archived note has none.
     pub(crate) fn searchable(&self, in_notebook: bool) -> Result<Vec<(Stored, f32)>> {
-        let shelves: Vec<Shelf> = self.shelves().into_iter().filter(|shelf| (shelf.place == Place::Notebook) == in_notebook).collect();
+        let shelves: Vec<Shelf> = self
+            .shelves()
+            .into_iter()
+            .filter(|shelf| (shelf.place == Place::Notebook) == in_notebook)
+            .collect();
         let (uses, now) = (self.journal.note_use()?, Timestamp::now());
-        let notes = self.load(&shelves, false).into_iter().filter(|stored| self.may_see(stored) && stored.note.proposal.is_none());
+        let notes = self
+            .load(&shelves, false)
+            .into_iter()
+            .filter(|stored| self.may_see(stored) && stored.note.proposal.is_none());
         let weigh = |stored: Stored| {
-            let strength = fading::strength(&stored, uses.get(&stored.note.id), self.settings, now) * f32::from(stored.note.status != Status::Archived);
+            let strength = fading::strength(&stored, uses.get(&stored.note.id), self.settings, now)
+                * f32::from(stored.note.status != Status::Archived);
             (stored, strength)
         };
         Ok(notes.map(weigh).collect())
@@ -367,6 +374,9 @@ impl<'a> Notes<'a> {
     fn active(&self) -> Result<Vec<Stored>> {
         let mut notes = self.load(&self.repo()?.shelves(), false);
         notes.retain(|stored| stored.note.status == Status::Active);
+        let superseded: FxHashSet<String> =
+            notes.iter().flat_map(|stored| stored.note.supersedes.clone()).collect();
+        notes.retain(|stored| !superseded.contains(&stored.note.id));
         Ok(notes)
     }
 

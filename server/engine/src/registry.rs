@@ -12,25 +12,44 @@ use crate::{Caller, Engine, Error, Known, Result};
 const MAX_SCANNED_FOR_AGENT: usize = 50;
 const MAX_DEPTH: usize = 8;
 /// Repositories in these are someone else's dependencies.
-const SKIPPED_FOLDERS: &[&str] = &["node_modules", "vendor", "target", "site-packages", "venv", "Library", "AppData"];
+const SKIPPED_FOLDERS: &[&str] =
+    &["node_modules", "vendor", "target", "site-packages", "venv", "Library", "AppData"];
 
 impl Engine {
     pub fn repositories(&self, caller: Caller) -> Result<Vec<Known>> {
-        Ok(self.journal(caller)?.repositories()?.iter().filter(|known| !known.is_removed).map(Known::of).collect())
+        Ok(self
+            .journal(caller)?
+            .repositories()?
+            .iter()
+            .filter(|known| !known.is_removed)
+            .map(Known::of)
+            .collect())
     }
 
     /// By its id, its name, or a path in it that starts at `folder`.
     pub fn repository(&self, typed: &str, folder: Option<&Path>, caller: Caller) -> Result<Known> {
         let all = self.repositories(caller)?;
         let path = real_path(&folder.unwrap_or(Path::new("")).join(typed));
-        let root = postil_git::find_root(&path).ok().filter(|_| path.exists() && (typed.contains(['/', '\\']) || typed.starts_with('.')));
-        let is_meant = |known: &&Known| known.id == typed || known.name.eq_ignore_ascii_case(typed) || Path::new(&known.path) == root.as_ref().unwrap_or(&path);
+        let root = postil_git::find_root(&path)
+            .ok()
+            .filter(|_| path.exists() && (typed.contains(['/', '\\']) || typed.starts_with('.')));
+        let is_meant = |known: &&Known| {
+            known.id == typed
+                || known.name.eq_ignore_ascii_case(typed)
+                || Path::new(&known.path) == root.as_ref().unwrap_or(&path)
+        };
         match all.iter().filter(is_meant).collect::<Vec<_>>()[..] {
             [only] => Ok(only.clone()),
-            [] => Err(Error::with_hint(format!("no registered repository is called `{typed}`"), "`postil repos` lists them")),
+            [] => Err(Error::with_hint(
+                format!("no registered repository is called `{typed}`"),
+                "`postil repos` lists them",
+            )),
             ref several => {
                 let paths: Vec<&str> = several.iter().map(|known| known.path.as_str()).collect();
-                Err(Error::with_hint(format!("several repositories are called `{typed}`"), format!("give a path: {}", paths.join(", "))))
+                Err(Error::with_hint(
+                    format!("several repositories are called `{typed}`"),
+                    format!("give a path: {}", paths.join(", ")),
+                ))
             }
         }
     }
@@ -48,7 +67,12 @@ impl Engine {
     /// The repositories at or below a folder, or else the one around it. Hidden folders and links are not entered.
     pub fn scan(&self, folder: &Path, caller: Caller) -> Result<Vec<PathBuf>> {
         let folder = real_path(folder);
-        let refuse = |cause: String| Err(Error::with_hint(cause, format!("the user can run `postil scan {}` in a terminal", folder.display())));
+        let refuse = |cause: String| {
+            Err(Error::with_hint(
+                cause,
+                format!("the user can run `postil scan {}` in a terminal", folder.display()),
+            ))
+        };
         if !folder.is_dir() {
             return Err(Error::request(format!("there is no folder {}", folder.display())));
         }
@@ -65,11 +89,19 @@ impl Engine {
                 }
             }
             if caller != Caller::Person && roots.len() > MAX_SCANNED_FOR_AGENT {
-                return refuse(format!("{} holds more than {MAX_SCANNED_FOR_AGENT} repositories", folder.display()));
+                return refuse(format!(
+                    "{} holds more than {MAX_SCANNED_FOR_AGENT} repositories",
+                    folder.display()
+                ));
             }
-            for entry in std::fs::read_dir(&next).into_iter().flatten().flatten().filter(|_| depth < MAX_DEPTH) {
+            for entry in
+                std::fs::read_dir(&next).into_iter().flatten().flatten().filter(|_| depth < MAX_DEPTH)
+            {
                 let name = entry.file_name().to_string_lossy().into_owned();
-                if entry.file_type().is_ok_and(|kind| kind.is_dir()) && !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&name.as_str()) {
+                if entry.file_type().is_ok_and(|kind| kind.is_dir())
+                    && !name.starts_with('.')
+                    && !SKIPPED_FOLDERS.contains(&name.as_str())
+                {
                     waiting.push((entry.path(), depth + 1));
                 }
             }

@@ -24,8 +24,8 @@ pub struct Repo {
     pub(crate) folder: PathBuf,
     pub(crate) head: Option<CommitHeader>,
     /// An index apart, of `head`'s history alone, for replaying the past.
-pub(crate) replay_index: Option<PathBuf>,
-pub(crate) lazy: Lazy,
+    pub(crate) replay_index: Option<PathBuf>,
+    pub(crate) lazy: Lazy,
     deadline: Cell<Option<Instant>>,
     pub(crate) warnings: Warnings,
 }
@@ -119,7 +119,7 @@ impl Engine {
             settings,
             head,
             replay_index: None,
-lazy: Lazy::default(),
+            lazy: Lazy::default(),
             deadline: Cell::new(None),
             warnings: Warnings(warnings.into()),
         })

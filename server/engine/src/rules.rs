@@ -10,10 +10,12 @@ use crate::why::Depth;
 use crate::{Commit, Repo, Result};
 
 const FILE_NAMES: &[&str] = &["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".windsurfrules"];
-const PLACES: &[&str] = &["/.claude/rules/", "/.cursor/rules/", "/.kiro/steering/", "/.github/copilot-instructions.md"];
+const PLACES: &[&str] =
+    &["/.claude/rules/", "/.cursor/rules/", "/.kiro/steering/", "/.github/copilot-instructions.md"];
 
 pub(crate) fn is_rule_file(path: &RepoPath) -> bool {
-    FILE_NAMES.iter().any(|name| name.as_bytes() == path.file_name()) || PLACES.iter().any(|place| format!("/{path}").contains(place))
+    FILE_NAMES.iter().any(|name| name.as_bytes() == path.file_name())
+        || PLACES.iter().any(|place| format!("/{path}").contains(place))
 }
 
 /// A list item or a paragraph.
@@ -58,14 +60,22 @@ pub(crate) fn of(source: &Source) -> Vec<Rule> {
 /// What follows a list marker. A table's row is an item too.
 fn item_text(line: &str) -> Option<&str> {
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let markers: &[&str] = if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ ", "| "] };
+    let markers: &[&str] =
+        if unnumbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "+ ", "| "] };
     markers.iter().find_map(|marker| unnumbered.strip_prefix(marker))
 }
 
 impl Repo {
     /// The latest commit to shape a rule that says why; else the one that first wrote it.
-    pub(crate) fn rule_origin(&self, path: &RepoPath, source: &Arc<Source>, rule: &Rule) -> Result<Option<Commit>> {
-        let history = self.tolerate(self.line_history(path, source, std::slice::from_ref(&rule.lines), Depth::Whole))?.unwrap_or_default();
+    pub(crate) fn rule_origin(
+        &self,
+        path: &RepoPath,
+        source: &Arc<Source>,
+        rule: &Rule,
+    ) -> Result<Option<Commit>> {
+        let history = self
+            .tolerate(self.line_history(path, source, std::slice::from_ref(&rule.lines), Depth::Whole))?
+            .unwrap_or_default();
         let (boundary, mut oldest) = (self.git.shallow_boundary(), None);
         for id in history.commits.into_iter().filter(|id| !boundary.contains(id)) {
             if oldest.insert(self.commit(id)?).reason.is_some() {
@@ -83,7 +93,13 @@ mod tests {
     #[test]
     fn each_item_or_paragraph_is_a_rule() {
         let text = "---\nglobs: a\n---\n# Style\nUse tabs,\nalways.\n\n- One\n  wrapped\n  1. Nested\n\n```\n# code\n\n```\n<!-- a\nb -->\nLast\n";
-        let found: Vec<String> = of(&Source::new(b"AGENTS.md", text.into())).iter().map(|rule| format!("{:?} {}", rule.lines, rule.text.trim())).collect();
-        assert_eq!(found, ["4..6 Use tabs, always.", "7..9 One wrapped", "9..15 Nested # code", "17..18 Last"]);
+        let found: Vec<String> = of(&Source::new(b"AGENTS.md", text.into()))
+            .iter()
+            .map(|rule| format!("{:?} {}", rule.lines, rule.text.trim()))
+            .collect();
+        assert_eq!(
+            found,
+            ["4..6 Use tabs, always.", "7..9 One wrapped", "9..15 Nested # code", "17..18 Last"]
+        );
     }
 }

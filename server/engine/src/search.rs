@@ -37,8 +37,13 @@ impl Detail {
     pub const WORDS: &[&str] = &["index", "summary", "full"];
 
     pub fn parse(word: &str) -> Result<Self> {
-        let known = Self::WORDS.iter().zip([Self::Index, Self::Summary, Self::Full]).find(|(known, _)| **known == word);
-        known.map(|(_, detail)| detail).ok_or_else(|| Error::request(format!("unknown detail `{word}`; use one of {}", Self::WORDS.join(", "))))
+        let known = Self::WORDS
+            .iter()
+            .zip([Self::Index, Self::Summary, Self::Full])
+            .find(|(known, _)| **known == word);
+        known.map(|(_, detail)| detail).ok_or_else(|| {
+            Error::request(format!("unknown detail `{word}`; use one of {}", Self::WORDS.join(", ")))
+        })
     }
 }
 
@@ -103,47 +108,90 @@ impl Notes<'_> {
     /// The current repository's code is brought up to date first; the others answer from what they have.
     pub fn search(&self, search: &Search, mode: SyncMode, progress: Progress) -> Result<Hits> {
         if let Some(kind) = search.kinds.iter().find(|kind| !Search::KINDS.contains(&kind.as_str())) {
-            return Err(Error::request(format!("unknown kind `{kind}`; use one of {}", Search::KINDS.join(", "))));
+            return Err(Error::request(format!(
+                "unknown kind `{kind}`; use one of {}",
+                Search::KINDS.join(", ")
+            )));
         }
-        let query = Query::parse(&search.query, &self.engine.dictionary(|warning| self.warnings.add(warning))?)?;
-        let period = (search.since.is_some() || search.until.is_some()).then(|| Period::parse(search.since.as_deref(), search.until.as_deref())).transpose()?;
+        let query =
+            Query::parse(&search.query, &self.engine.dictionary(|warning| self.warnings.add(warning))?)?;
+        let period = (search.since.is_some() || search.until.is_some())
+            .then(|| Period::parse(search.since.as_deref(), search.until.as_deref()))
+            .transpose()?;
         let (current, others) = self.repositories(search, mode, progress)?;
         let (mut candidates, mut coverage) = (Vec::new(), Coverage::default());
-        for (repo, is_current) in current.into_iter().map(|repo| (repo, true)).chain(others.iter().map(|repo| (repo, false))) {
-            let wanted = Wanted { query: &query, person: search.author.as_deref().map(|typed| repo.person(typed)).transpose()?, period, limit: search.limit.min(MAX_HITS) };
+        for (repo, is_current) in
+            current.into_iter().map(|repo| (repo, true)).chain(others.iter().map(|repo| (repo, false)))
+        {
+            let wanted = Wanted {
+                query: &query,
+                person: search.author.as_deref().map(|typed| repo.person(typed)).transpose()?,
+                period,
+                limit: search.limit.min(MAX_HITS),
+            };
             let needs_code = repo.head.is_some() && (search.wants("file") || search.wants("rule"));
             if is_current && needs_code {
                 repo.sync_code(mode, progress)?;
             }
             if is_current && repo.head.is_some() {
-                coverage = if needs_code && !repo.has_current_code()? { Coverage::lacking("code is still being indexed") } else { repo.coverage()? };
+                coverage = if needs_code && !repo.has_current_code()? {
+                    Coverage::lacking("code is still being indexed")
+                } else {
+                    repo.coverage()?
+                };
             }
             match repo.candidates(search, &wanted) {
-                Err(error) if !is_current => self.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain())),
-                found => candidates.extend(found?.into_iter().map(|(score, found)| Candidate { score, repo: Some(repo), is_current, found })),
+                Err(error) if !is_current => {
+                    self.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))
+                }
+                found => candidates.extend(found?.into_iter().map(|(score, found)| Candidate {
+                    score,
+                    repo: Some(repo),
+                    is_current,
+                    found,
+                })),
             }
         }
         if search.wants("note") && search.repo.is_none() {
             let wanted = Wanted { query: &query, person: None, period, limit: search.limit };
             let found = self.note_candidates(search, &wanted, true)?;
-            candidates.extend(found.into_iter().map(|(score, found)| Candidate { score, repo: None, is_current: false, found }));
+            candidates.extend(found.into_iter().map(|(score, found)| Candidate {
+                score,
+                repo: None,
+                is_current: false,
+                found,
+            }));
         }
 
-        let boosted = |candidate: &Candidate| candidate.score * if candidate.is_current { HOME_ADVANTAGE } else { 1.0 };
-        let least = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max) * if search.kinds == ["file"] { 0.0 } else { NOISE };
+        let boosted =
+            |candidate: &Candidate| candidate.score * if candidate.is_current { HOME_ADVANTAGE } else { 1.0 };
+        let least = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max)
+            * if search.kinds == ["file"] { 0.0 } else { NOISE };
         candidates.retain(|candidate| candidate.score > least);
         candidates.sort_by(|a, b| boosted(b).total_cmp(&boosted(a)));
         candidates.truncate(search.limit.min(MAX_HITS));
         candidates.sort_by_key(|candidate| !candidate.is_current);
-        let hits = candidates.into_iter().map(|candidate| self.hit(candidate, &query, search.detail)).collect::<Result<_>>()?;
+        let hits = candidates
+            .into_iter()
+            .map(|candidate| self.hit(candidate, &query, search.detail))
+            .collect::<Result<_>>()?;
         others.iter().flat_map(Repo::take_warnings).for_each(|warning| self.warnings.add(warning));
         Ok(Hits { hits, coverage })
     }
 
     /// The current repository if it is to be searched, and the others. One that is asked for, or that has never been indexed, is synced.
-    fn repositories(&self, search: &Search, mode: SyncMode, progress: Progress) -> Result<(Option<&Repo>, Vec<Repo>)> {
+    fn repositories(
+        &self,
+        search: &Search,
+        mode: SyncMode,
+        progress: Progress,
+    ) -> Result<(Option<&Repo>, Vec<Repo>)> {
         let known = match &search.repo {
-            Some(name) => vec![self.engine.repository(name, self.repo.ok().map(|repo| repo.folder.as_path()), self.caller)?],
+            Some(name) => vec![self.engine.repository(
+                name,
+                self.repo.ok().map(|repo| repo.folder.as_path()),
+                self.caller,
+            )?],
             None => self.engine.repositories(self.caller)?,
         };
         let current = self.repo.ok().filter(|repo| known.iter().any(|known| known.id == repo.id()));
@@ -151,17 +199,26 @@ impl Notes<'_> {
         for known in known.iter().filter(|known| current.is_none_or(|repo| repo.id() != known.id)) {
             let open = || {
                 if known.missing {
-                    return Err(Error::with_hint("its folder is gone", format!("`postil remove {}` forgets it", known.id)));
+                    return Err(Error::with_hint(
+                        "its folder is gone",
+                        format!("`postil remove {}` forgets it", known.id),
+                    ));
                 }
                 let mut repo = self.engine.open(known.path.as_ref(), self.caller)?;
-                if repo.head.is_some() && (search.repo.is_some() || repo.lineage()?.head.is_none() || repo.documents()?.is_empty()) {
+                if repo.head.is_some()
+                    && (search.repo.is_some()
+                        || repo.lineage()?.head.is_none()
+                        || repo.documents()?.is_empty())
+                {
                     repo.sync(mode, progress)?;
                     repo.sync_code(mode, progress)?;
                 }
                 Ok(repo)
             };
             match open() {
-                Err(error) if search.repo.is_none() => self.warnings.add(format!("{} was left out: {}", known.path, error.explain())),
+                Err(error) if search.repo.is_none() => {
+                    self.warnings.add(format!("{} was left out: {}", known.path, error.explain()))
+                }
                 opened => others.push(opened?),
             }
         }
@@ -169,34 +226,64 @@ impl Notes<'_> {
     }
 
     /// Of the notebook, or else of the repository. Archived and faded notes are found, lower down.
-    fn note_candidates(&self, search: &Search, wanted: &Wanted, in_notebook: bool) -> Result<Vec<(f32, Found)>> {
+    fn note_candidates(
+        &self,
+        search: &Search,
+        wanted: &Wanted,
+        in_notebook: bool,
+    ) -> Result<Vec<(f32, Found)>> {
         let is_me = search.author.as_deref().is_some_and(|typed| typed.eq_ignore_ascii_case("me"));
         let mut found = Vec::new();
         for (stored, strength) in self.searchable(in_notebook)? {
             let note = &stored.note;
             let by_author = search.author.as_deref().is_none_or(|typed| {
-                let is_named = note.author.as_deref().is_some_and(|author| wanted.person.as_ref().map_or(author.to_lowercase().contains(&typed.to_lowercase()), |person| person.is(author)));
+                let is_named = note.author.as_deref().is_some_and(|author| {
+                    wanted
+                        .person
+                        .as_ref()
+                        .map_or(author.to_lowercase().contains(&typed.to_lowercase()), |person| {
+                            person.is(author)
+                        })
+                });
                 is_named || (is_me && note.by == Writer::Person && stored.place != Place::Shared)
             });
-            let in_period = wanted.period.is_none_or(|period| note.created.or(stored.modified).is_some_and(|time| period.holds(time.as_second())));
-            let labels = note.tags.iter().chain(&note.topic).chain(note.anchors.iter().map(|anchor| &anchor.at));
-            let coverage = wanted.query.coverage_of(&labels.fold(note.text.clone(), |text, label| text + " " + label));
+            let in_period = wanted.period.is_none_or(|period| {
+                note.created.or(stored.modified).is_some_and(|time| period.holds(time.as_second()))
+            });
+            let labels =
+                note.tags.iter().chain(&note.topic).chain(note.anchors.iter().map(|anchor| &anchor.at));
+            let coverage =
+                wanted.query.coverage_of(&labels.fold(note.text.clone(), |text, label| text + " " + label));
             if coverage > 0.0 && by_author && in_period {
                 // A person chose to write a note, so a strong one stands a little above the code it is about.
-                found.push((1.1 * score(coverage, 0.7 * strength + 0.3 * wanted.query.coverage_of(note.title())), Found::Note(Box::new(stored))));
+                found.push((
+                    1.1 * score(coverage, 0.7 * strength + 0.3 * wanted.query.coverage_of(note.title())),
+                    Found::Note(Box::new(stored)),
+                ));
             }
         }
         Ok(found)
     }
 
-    fn hit(&self, Candidate { score, repo, is_current, found }: Candidate, query: &Query, detail: Detail) -> Result<Hit> {
+    fn hit(
+        &self,
+        Candidate { score, repo, is_current, found }: Candidate,
+        query: &Query,
+        detail: Detail,
+    ) -> Result<Hit> {
         let owner = || repo.map_or_else(|| self.repo(), Ok);
         let what = match found {
             Found::File(document) => What::File(owner()?.file_hit(document, query, detail)?),
             Found::Commit(oid) => What::Commit(owner()?.commit_hit(oid, query)?),
             Found::Rule(path, source, rule) => {
                 let commit = owner()?.rule_origin(&path, &source, &rule)?;
-                What::Rule(RuleHit { path, line: rule.lines.start + 1, text: rule.text, sha: commit.as_ref().map(|commit| commit.sha), commit })
+                What::Rule(RuleHit {
+                    path,
+                    line: rule.lines.start + 1,
+                    text: rule.text,
+                    sha: commit.as_ref().map(|commit| commit.sha),
+                    commit,
+                })
             }
             Found::Note(stored) => {
                 let note = repo.map(Repo::notes).as_ref().unwrap_or(self).found(*stored)?;
@@ -204,7 +291,13 @@ impl Notes<'_> {
             }
         };
         let known = repo.map(Repo::known);
-        Ok(Hit { repo: known.as_ref().map(|known| known.name.clone()), repo_path: repo.map(|repo| repo.root().to_string_lossy().into_owned()), current: is_current, score, what })
+        Ok(Hit {
+            repo: known.as_ref().map(|known| known.name.clone()),
+            repo_path: repo.map(|repo| repo.root().to_string_lossy().into_owned()),
+            current: is_current,
+            score,
+            what,
+        })
     }
 }
 
@@ -222,7 +315,8 @@ impl Repo {
             found.extend(self.file_candidates(wanted)?);
         }
         // With a filter, no words at all ask for the latest commits.
-        let is_listing = search.query.trim().is_empty() && (wanted.person.is_some() || wanted.period.is_some());
+        let is_listing =
+            search.query.trim().is_empty() && (wanted.person.is_some() || wanted.period.is_some());
         if (has_words || is_listing) && has_history && search.wants("commit") {
             found.extend(self.commit_candidates(wanted)?);
         }

@@ -16,8 +16,8 @@ const REPOSITORY_SECTIONS: &[&str] = &["history", "code"];
 pub struct Settings {
     pub auto_add: bool,
     pub history: History,
-pub code: Code,
-pub identity: Identity,
+    pub code: Code,
+    pub identity: Identity,
     pub review: Review,
     pub notes: Notes,
     pub session: Session,
@@ -83,8 +83,8 @@ impl Default for Settings {
         Self {
             auto_add: true,
             history: History::default(),
-code: Code::default(),
-identity: Identity::default(),
+            code: Code::default(),
+            identity: Identity::default(),
             review: Review::default(),
             notes: Notes::default(),
             session: Session::default(),

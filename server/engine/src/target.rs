@@ -77,7 +77,14 @@ fn readings(typed: &[u8]) -> Vec<(&[u8], Result<Part>)> {
             (_, Some(numbers)) if lines(&numbers.replace('L', "")).is_some() => {
                 lines(&numbers.replace('L', ""))
             }
-            _ => (!rest.is_empty()).then(|| Ok(Part::Symbol(rest.into_owned()))),
+            _ => (!rest.is_empty()).then(|| {
+                Ok(Part::Symbol(
+                    rest.strip_suffix("()")
+                        .filter(|name| !name.ends_with("operator"))
+                        .unwrap_or(&rest)
+                        .to_owned(),
+                ))
+            }),
         };
         found.extend(part.map(|part| (path, part)));
     }

@@ -150,11 +150,9 @@ impl Repo {
                         .map(|&step| Step { effect: step.effect.min(most), ..step }),
                 );
             }
-            let deletions = trace
-                .deletions
-                .iter()
-                .filter(|(above, below, _)| lines.contains(above) && lines.contains(below));
-            steps.extend(deletions.map(|&(.., step)| step));
+            let seams =
+                trace.seams.iter().filter(|(above, below, _)| lines.contains(above) && lines.contains(below));
+            steps.extend(seams.map(|&(.., step)| step));
         }
 
         let mut strongest: FxHashMap<Oid, Step> = FxHashMap::default();

@@ -154,7 +154,9 @@ pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
     const MAX_WORD_BYTES: usize = 64;
     let (mut out, mut previous) = (String::new(), String::new());
     let text = if text.is_ascii() { text.into() } else { std::borrow::Cow::Owned(folded(text)) };
-    for identifier in text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-')).filter(|run| !run.is_empty()) {
+    for identifier in
+        text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-')).filter(|run| !run.is_empty())
+    {
         previous.clear();
         split(identifier, &mut |word| {
             let is_spaced = !word.starts_with(is_unspaced);

@@ -91,7 +91,7 @@ async fn catch_up(session: &Arc<Session>, root: PathBuf, documents: Vec<Document
         repo.sync(SyncMode::Background, &|_, _, _| {}).and_then(|_| repo.is_up_to_date())
     };
     let is_done = session.ask(root.clone(), sync).await.unwrap_or(true);
-session.engine.index_when_idle(root);
+    session.engine.index_when_idle(root);
     for document in documents {
         let latest = session.documents().get(&document.file).cloned();
         if let Some(latest) = latest {

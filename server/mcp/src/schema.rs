@@ -46,7 +46,8 @@ pub(crate) fn tools() -> Vec<Tool> {
                 "limit": number, "detail": one_of(Detail::WORDS),
             }),
         ),
-        tool("show",
+        tool(
+            "show",
             "Commits with diffs, or whole notes, by id.",
             true,
             &["ids"],
@@ -74,7 +75,14 @@ pub(crate) fn tools() -> Vec<Tool> {
             "Notes needing care, and patterns across lessons.",
             true,
             &[],
-            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns"])}),),
-        tool("repos", "List repositories, or add those at or under a path.", false, &[], json!({"add": text})),
+            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns"])}),
+        ),
+        tool(
+            "repos",
+            "List repositories, or add those at or under a path.",
+            false,
+            &[],
+            json!({"add": text}),
+        ),
     ]
 }

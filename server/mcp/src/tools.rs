@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use postil_engine::{
-    Caller, DEFAULT_DIFF_LINES, DEFAULT_HITS, Detail, Search, Draft, Engine, Error, Filter, Kind, Notes, Result, Revision, State, SyncMode,
-    text,
+    Caller, DEFAULT_DIFF_LINES, DEFAULT_HITS, Detail, Draft, Engine, Error, Filter, Kind, Notes, Result,
+    Revision, Search, State, SyncMode, text,
 };
 use serde_json::{Map, Value};
 
@@ -32,7 +32,11 @@ impl Call {
             return self.repos();
         }
         // A hit from another repository is shown by naming that repository.
-        let named = self.optional("repo")?.filter(|_| tool != "search").map(|name| self.engine.repository(&name, Some(&self.folder), Caller::Agent)).transpose()?;
+        let named = self
+            .optional("repo")?
+            .filter(|_| tool != "search")
+            .map(|name| self.engine.repository(&name, Some(&self.folder), Caller::Agent))
+            .transpose()?;
         let folder = named.map_or(self.folder.clone(), |known| known.path.into());
         let mut scope = self.engine.scope(&folder, targets.first().map(OsStr::new), Caller::Agent)?;
         // Saving a note must not wait for a first index.
@@ -40,7 +44,7 @@ impl Call {
         let answer = scope.answer(mode, &|_, _, _| {}, |notes| match tool {
             "why" => self.why(notes),
             "search" => self.search(notes),
-"show" => self.show(notes),
+            "show" => self.show(notes),
             "context" => self.context(notes),
             "remember" => self.remember(notes),
             _ => self.notes(notes),
@@ -96,7 +100,8 @@ impl Call {
 
     fn search(&self, notes: &Notes) -> Result<String> {
         self.arguments.get("query").ok_or_else(|| Error::request("`query` is required"))?;
-        let detail = self.optional("detail")?.map(|word| Detail::parse(&word)).transpose()?.unwrap_or_default();
+        let detail =
+            self.optional("detail")?.map(|word| Detail::parse(&word)).transpose()?.unwrap_or_default();
         let search = Search {
             query: self.list("query")?.join(" "),
             kinds: self.list("kind")?,
@@ -116,7 +121,12 @@ impl Call {
         if let Some(path) = self.optional("add")? {
             let roots = self.engine.scan(&self.engine.expand_home(&self.folder, &path), Caller::Agent)?;
             for root in &roots {
-                out.extend(self.engine.add(root, Caller::Agent).err().map(|error| format!("Failed: {}\n", text::quoted(&error.explain(), 250))));
+                out.extend(
+                    self.engine
+                        .add(root, Caller::Agent)
+                        .err()
+                        .map(|error| format!("Failed: {}\n", text::quoted(&error.explain(), 250))),
+                );
             }
             out += &format!("Found {}.\n", text::count(roots.len(), "repository"));
         }
@@ -170,7 +180,14 @@ impl Call {
             self.optional("kind")?.map(|kind| kind.parse::<Kind>().map_err(Error::request)).transpose()?;
         let at: Vec<OsString> = self.list("at")?.into_iter().map(Into::into).collect();
         let rationale = self.optional("rationale")?.unwrap_or_default();
-        let action = self.optional("action")?.unwrap_or("add".into());
+        let action = match self.optional("action")? {
+            None if !ids.is_empty() && kind != Some(Kind::Invariant) => {
+                return Err(Error::request(
+                    "`ids` needs an `action`: supersede, revise, retire or merge, or add to cite them",
+                ));
+            }
+            action => action.unwrap_or("add".into()),
+        };
         let agent = self.agent.clone();
         if matches!(action.as_str(), "add" | "supersede") {
             let (sources, supersedes) = if action == "add" { (ids, Vec::new()) } else { (Vec::new(), ids) };

@@ -5,6 +5,7 @@
 
 mod align;
 mod edits;
+mod imports;
 mod pool;
 mod splits;
 #[cfg(test)]

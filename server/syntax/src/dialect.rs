@@ -21,6 +21,8 @@ pub(crate) struct Dialect {
     pub long_quotes: &'static [&'static str],
     /// `'a'` and `"a"` mean the same.
     pub quotes_are_style: bool,
+    /// What makes them differ all the same, by acting only within double quotes.
+    pub interpolation: &'static [&'static str],
     pub semicolons_are_style: bool,
     /// Strings written side by side are one string.
     pub joins_strings: bool,
@@ -38,6 +40,7 @@ pub(crate) const PROSE: Dialect = Dialect {
     block_comment: None,
     long_quotes: &[],
     quotes_are_style: true,
+    interpolation: &[],
     semicolons_are_style: false,
     joins_strings: false,
 };
@@ -57,7 +60,8 @@ pub(crate) const DART: Dialect = Dialect { long_quotes: &["\"\"\"", "'''"], quot
 pub(crate) const GO: Dialect = Dialect { long_quotes: &["`"], semicolons_are_style: true, ..SLASHES };
 pub(crate) const JAVASCRIPT: Dialect = Dialect { family: Family::JavaScript, quotes_are_style: true, ..GO };
 pub(crate) const RUST: Dialect = Dialect { family: Family::Rust, long_quotes: &["\""], ..SLASHES };
-pub(crate) const PHP: Dialect = Dialect { line_comments: &["//", "# "], quotes_are_style: true, ..SLASHES };
+pub(crate) const PHP: Dialect =
+    Dialect { line_comments: &["//", "# "], quotes_are_style: true, interpolation: &["$", "\\n"], ..SLASHES };
 pub(crate) const CSS: Dialect = Dialect { line_comments: &[], quotes_are_style: true, ..SLASHES };
 pub(crate) const SQL: Dialect = Dialect { line_comments: &["--"], ..SLASHES };
 
@@ -65,7 +69,8 @@ pub(crate) const HASHES: Dialect = Dialect { family: Family::Plain, line_comment
 pub(crate) const TOML: Dialect = Dialect { long_quotes: &["\"\"\"", "'''"], ..HASHES };
 pub(crate) const PYTHON: Dialect =
     Dialect { family: Family::Python, semicolons_are_style: true, joins_strings: true, ..TOML };
-pub(crate) const RUBY: Dialect = Dialect { semicolons_are_style: true, ..HASHES };
+pub(crate) const RUBY: Dialect =
+    Dialect { interpolation: &["#{", "\\n"], semicolons_are_style: true, ..HASHES };
 pub(crate) const SHELL: Dialect =
     Dialect { family: Family::Shell, quotes_are_style: false, semicolons_are_style: true, ..HASHES };
 pub(crate) const YAML: Dialect = Dialect { family: Family::Yaml, ..HASHES };

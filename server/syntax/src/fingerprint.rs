@@ -76,15 +76,22 @@ impl Source {
         let pairs =
             tokens.windows(2).map(|pair| (key(&pair[0]).rotate_left(21) ^ key(&pair[1]), pair[1].weight()));
         let words = tokens.iter().filter(|token| token.class == Class::Word && token.hash != own_name);
+        let vocabulary = words.clone().map(|word| word.hash).collect();
         let mut parts: Vec<_> = pairs.chain(words.map(|word| (word.hash, word.weight()))).collect();
         parts.sort_unstable();
-        Shape { weight: parts.iter().map(|&(_, weight)| weight).sum(), parts, tokens: tokens.len() }
+        Shape {
+            weight: parts.iter().map(|&(_, weight)| weight).sum(),
+            parts,
+            vocabulary,
+            tokens: tokens.len(),
+        }
     }
 }
 
 /// A bag of words and token pairs.
 pub struct Shape {
     parts: Vec<(u64, u32)>,
+    vocabulary: rustc_hash::FxHashSet<u64>,
     weight: u32,
     tokens: usize,
 }
@@ -92,6 +99,11 @@ pub struct Shape {
 impl Shape {
     pub fn token_count(&self) -> usize {
         self.tokens
+    }
+
+    /// Whether each has a word that the other lacks, as opposed to one having only gained or lost words.
+    pub fn swaps_words(&self, other: &Self) -> bool {
+        !self.vocabulary.is_subset(&other.vocabulary) && !other.vocabulary.is_subset(&self.vocabulary)
     }
 
     /// From 0 for nothing in common to 1 for the same code.
@@ -132,6 +144,13 @@ mod tests {
                 "fn f<'a>(a: &'a u8) { g(r#\"//\"#) } // b",
                 "fn f<'a>(\n    a: &'a u8,\n) {\n    g(r#\"//\"#)\n}",
             ),
+            (
+                "a.rs",
+                "match a { 1 => { f(x) } _ => { g(); return h(1); } }",
+                "match a { 1 => f(x), _ => { g(); return h(1) } }",
+            ),
+            ("a.ts", "x = a ? b ?? 1 : 2", "x = a ? (b ?? 1) : 2"),
+            ("a.sh", "if a;then b >c; fi", "if a; then\n  b > c\nfi"),
             ("a.yml", "a: 'b'  # c\n", "a: b\n"),
             ("a.md", "one two\nthree\n", "one\ntwo three\n"),
         ] {
@@ -152,6 +171,10 @@ mod tests {
             ("a.py", "for a in b:\n    c()\n    d()\n", "for a in b:\n    c()\nd()\n"),
             ("a.c", "f('a');", "f(\"a\");"),
             ("a.rs", "fn f() { a }", "fn f() { a; }"),
+            ("a.sh", "rm -rf $D/tmp", "rm -rf $D /tmp"),
+            ("a.rb", "puts \"a #{x}\"", "puts 'a #{x}'"),
+            ("a.php", "echo \"hi $x\";", "echo 'hi $x';"),
+            ("a.py", "t[1,]", "t[1]"),
             ("a.sh", "echo ${#a}", "echo ${#b}"),
             ("a.py", "# one\n", "# two\n"),
         ] {

@@ -239,7 +239,13 @@ impl<'a> Lexer<'a> {
     }
 
     fn string(&mut self, literal: &Literal) {
-        let quote = self.mark_hash(self.text[self.at]);
+        let content = &self.text[self.at..literal.content_end];
+        let interpolates = self
+            .dialect
+            .interpolation
+            .iter()
+            .any(|sign| memchr::memmem::find(content, sign.as_bytes()).is_some());
+        let quote = if interpolates { u64::from(content[0]) } else { self.mark_hash(content[0]) };
         let holds_code = self.text[self.at] == b'`' || self.follows(&[b"f", b"rf", b"fr"]);
         // Spacing in a one-line string is content; in a docstring it is layout.
         let keeps_spacing = literal.open != 3;

@@ -46,7 +46,9 @@ fn describe(Synced { repository, report, deepened }: &Synced) -> String {
         (added, 0) => format!("{added} new"),
         (added, removed) => format!("{added} new, {removed} no longer reachable"),
     };
-    let work = deepened.filter(|&count| count > 0).map_or(work.clone(), |count| format!("{work}; read the symbols of {count}"));
+    let work = deepened
+        .filter(|&count| count > 0)
+        .map_or(work.clone(), |count| format!("{work}; read the symbols of {count}"));
     format!(
         "{}: {} indexed ({work})\n{}",
         Style::Bold.paint(&repository.name),
@@ -57,7 +59,8 @@ fn describe(Synced { repository, report, deepened }: &Synced) -> String {
 
 pub(crate) fn sync(app: &App, is_deep: bool, is_background: bool) -> Result<()> {
     let mode = if is_background { SyncMode::Background } else { app.sync_mode };
-    let synced = app.engine.open(&app.folder, Caller::Person).and_then(|repo| bring_up_to_date(repo, mode, is_deep));
+    let synced =
+        app.engine.open(&app.folder, Caller::Person).and_then(|repo| bring_up_to_date(repo, mode, is_deep));
     if let (true, Err(error)) = (is_background, &synced) {
         app.engine.data().log_fault("sync", &error.explain());
     }
@@ -95,13 +98,17 @@ pub(crate) fn scan(app: &App, path: &Path) -> Result<()> {
             }
         }
     }
-    app.emit(&json!({"repos": repos, "failed": failed}), |_| format!("Registered {}.\n", text::count(repos.len(), "repository")))
+    app.emit(&json!({"repos": repos, "failed": failed}), |_| {
+        format!("Registered {}.\n", text::count(repos.len(), "repository"))
+    })
 }
 
 pub(crate) fn remove(app: &App, typed: &str) -> Result<()> {
     let known = app.engine.repository(typed, Some(&app.folder), Caller::Person)?;
     app.engine.remove(&known, Caller::Person)?;
-    app.emit(&known, |known| format!("Removed {}. Its notes are kept, and come back with `postil add`.\n", plain(&known.path)))
+    app.emit(&known, |known| {
+        format!("Removed {}. Its notes are kept, and come back with `postil add`.\n", plain(&known.path))
+    })
 }
 
 pub(crate) fn list(app: &App) -> Result<()> {

@@ -82,7 +82,10 @@ fn review(app: &App, id: &str, position: &str) -> Result<bool> {
             }
             key => return Ok(key == 's'),
         };
-        outcome.map_or_else(|error| Ok(terminal::report_error(&error)), |done| terminal::print(&done))?;
+        match outcome {
+            Ok(done) => terminal::print(&done)?,
+            Err(error) => terminal::report_error(&error),
+        }
     }
 }
 

@@ -7,10 +7,25 @@ use crate::terminal::with_progress;
 
 pub(crate) fn run(app: &App, args: SearchArgs) -> Result<()> {
     if args.evaluate {
-        return app.emit(&app.ask_repo(None, |repo| with_progress(|progress| repo.evaluate_search(args.samples, progress)))?, render::evaluation);
+        return app.emit(
+            &app.ask_repo(None, |repo| {
+                with_progress(|progress| repo.evaluate_search(args.samples, progress))
+            })?,
+            render::evaluation,
+        );
     }
     let SearchArgs { query, kind, repo, author, since, until, limit, detail, .. } = args;
-    let search = Search { query: query.join(" "), kinds: kind, repo, author, since, until, limit, detail: Detail::parse(&detail)? };
-    let hits = app.ask(None, |notes| with_progress(|progress| notes.search(&search, app.sync_mode, progress)))?;
+    let search = Search {
+        query: query.join(" "),
+        kinds: kind,
+        repo,
+        author,
+        since,
+        until,
+        limit,
+        detail: Detail::parse(&detail)?,
+    };
+    let hits =
+        app.ask(None, |notes| with_progress(|progress| notes.search(&search, app.sync_mode, progress)))?;
     app.emit(&hits, |hits| render::hits(hits, search.detail))
 }

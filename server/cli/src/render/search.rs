@@ -18,21 +18,44 @@ pub(crate) fn hits(hits: &Hits, detail: Detail) -> String {
 }
 
 fn hit(hit: &Hit, detail: Detail) -> String {
-    let repo = if hit.current { String::new() } else { Style::Bold.paint(format!("[{}] ", hit.repo.as_deref().unwrap_or("notebook"))) };
+    let repo = if hit.current {
+        String::new()
+    } else {
+        Style::Bold.paint(format!("[{}] ", hit.repo.as_deref().unwrap_or("notebook")))
+    };
     let (head, rest) = match &hit.what {
         What::File(file) => {
-            let symbol = file.symbol.as_ref().map(|symbol| format!("  {}", Style::Bold.paint(symbol))).unwrap_or_default();
-            let last = file.commit.as_ref().map(|commit| origin("last changed by", commit)).unwrap_or_default();
-            (format!("{}{symbol}", Style::Cyan.paint(format!("{}:{}", file.path, file.line))), indented(file.excerpt.as_deref().unwrap_or_default(), INDENT) + &last)
+            let symbol = file
+                .symbol
+                .as_ref()
+                .map(|symbol| format!("  {}", Style::Bold.paint(symbol)))
+                .unwrap_or_default();
+            let last =
+                file.commit.as_ref().map(|commit| origin("last changed by", commit)).unwrap_or_default();
+            (
+                format!("{}{symbol}", Style::Cyan.paint(format!("{}:{}", file.path, file.line))),
+                indented(file.excerpt.as_deref().unwrap_or_default(), INDENT) + &last,
+            )
         }
-        What::Commit(found) => (format!("{}  {}", byline(&found.commit), text::line(&found.commit.subject, 100)), commit(found, detail)),
+        What::Commit(found) => (
+            format!("{}  {}", byline(&found.commit), text::line(&found.commit.subject, 100)),
+            commit(found, detail),
+        ),
         What::Rule(rule) => {
             let text = text::line(&rule.text, if detail == Detail::Full { usize::MAX } else { 160 });
-            let why = rule.commit.iter().map(|commit| origin("from", commit) + &wrapped(commit.reason.as_deref().unwrap_or_default(), INDENT));
-            (format!("{}  rule: {text}", Style::Cyan.paint(format!("{}:{}", rule.path, rule.line))), why.collect())
+            let why = rule.commit.iter().map(|commit| {
+                origin("from", commit) + &wrapped(commit.reason.as_deref().unwrap_or_default(), INDENT)
+            });
+            (
+                format!("{}  rule: {text}", Style::Cyan.paint(format!("{}:{}", rule.path, rule.line))),
+                why.collect(),
+            )
         }
         What::Note { note, .. } => match detail {
-            Detail::Index => (format!("{}  {}", Style::Green.paint(note.label()), text::line(&note.title, 80)), String::new()),
+            Detail::Index => (
+                format!("{}  {}", Style::Green.paint(note.label()), text::line(&note.title, 80)),
+                String::new(),
+            ),
             Detail::Summary => return repo + &notes::entry(note, 240),
             Detail::Full => return repo + &notes::whole_note(note),
         },
@@ -41,14 +64,29 @@ fn hit(hit: &Hit, detail: Detail) -> String {
 }
 
 fn origin(relation: &str, commit: &Commit) -> String {
-    format!("{INDENT}{}\n", Style::Dim.paint(format!("{relation} {} {} {}", commit.sha.short(), commit.day(), text::line(&commit.subject, 60))))
+    format!(
+        "{INDENT}{}\n",
+        Style::Dim.paint(format!(
+            "{relation} {} {} {}",
+            commit.sha.short(),
+            commit.day(),
+            text::line(&commit.subject, 60)
+        ))
+    )
 }
 
 fn commit(CommitHit { commit, files, symbols }: &CommitHit, detail: Detail) -> String {
     let is_full = detail == Detail::Full;
-    let why = if is_full { indented(&commit.body, INDENT) } else { wrapped(&text::clip(commit.reason.as_deref().unwrap_or_default(), 180), INDENT) };
-    let symbols = symbols.iter().map(|symbol| format!("{INDENT}{}\n", plain(format!("{} {} in {}", symbol.change, symbol.name, symbol.path))));
-    let mut names: Vec<String> = files.iter().take(if is_full { usize::MAX } else { MAX_FILES }).map(ToString::to_string).collect();
+    let why = if is_full {
+        indented(&commit.body, INDENT)
+    } else {
+        wrapped(&text::clip(commit.reason.as_deref().unwrap_or_default(), 180), INDENT)
+    };
+    let symbols = symbols.iter().map(|symbol| {
+        format!("{INDENT}{}\n", plain(format!("{} {} in {}", symbol.change, symbol.name, symbol.path)))
+    });
+    let mut names: Vec<String> =
+        files.iter().take(if is_full { usize::MAX } else { MAX_FILES }).map(ToString::to_string).collect();
     names.extend((files.len() > names.len()).then(|| format!("and {} more", files.len() - names.len())));
     let files = (!names.is_empty()).then(|| format!("{INDENT}{}\n", Style::Dim.paint(names.join(", "))));
     [why].into_iter().chain(symbols).chain(files).chain([links(commit)]).collect()

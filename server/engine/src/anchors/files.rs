@@ -3,7 +3,7 @@
 use postil_git::{EntryKind, RepoPath};
 use rustc_hash::FxHashMap;
 
-use super::Baseline;
+use super::{Baseline, STRANGER};
 use crate::versions::Version;
 use crate::{Repo, Result};
 
@@ -13,7 +13,11 @@ const MAX_HOPS: usize = 10;
 pub(super) fn follow_file(repo: &Repo, baseline: &Baseline) -> Result<Option<RepoPath>> {
     let path = &baseline.target.path;
     if let Some(found) = follow_path(repo, path, baseline)? {
-        return Ok(Some(found));
+        return if found == *path && is_namesake(repo, baseline)? {
+            repo.renamed_to(path)
+        } else {
+            Ok(Some(found))
+        };
     }
     // The file was never committed under this name, or was too much changed before the rename for history to tell.
     let (Some(then), Some(tree)) = (baseline.code(repo)?, baseline.tree()) else { return Ok(None) };
@@ -26,6 +30,23 @@ pub(super) fn follow_file(repo: &Repo, baseline: &Baseline) -> Result<Option<Rep
         Version::Working,
         Version::Tree(tree),
     )
+}
+
+/// Whether the file was deleted or renamed away since the baseline, and something unlike it has its name now.
+fn is_namesake(repo: &Repo, baseline: &Baseline) -> Result<bool> {
+    let path = &baseline.target.path;
+    let Some((commit, id)) = baseline.commit.as_ref().zip(repo.index()?.path_id(path)?) else {
+        return Ok(false);
+    };
+    for touch in repo.touches("(x.path_id = ?1 OR x.renamed_from = ?1) AND c.rank > ?2", (id, commit.time))? {
+        if repo.reader.entry(repo.reader.header(touch.oid)?.tree, path)?.is_none() {
+            let texts = repo.read(Version::Tree(commit.tree), path)?.zip(repo.read(Version::Working, path)?);
+            return Ok(
+                texts.is_some_and(|(then, now)| then.whole_shape().likeness(&now.whole_shape()) < STRANGER)
+            );
+        }
+    }
+    Ok(false)
 }
 
 fn follow_path(repo: &Repo, path: &RepoPath, baseline: &Baseline) -> Result<Option<RepoPath>> {

@@ -10,6 +10,7 @@ use crate::versions::Version;
 use crate::{Repo, Result};
 
 const MAX_DONORS: usize = 300;
+const TELLING_LETTERS: usize = 30;
 /// A gap of more lines than this, beyond the range's own length, parts the range from a stray match.
 const MAX_GAP: u32 = 40;
 
@@ -83,9 +84,32 @@ fn search(then: &Code, own: Option<&File>, donors: Vec<(File, Donor)>) -> Option
         .filter(|cluster| weight(cluster) * 3 >= lines().map(letters).sum())?;
     let spans = || best.iter().flat_map(|(origin, _)| &origin.spans);
     let (path, source) = best[0].0.donor.map_or(own, |index| files.get(index))?.clone();
-    Some(Code {
+    let now = Code {
         path,
         source,
         bytes: spans().map(|span| span.bytes.start).min()?..spans().map(|span| span.bytes.end).max()?,
-    })
+    };
+    (weight(best) >= TELLING_LETTERS || is_in_same_symbol(then, &now)).then_some(now)
+}
+
+/// A short line such as `return None` is the same line only in the same function, under whatever name.
+fn is_in_same_symbol(then: &Code, now: &Code) -> bool {
+    let [before, after] = [then, now].map(|code| code.source.outline().at_line(code.lines().start));
+    let Some((before, after)) = before.zip(after) else { return true };
+    let is_renamed = || {
+        then.source.outline().named(&after.name).is_empty()
+            && then.source.shape(before).likeness(&now.source.shape(after)) >= 0.7
+    };
+    before.short_name() == after.short_name() || is_renamed()
+}
+
+/// Whether the lines went into another block. Their fingerprint cannot tell, since it knows only their own indentation.
+pub(super) fn changed_block(repo: &Repo, baseline: &Baseline, now: &Code) -> Result<bool> {
+    let Some(then) = baseline.code(repo)?.filter(|then| then.source.bytes() != now.source.bytes()) else {
+        return Ok(false);
+    };
+    let comparison = Comparison::new(then.source, Arc::clone(&now.source));
+    Ok(now.lines().any(|line| {
+        comparison.kept(&now.source.span(line)).is_some_and(|origin| origin.fate == Fate::Edited)
+    }))
 }

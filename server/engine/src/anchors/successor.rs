@@ -25,6 +25,7 @@ pub(super) struct Change<'a> {
 struct Candidate {
     found: Found,
     likeness: f32,
+    swaps_words: bool,
     /// In the symbol's own file, under whichever name that has now.
     is_at_home: bool,
 }
@@ -134,8 +135,10 @@ fn candidates(
             let is_itself = is_at_home && *path != old.path && symbol.name == old.symbol.name;
             if is_itself || before.as_ref().is_none_or(|before| !defines(before, &symbol.name)) {
                 let new = Found { path: path.clone(), source: Arc::clone(&source), symbol: symbol.clone() };
+                let own = source.shape(symbol);
                 found.push(Candidate {
-                    likeness: shape.likeness(&source.shape(symbol)),
+                    likeness: shape.likeness(&own),
+                    swaps_words: shape.swaps_words(&own),
                     found: new,
                     is_at_home,
                 });
@@ -151,9 +154,20 @@ fn score(old: &Found, shape: &Shape, new: &Candidate) -> Option<f32> {
     let is_small = shape.token_count() < SMALL;
     let in_same_spot = new.is_at_home
         && neighbours(old).iter().zip(neighbours(&new.found)).filter(|(a, b)| *a == b).count() > 0;
+    // `is_admin` and `is_guest` differ in one word, and that word is all that they mean.
+    let names = [&old.symbol, symbol].map(|symbol| symbol.short_name().to_lowercase());
+    let extends_name = names[0] != names[1] && (names[0].contains(&names[1]) || names[1].contains(&names[0]));
+    if shape.token_count() < SMALL + SMALL / 4
+        && new.swaps_words
+        && symbol.name != old.symbol.name
+        && !extends_name
+    {
+        return None;
+    }
     let (least, bonus) =
         match (symbol.name == old.symbol.name, symbol.short_name() == old.symbol.short_name()) {
             (true, _) => (0.35, 0.3),
+            (_, true) if is_small && !shares_siblings(old, &new.found) => return None,
             (_, true) if new.is_at_home => (0.5, 0.2),
             (_, true) => (if is_small { 0.9 } else { 0.55 }, 0.15),
             _ if in_same_spot => (if is_small { 0.7 } else { 0.6 }, 0.1),
@@ -165,6 +179,20 @@ fn score(old: &Found, shape: &Shape, new: &Candidate) -> Option<f32> {
         * (f32::from(in_same_spot) + f32::from(new.found.path.file_name() == old.path.file_name()))
         + 0.1 * name_likeness(&old.symbol, symbol);
     (new.likeness >= least).then_some(new.likeness + bonus + tie_break)
+}
+
+/// For a method: whether most of its class's other members came along, so that it is the same class.
+fn shares_siblings(old: &Found, new: &Found) -> bool {
+    let members = |found: &Found| -> Vec<String> {
+        let Some((owner, own)) = found.symbol.name.rsplit_once('.') else { return Vec::new() };
+        let inside = found.source.outline().symbols.iter().filter_map(|symbol| symbol.name.rsplit_once('.'));
+        inside
+            .filter(|&(other, name)| other == owner && name != own)
+            .map(|(_, name)| name.to_owned())
+            .collect()
+    };
+    let (before, after) = (members(old), members(new));
+    after.iter().filter(|name| before.contains(name)).count() * 2 >= before.len().min(after.len())
 }
 
 /// The share of their qualified names' letter pairs that two symbols have in common.

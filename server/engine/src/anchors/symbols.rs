@@ -7,7 +7,7 @@ use postil_syntax::{Source, Symbol};
 use rusqlite::Connection;
 
 use super::successor::{self, Change};
-use super::{Baseline, Code};
+use super::{Baseline, Code, STRANGER};
 use crate::index::{oid_at, path_at};
 use crate::versions::Version;
 use crate::{Repo, Result};
@@ -71,7 +71,7 @@ pub(super) fn follow(
 ) -> Result<Option<Found>> {
     let follower = Follower { repo, baseline };
     if let Some(found) = follower.find(Version::Working, &baseline.target.path, name)? {
-        return Ok(Some(found));
+        return follower.unless_namesake(found, name);
     }
     let Some(head) = repo.indexed_head()? else { return Ok(None) };
     let earlier = Followed::load(repo, key)?;
@@ -132,6 +132,27 @@ impl Follower<'_> {
         Ok(symbol.map(|symbol| Found { path: path.clone(), source, symbol }))
     }
 
+    /// A symbol that was rewritten is still itself. One that was removed, and whose name a stranger took later, is not.
+    fn unless_namesake(&self, found: Found, name: &str) -> Result<Option<Found>> {
+        let Some(commit) = self
+            .baseline
+            .commit
+            .as_ref()
+            .filter(|_| self.baseline.fingerprint != Some(found.code().fingerprint()))
+        else {
+            return Ok(Some(found));
+        };
+        let is_unlike = self.as_it_was(name)?.is_some_and(|then| {
+            then.source.shape(&then.symbol).likeness(&found.source.shape(&found.symbol)) < STRANGER
+        });
+        let at =
+            Followed { head: commit.id, path: found.path.clone(), name: name.to_owned(), is_lost: false };
+        let departure = if is_unlike { self.departure(&at, commit.time + 1)? } else { None };
+        let Some((symbol, change)) = departure else { return Ok(Some(found)) };
+        let next = successor::find(&change, &symbol)?;
+        Ok(next.map(|next| self.find(Version::Working, &next.path, &next.symbol.name)).transpose()?.flatten())
+    }
+
     fn was_shorthand(&self, name: &str) -> Result<bool> {
         Ok(self.as_it_was(name)?.map_or(self.baseline.fingerprint.is_none(), |then| {
             then.symbol.name != name && then.symbol.name.ends_with(name)
@@ -178,11 +199,12 @@ impl Follower<'_> {
         }
         // The commit that removed it with no successor, and the symbol as it was just before.
         let mut last_seen = None;
+        let oldest = self.baseline.commit.as_ref().map_or(i64::MIN, |commit| commit.time - MAX_BRANCH_AGE);
         for _ in 0..MAX_HOPS {
             if self.find(Version::Tree(head.tree), &at.path, &at.name)?.is_some() {
                 return Ok(at);
             }
-            let Some((symbol, change)) = self.departure(&at)? else { break };
+            let Some((symbol, change)) = self.departure(&at, oldest)? else { break };
             let Some(next) = successor::find(&change, &symbol)? else {
                 last_seen = Some((symbol, change.before));
                 break;
@@ -200,10 +222,10 @@ impl Follower<'_> {
     }
 
     /// The latest commit that had the symbol before it and not after.
-    fn departure(&self, at: &Followed) -> Result<Option<(Found, Change<'_>)>> {
+    fn departure(&self, at: &Followed, oldest: i64) -> Result<Option<(Found, Change<'_>)>> {
         let repo = self.repo;
         let Some(id) = repo.index()?.path_id(&at.path)? else { return Ok(None) };
-        let oldest = self.baseline.commit.as_ref().map_or(i64::MIN, |commit| commit.time - MAX_BRANCH_AGE);
+
         for touch in repo.touches("x.path_id = ?1 OR x.renamed_from = ?1", [id])? {
             if touch.rank < oldest || repo.is_out_of_time() {
                 break;

@@ -53,7 +53,11 @@ impl Repo {
     }
 
     pub(crate) fn has_current_code(&self) -> Result<bool> {
-        let state = self.index()?.row("SELECT state FROM checkouts WHERE worktree = ?", [self.worktree_key()], |row| row.get(0))?;
+        let state = self.index()?.row(
+            "SELECT state FROM checkouts WHERE worktree = ?",
+            [self.worktree_key()],
+            |row| row.get(0),
+        )?;
         Ok(state == Some(self.code_state()?))
     }
 
@@ -65,31 +69,44 @@ impl Repo {
         let Some(_lock) = self.indexer_lock("lock", mode, progress)? else { return Ok(0) };
         let (index, settings) = (self.index()?, &self.settings.code);
         let wanted = self.wanted_files()?;
-        let mut ids: FxHashMap<i64, u32> = index.rows("SELECT key, id FROM documents", [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect();
+        let mut ids: FxHashMap<i64, u32> = index
+            .rows("SELECT key, id FROM documents", [], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .into_iter()
+            .collect();
         let mut new: Vec<&Wanted> = wanted.iter().filter(|file| !ids.contains_key(&file.key)).collect();
         let is_whole = mode != SyncMode::Quick || new.len() <= QUICK_FILES;
         new.truncate(if is_whole { usize::MAX } else { QUICK_FILES });
 
         let (mut writer, mut done, mut missing) = (Writer::default(), 0, Vec::new());
-        parallel::batches(&self.git, &new, BATCH, |reader, &file| Ok((file, read(reader, file, settings)?)), |batch| {
-            let transaction = index.db.unchecked_transaction()?;
-            for (file, read) in &batch {
-                if read.is_missing {
-                    missing.push(file.blob);
-                } else {
-                    ids.insert(file.key, write(&transaction, &mut writer, file, read)?);
+        parallel::batches(
+            &self.git,
+            &new,
+            BATCH,
+            |reader, &file| Ok((file, read(reader, file, settings)?)),
+            |batch| {
+                let transaction = index.db.unchecked_transaction()?;
+                for (file, read) in &batch {
+                    if read.is_missing {
+                        missing.push(file.blob);
+                    } else {
+                        ids.insert(file.key, write(&transaction, &mut writer, file, read)?);
+                    }
                 }
-            }
-            done += batch.len();
-            progress("code", done, new.len());
-            Ok(transaction.commit()?)
-        })?;
+                done += batch.len();
+                progress("code", done, new.len());
+                Ok(transaction.commit()?)
+            },
+        )?;
         self.warn_of_missing(&missing);
 
-        let members: Vec<u8> = wanted.iter().filter_map(|file| ids.get(&file.key)).flat_map(|id| id.to_le_bytes()).collect();
+        let members: Vec<u8> =
+            wanted.iter().filter_map(|file| ids.get(&file.key)).flat_map(|id| id.to_le_bytes()).collect();
         let transaction = index.db.unchecked_transaction()?;
         let state = if is_whole { self.code_state()? } else { 0 };
-        transaction.execute("INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?)", (self.worktree_key(), state, members))?;
+        transaction.execute(
+            "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?)",
+            (self.worktree_key(), state, members),
+        )?;
         drop_unused(index, ids.into_values())?;
         transaction.commit()?;
         Ok(done)
@@ -101,18 +118,37 @@ impl Repo {
         let exclusions = Exclusions::of(&self.reader, &files, settings)?;
         let wanted = files.into_iter().filter_map(|file| {
             let (blob, verdict) = (file.new?.file()?, exclusions.judge(&file.path));
-            let seed = xxh3_64(format!("{blob}{verdict:?}{} {}", settings.max_file_kb, settings.max_line_length).as_bytes());
-            (verdict != Verdict::Out).then(|| Wanted { key: xxh3_64_with_seed(file.path.as_bytes(), seed) as i64, path: file.path, blob, verdict })
+            let seed = xxh3_64(
+                format!("{blob}{verdict:?}{} {}", settings.max_file_kb, settings.max_line_length).as_bytes(),
+            );
+            (verdict != Verdict::Out).then(|| Wanted {
+                key: xxh3_64_with_seed(file.path.as_bytes(), seed) as i64,
+                path: file.path,
+                blob,
+                verdict,
+            })
         });
         Ok(wanted.collect())
     }
 
     pub(crate) fn documents(&self) -> Result<Vec<Document>> {
         let index = self.index()?;
-        let members = index.row("SELECT documents FROM checkouts WHERE worktree = ?", [self.worktree_key()], |row| row.get::<_, Vec<u8>>(0))?;
+        let members = index.row(
+            "SELECT documents FROM checkouts WHERE worktree = ?",
+            [self.worktree_key()],
+            |row| row.get::<_, Vec<u8>>(0),
+        )?;
         let members: FxHashSet<u32> = unpacked(&members.unwrap_or_default()).collect();
         let sql = "SELECT d.id, d.path_id, p.path, d.blob, d.words FROM documents d JOIN paths p ON p.id = d.path_id WHERE d.words > 0";
-        let mut documents = index.rows(sql, [], |row| Ok(Document { id: row.get(0)?, path_id: row.get(1)?, path: path_at(row, 2)?, blob: oid_at(row, 3)?, words: row.get(4)? }))?;
+        let mut documents = index.rows(sql, [], |row| {
+            Ok(Document {
+                id: row.get(0)?,
+                path_id: row.get(1)?,
+                path: path_at(row, 2)?,
+                blob: oid_at(row, 3)?,
+                words: row.get(4)?,
+            })
+        })?;
         documents.retain(|document| members.contains(&document.id));
         Ok(documents)
     }
@@ -120,10 +156,14 @@ impl Repo {
 
 fn read(reader: &Reader, file: &Wanted, settings: &Code) -> Result<Read> {
     let bytes = match reader.blob_within(file.blob, settings.max_file_kb as usize * 1024) {
-        Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => return Ok(Read { is_missing: true, ..Read::default() }),
+        Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => {
+            return Ok(Read { is_missing: true, ..Read::default() });
+        }
         read => read?,
     };
-    let Some(source) = bytes.map(|bytes| Source::new(file.path.file_name(), bytes)) else { return Ok(Read::default()) };
+    let Some(source) = bytes.map(|bytes| Source::new(file.path.file_name(), bytes)) else {
+        return Ok(Read::default());
+    };
     let language = source.language();
     let is_searched = language.is_code() || language.is_document() || rules::is_rule_file(&file.path);
     if !is_searched || !exclusions::admits(source.bytes(), language, file.verdict, settings) {
@@ -138,12 +178,19 @@ fn read(reader: &Reader, file: &Wanted, settings: &Code) -> Result<Read> {
 
 fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> rusqlite::Result<u32> {
     let (path, words) = (writer.path_id(db, &file.path)?, read.texts[2].matches(' ').count() as i64);
-    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)")?.insert(params![file.key, path, file.blob.as_bytes(), words])?;
+    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)")?.insert(params![
+        file.key,
+        path,
+        file.blob.as_bytes(),
+        words
+    ])?;
     for (table, text) in TEXT_TABLES.iter().zip(&read.texts).filter(|(_, text)| !text.is_empty()) {
-        db.prepare_cached(&format!("INSERT INTO {table} (rowid, words) VALUES (?, ?)"))?.execute(params![id, text])?;
+        db.prepare_cached(&format!("INSERT INTO {table} (rowid, words) VALUES (?, ?)"))?
+            .execute(params![id, text])?;
     }
     for (position, symbol) in read.symbols.iter().enumerate() {
-        let values = params![id, position as i64, symbol.name, symbol.line, symbol.lines.start, symbol.lines.end];
+        let values =
+            params![id, position as i64, symbol.name, symbol.line, symbol.lines.start, symbol.lines.end];
         db.prepare_cached("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?)")?.execute(values)?;
     }
     Ok(id as u32)
@@ -152,7 +199,9 @@ fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> ru
 /// Deletes the documents that no worktree which still exists has.
 fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Result<()> {
     let mut used = FxHashSet::default();
-    for (worktree, members) in index.rows("SELECT worktree, documents FROM checkouts", [], |row| Ok((row.get::<_, String>(0)?, row.get::<_, Vec<u8>>(1)?)))? {
+    for (worktree, members) in index.rows("SELECT worktree, documents FROM checkouts", [], |row| {
+        Ok((row.get::<_, String>(0)?, row.get::<_, Vec<u8>>(1)?))
+    })? {
         // A path that is not UTF-8 is stored lossily, and cannot be looked for.
         if std::path::Path::new(&worktree).exists() || worktree.contains('\u{fffd}') {
             used.extend(unpacked(&members));
@@ -160,6 +209,9 @@ fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Result<()> {
             index.db.execute("DELETE FROM checkouts WHERE worktree = ?", [worktree])?;
         }
     }
-    let columns = TEXT_TABLES.map(|table| (table, "rowid")).into_iter().chain([("symbols", "document_id"), ("documents", "id")]);
+    let columns = TEXT_TABLES
+        .map(|table| (table, "rowid"))
+        .into_iter()
+        .chain([("symbols", "document_id"), ("documents", "id")]);
     index.delete(columns, &all.filter(|id| !used.contains(id)).collect::<Vec<_>>())
 }

@@ -26,8 +26,6 @@ impl Repo {
         self.deepen_some(SyncMode::Full, usize::MAX, progress)
     }
 
-    
-
     /// Newest first.
     fn unread_commits(&self, limit: usize) -> Result<Vec<Oid>> {
         let sql = "SELECT oid FROM commits WHERE files > 0 AND id NOT IN (SELECT commit_id FROM deepened) ORDER BY rank DESC LIMIT ?";
@@ -40,7 +38,8 @@ impl Repo {
         if commits.is_empty() {
             return Ok(0);
         }
-        let exclusions = Exclusions::of(&self.reader, &self.reader.diff(None, Some(self.head()?.tree))?, settings)?;
+        let exclusions =
+            Exclusions::of(&self.reader, &self.reader.diff(None, Some(self.head()?.tree))?, settings)?;
         let (mut writer, mut done) = (Writer::default(), 0);
         let read = |reader: &Reader, &commit: &Oid| match changes(reader, commit, &exclusions, settings) {
             // The history pass has warned of it.
@@ -55,11 +54,23 @@ impl Repo {
                 transaction.prepare_cached("INSERT OR IGNORE INTO deepened VALUES (?)")?.execute([id])?;
                 for (path, name, change) in changes {
                     let values = params![id, writer.path_id(&transaction, path)?, name, change];
-                    transaction.prepare_cached("INSERT OR IGNORE INTO symbol_changes VALUES (?, ?, ?, ?)")?.execute(values)?;
+                    transaction
+                        .prepare_cached("INSERT OR IGNORE INTO symbol_changes VALUES (?, ?, ?, ?)")?
+                        .execute(values)?;
                 }
-                let names = |edits: bool| changes.iter().filter(|(.., change)| (*change == "changed") == edits).map(|(_, name, _)| words::indexed(name, false)).collect::<String>();
+                let names = |edits: bool| {
+                    changes
+                        .iter()
+                        .filter(|(.., change)| (*change == "changed") == edits)
+                        .map(|(_, name, _)| words::indexed(name, false))
+                        .collect::<String>()
+                };
                 if !changes.is_empty() {
-                    transaction.prepare_cached("INSERT INTO change_text (rowid, came_or_went, changed) VALUES (?, ?, ?)")?.execute(params![id, names(false), names(true)])?;
+                    transaction
+                        .prepare_cached(
+                            "INSERT INTO change_text (rowid, came_or_went, changed) VALUES (?, ?, ?)",
+                        )?
+                        .execute(params![id, names(false), names(true)])?;
                 }
             }
             done += batch.len();
@@ -79,7 +90,8 @@ impl Engine {
             let _claim = claim;
             let step = || {
                 let repo = engine.open_quietly(&root, Caller::Agent)?;
-                Ok(repo.sync_code(SyncMode::Background, &|_, _, _| {})? + repo.deepen_some(SyncMode::Background, BATCH, &|_, _, _| {})?)
+                Ok(repo.sync_code(SyncMode::Background, &|_, _, _| {})?
+                    + repo.deepen_some(SyncMode::Background, BATCH, &|_, _, _| {})?)
             };
             loop {
                 while engine.idle_for() < IDLE_AFTER {
@@ -97,26 +109,39 @@ impl Engine {
     }
 }
 
-fn changes(reader: &Reader, commit: Oid, exclusions: &Exclusions, settings: &Code) -> postil_git::Result<Vec<SymbolChange>> {
+fn changes(
+    reader: &Reader,
+    commit: Oid,
+    exclusions: &Exclusions,
+    settings: &Code,
+) -> postil_git::Result<Vec<SymbolChange>> {
     let header = reader.header(commit)?;
     let parent = header.parents.first().map(|&parent| reader.header(parent)).transpose()?;
     let mut files = reader.diff(parent.map(|parent| parent.tree), Some(header.tree))?;
-    files.retain(|file| Language::of(file.path.file_name()).is_code() && exclusions.judge(&file.path) != Verdict::Out);
+    files.retain(|file| {
+        Language::of(file.path.file_name()).is_code() && exclusions.judge(&file.path) != Verdict::Out
+    });
     reader.find_renames(&mut files)?;
     let mut found = Vec::new();
     for file in files.iter().filter(|file| file.old != file.new) {
         let symbols = |entry: Option<Entry>| {
             let Some(blob) = entry.and_then(Entry::file) else { return Ok(Some(BTreeMap::new())) };
-            let source = reader.blob_within(blob, settings.max_file_kb as usize * 1024)?.map(|bytes| Source::new(file.path.file_name(), bytes));
-            let source = source.filter(|source| exclusions::admits(source.bytes(), source.language(), exclusions.judge(&file.path), settings));
+            let source = reader
+                .blob_within(blob, settings.max_file_kb as usize * 1024)?
+                .map(|bytes| Source::new(file.path.file_name(), bytes));
+            let source = source.filter(|source| {
+                exclusions::admits(source.bytes(), source.language(), exclusions.judge(&file.path), settings)
+            });
             postil_git::Result::Ok(source.as_ref().map(fingerprints))
         };
         let Some((before, after)) = symbols(file.old)?.zip(symbols(file.new)?) else { continue };
-        let is_edited = |name: &String| before.get(name).zip(after.get(name)).is_some_and(|(then, now)| then != now);
+        let is_edited =
+            |name: &String| before.get(name).zip(after.get(name)).is_some_and(|(then, now)| then != now);
         for name in after.keys().chain(before.keys().filter(|name| !after.contains_key(*name))) {
             // A class is not said to change because one of its methods did.
             let inner = format!("{name}.");
-            let holds_others = || after.range(inner.clone()..).next().is_some_and(|(other, _)| other.starts_with(&inner));
+            let holds_others =
+                || after.range(inner.clone()..).next().is_some_and(|(other, _)| other.starts_with(&inner));
             let change = match (before.contains_key(name), after.contains_key(name)) {
                 (false, _) => "added",
                 (_, false) => "removed",

@@ -18,8 +18,8 @@ struct Record {
     changes: Vec<Change>,
     is_fix: bool,
     agent: Option<String>,
-/// The subject and the body, as searchable words.
-words: [String; 2],
+    /// The subject and the body, as searchable words.
+    words: [String; 2],
     /// Objects that were needed and are not there.
     missing: Vec<Oid>,
 }
@@ -60,7 +60,10 @@ fn read(reader: &Reader, found: &Found) -> Result<Record> {
     Ok(Record {
         is_fix: message::is_fix(&commit.message.subject),
         agent: message::agent(&commit),
-words: [words::indexed(&commit.message.subject, true), words::indexed(&message::searchable_body(&commit.message), false)],
+        words: [
+            words::indexed(&commit.message.subject, true),
+            words::indexed(&message::searchable_body(&commit.message), false),
+        ],
         commit,
         rank: found.rank,
         changes,
@@ -96,8 +99,9 @@ impl Writer {
             message.body,
             record.agent
         ])?;
-        db.prepare_cached("INSERT INTO commit_text (rowid, subject, body) VALUES (?, ?, ?)")?.execute(params![id, record.words[0], record.words[1]])?;
-for (position, trailer) in message.trailers.iter().enumerate() {
+        db.prepare_cached("INSERT INTO commit_text (rowid, subject, body) VALUES (?, ?, ?)")?
+            .execute(params![id, record.words[0], record.words[1]])?;
+        for (position, trailer) in message.trailers.iter().enumerate() {
             db.prepare_cached("INSERT INTO trailers VALUES (?, ?, ?, ?)")?.execute(params![
                 id,
                 position as i64,

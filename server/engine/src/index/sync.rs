@@ -35,8 +35,8 @@ pub struct SyncReport {
     pub added: usize,
     /// No longer reachable, as after a rebase.
     pub removed: usize,
-/// Files of HEAD that were new to the code index.
-pub files_read: usize,
+    /// Files of HEAD that were new to the code index.
+    pub files_read: usize,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -95,7 +95,12 @@ impl Repo {
     }
 
     /// `None` if another process holds it and `mode` does not wait.
-    pub(super) fn indexer_lock(&self, name: &str, mode: SyncMode, progress: Progress) -> Result<Option<std::fs::File>> {
+    pub(super) fn indexer_lock(
+        &self,
+        name: &str,
+        mode: SyncMode,
+        progress: Progress,
+    ) -> Result<Option<std::fs::File>> {
         let path = self.index_path().with_extension(name);
         let lock = files::open_lock(&path)?;
         let locked = match lock.try_lock() {
@@ -124,7 +129,9 @@ impl Repo {
         if mode == SyncMode::Never || self.is_up_to_date()? {
             return Ok(SyncReport::default());
         }
-        let Some(_lock) = self.indexer_lock("lock", mode, progress)? else { return Ok(SyncReport::default()) };
+        let Some(_lock) = self.indexer_lock("lock", mode, progress)? else {
+            return Ok(SyncReport::default());
+        };
         let wanted = self.wanted()?;
         if self.matches(&wanted)? {
             Ok(SyncReport::default())
@@ -196,7 +203,11 @@ fn forget(index: &Index, commits: &[u32]) -> Result<()> {
     let transaction = index.db.unchecked_transaction()?;
     // Row ids are used again, so no lineage can outlive the commits in it.
     transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
-    let by_commit = ["changes", "trailers", "messages", "deepened", "symbol_changes"].map(|table| (table, "commit_id"));
-    index.delete(by_commit.into_iter().chain(["commit_text", "change_text", "commits"].map(|table| (table, "rowid"))), commits)?;
+    let by_commit =
+        ["changes", "trailers", "messages", "deepened", "symbol_changes"].map(|table| (table, "commit_id"));
+    index.delete(
+        by_commit.into_iter().chain(["commit_text", "change_text", "commits"].map(|table| (table, "rowid"))),
+        commits,
+    )?;
     Ok(transaction.commit()?)
 }

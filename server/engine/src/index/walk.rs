@@ -1,5 +1,7 @@
 //! Finds the commits that the index lacks.
 
+use std::collections::hash_map::Entry;
+
 use postil_git::{CommitHeader, Oid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,13 +37,13 @@ pub(super) fn walk(repo: &Repo, tips: &[Oid], is_whole: bool) -> Result<Walk> {
             let rank = after_parents.fold(header.time, i64::max);
             ranks.insert(id, rank);
             walk.missing.extend((!is_indexed).then_some(Found { header, rank }));
-        } else if !ranks.contains_key(&id) {
+        } else if let Entry::Vacant(unseen) = ranks.entry(id) {
             let indexed = if is_empty {
                 None
             } else {
                 index.row("SELECT rank FROM commits WHERE oid = ?", [id.as_bytes()], |row| row.get(0))?
             };
-            ranks.insert(id, indexed.unwrap_or(0));
+            unseen.insert(indexed.unwrap_or(0));
             if indexed.is_some() && is_whole {
                 walk.reached.insert(id);
             } else if let Some(header) = repo.tolerate(repo.reader.header(id).map_err(Error::from))? {

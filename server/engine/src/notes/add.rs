@@ -93,7 +93,7 @@ impl Notes<'_> {
         let named = |ids: &[String]| ids.iter().map(|id| self.visible(id)).collect::<Result<Vec<Stored>>>();
         let (superseded, sources) = (named(&draft.supersedes)?, named(&draft.sources)?);
         let ids = |notes: &[Stored]| notes.iter().map(|stored| stored.note.id.clone()).collect();
-        let changes_persons_note = superseded.iter().any(|stored| stored.note.by == Writer::Person);
+        let changes_persons_note = superseded.iter().any(|stored| self.is_a_persons(stored));
         let mut note = memory::Note {
             kind: draft.kind,
             topic,
@@ -116,6 +116,7 @@ impl Notes<'_> {
             note.status = Status::Pending;
         }
         let similar = self.similar_to(&note);
+        self.sign(&note)?;
         let stored = self.shelf(place)?.add(note)?;
         self.refresh_map(&stored);
         let note = self.view(stored)?;

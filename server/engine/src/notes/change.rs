@@ -54,8 +54,8 @@ impl Notes<'_> {
     /// An agent's revision is applied only to an agent's note that needs no review. Otherwise it is a proposal.
     pub fn revise(&self, id: &str, revision: &Revision) -> Result<Note> {
         self.update(id, |mut stored| {
+            let must_propose = self.must_propose(&stored);
             let note = &mut stored.note;
-            let kind_before = note.kind;
             note.text = revision.text.as_deref().map(checked_text).transpose()?.unwrap_or(note.text.clone());
             note.kind = revision.kind.unwrap_or(note.kind);
             if !revision.tags.is_empty() {
@@ -69,10 +69,11 @@ impl Notes<'_> {
                     .map(|typed| repo.anchor_at(&repo.target(typed)?, None))
                     .collect::<Result<_>>()?;
             }
-            if self.must_propose(&stored) || self.needs_review(kind_before) {
+            if must_propose || self.needs_review(stored.note.kind) {
                 return self.propose(Action::Revise, &[stored.clone()], stored.note, revision);
             }
             stored.note.updated = now();
+            self.sign(&stored.note)?;
             self.save(&stored).map(|()| stored)
         })
     }
@@ -90,11 +91,20 @@ impl Notes<'_> {
         })
     }
 
-    /// A shared note is a file in the work tree, which only a person changes.
     fn must_propose(&self, stored: &Stored) -> bool {
-        self.needs_review(stored.note.kind)
-            || (self.caller != Caller::Person
-                && (stored.note.by == Writer::Person || stored.place == Place::Shared))
+        self.needs_review(stored.note.kind) || (self.caller != Caller::Person && self.is_a_persons(stored))
+    }
+
+    /// Written, edited or shared by a person.
+    pub(super) fn is_a_persons(&self, stored: &Stored) -> bool {
+        stored.note.by == Writer::Person
+            || stored.place == Place::Shared
+            || !self.journal.is_agent_text(&stored.note).unwrap_or(false)
+    }
+
+    /// Records an agent's text, so that a person's later edit can be told from it.
+    pub(super) fn sign(&self, note: &memory::Note) -> Result<()> {
+        if self.caller == Caller::Person { Ok(()) } else { Ok(self.journal.record_agent_text(note)?) }
     }
 
     /// A pending note of its own, which leaves the notes it names alone.

@@ -11,6 +11,10 @@ const ARCHIVE_BELOW: f32 = 0.125;
 /// For what holds until someone changes it, however rarely it is read.
 const FLOOR: f32 = 0.5;
 
+pub(super) fn has_floor(kind: Kind) -> bool {
+    matches!(kind, Kind::Decision | Kind::Goal | Kind::Constraint | Kind::Invariant)
+}
+
 /// Halves with each half-life since the note was last written or met. Each day it was met lengthens that a little.
 pub(super) fn strength(stored: &Stored, used: Option<&Use>, settings: &Settings, now: Timestamp) -> f32 {
     let note = &stored.note;
@@ -18,11 +22,7 @@ pub(super) fn strength(stored: &Stored, used: Option<&Use>, settings: &Settings,
     let Use { last_met, days_met } = used.copied().unwrap_or_default();
     let idle_days = ((now.as_second() - written.max(last_met)).max(0) / 86_400) as f32;
     let half_life = settings.notes.half_life_days as f32 * (1.0 + (days_met as f32).ln_1p() / 2.0);
-    let floor = if matches!(note.kind, Kind::Decision | Kind::Goal | Kind::Constraint | Kind::Invariant) {
-        FLOOR
-    } else {
-        0.0
-    };
+    let floor = if has_floor(note.kind) { FLOOR } else { 0.0 };
     if half_life == 0.0 { 1.0 } else { 0.5_f32.powf(idle_days / half_life).max(floor) }
 }
 

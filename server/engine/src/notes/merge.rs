@@ -3,7 +3,7 @@
 use postil_memory::{self as memory, Action, Kind, Place, Status, Stored};
 
 use super::add::checked_text;
-use super::{Note, Notes, Revision};
+use super::{Note, Notes, Revision, fading};
 use crate::{Caller, Error, Result, words};
 
 impl Notes<'_> {
@@ -66,7 +66,7 @@ impl Notes<'_> {
 /// `merged` with every anchor, tag and fact of the sources that it lacks.
 fn combined(mut merged: memory::Note, sources: &[Stored]) -> memory::Note {
     for source in sources.iter().map(|stored| &stored.note) {
-        if merged.kind == Kind::Note {
+        if merged.kind == Kind::Note || (fading::has_floor(source.kind) && !fading::has_floor(merged.kind)) {
             merged.kind = source.kind;
         }
         merged.topic = merged.topic.or(source.topic.clone());
@@ -132,23 +132,33 @@ fn facts(block: &str) -> Vec<&str> {
     starts.windows(2).map(|pair| &block[pair[0]..pair[1]]).collect()
 }
 
+/// A fact's stems, and its signs: `==` and `!=` are what tells some facts apart.
+fn terms(fact: &str) -> Vec<String> {
+    let of_word = |word: &str| {
+        let word = word.trim_matches(['.', ',', ';', ':', '`', '"', '\'', '(', ')']);
+        let signs: String = word.chars().filter(|c| !c.is_alphanumeric()).collect();
+        words::every_stem(word).into_iter().chain((!signs.is_empty()).then_some(signs))
+    };
+    let unmarked =
+        ["# ", "- ", "* "].iter().fold(fact.trim_start(), |text, mark| text.trim_start_matches(mark));
+    unmarked.split_whitespace().flat_map(of_word).collect()
+}
+
 /// Adds what `source` says and `text` does not, each under its own heading.
 ///
-/// A fact is dropped only if one sentence of `text` has all of its words in order, negations and numbers included.
+/// A fact is dropped only if one sentence of `text` has all of its words in order, and as many negations and signs.
 fn with_facts(text: &str, source: &str) -> String {
     if text.is_empty() {
         return source.to_owned();
     }
     let mut merged = sections(text);
-    let known: Vec<Vec<String>> = merged
-        .iter()
-        .flat_map(|section| &section.blocks)
-        .flat_map(|block| facts(block))
-        .map(words::every_stem)
-        .collect();
-    let negations = |stems: &[String]| stems.iter().filter(|stem| words::is_negation(stem)).count();
+    let known: Vec<Vec<String>> =
+        merged.iter().flat_map(|section| &section.blocks).flat_map(|block| facts(block)).map(terms).collect();
+    let negations = |stems: &[String]| {
+        stems.iter().filter(|stem| words::is_negation(stem) || !stem.contains(char::is_alphanumeric)).count()
+    };
     let is_new = |fact: &&str| {
-        let wanted = words::every_stem(fact);
+        let wanted = terms(fact);
         !known.iter().any(|known| {
             let mut rest = known.iter();
             negations(known) == negations(&wanted)
@@ -187,6 +197,11 @@ mod tests {
             with_facts("Do not cache tokens.", "Cache tokens."),
             "Do not cache tokens.\n\nCache tokens."
         );
+        for (first, second) in
+            [("Retry if x == 0.", "Retry if x != 0."), ("Return -1.", "Return 1."), ("Use C++.", "Use C.")]
+        {
+            assert_eq!(with_facts(first, second), format!("{first}\n\n{second}"));
+        }
         assert_eq!(
             with_facts("Read before write.", "Write before read."),
             "Read before write.\n\nWrite before read."

@@ -37,8 +37,19 @@ pub(super) fn tool_of(path: &RepoPath) -> Option<&'static str> {
 
 /// A manifest that cannot be parsed still names its tool.
 pub(super) fn read(path: RepoPath, tool: &'static str, text: &str) -> Manifest {
-    let package = |requirement: &str| requirement.split(|c: char| !(c.is_alphanumeric() || "-_./@".contains(c))).next().unwrap_or_default().to_owned();
-    let after = |start: &str| text.split(start).skip(1).map(|rest| package(rest.trim_start_matches(['"', '\'', ' ']))).collect::<Vec<_>>();
+    let package = |requirement: &str| {
+        requirement
+            .split(|c: char| !(c.is_alphanumeric() || "-_./@".contains(c)))
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    let after = |start: &str| {
+        text.split(start)
+            .skip(1)
+            .map(|rest| package(rest.trim_start_matches(['"', '\'', ' '])))
+            .collect::<Vec<_>>()
+    };
     let listed = |manifest: Option<serde_json::Value>, places: &[&str]| {
         let manifest = manifest.unwrap_or_default();
         let names = places.iter().filter_map(|place| manifest.pointer(place)).flat_map(|list| {
@@ -49,14 +60,45 @@ pub(super) fn read(path: RepoPath, tool: &'static str, text: &str) -> Manifest {
     };
     let lines = || text.lines().map(str::trim);
     let mut dependencies = match &*String::from_utf8_lossy(path.file_name()) {
-        "Cargo.toml" | "pyproject.toml" => listed(toml::from_str(text).ok(), &["/dependencies", "/workspace/dependencies", "/project/dependencies", "/tool/poetry/dependencies"]),
-        "package.json" | "composer.json" => listed(serde_json::from_str(text).ok(), &["/dependencies", "/require", "/peerDependencies", "/devDependencies"]),
-        "requirements.txt" => lines().filter(|line| line.starts_with(char::is_alphabetic)).map(package).collect(),
-        "go.mod" => lines().filter(|line| line.contains(" v") && !line.contains("//") && !line.contains("=>")).map(|line| package(line.trim_start_matches("require "))).collect(),
-        "pom.xml" => text.split("<dependency>").skip(1).filter_map(|block| Some(package(block.split_once("<artifactId>")?.1))).collect(),
+        "Cargo.toml" | "pyproject.toml" => listed(
+            toml::from_str(text).ok(),
+            &[
+                "/dependencies",
+                "/workspace/dependencies",
+                "/project/dependencies",
+                "/tool/poetry/dependencies",
+            ],
+        ),
+        "package.json" | "composer.json" => listed(
+            serde_json::from_str(text).ok(),
+            &["/dependencies", "/require", "/peerDependencies", "/devDependencies"],
+        ),
+        "requirements.txt" => {
+            lines().filter(|line| line.starts_with(char::is_alphabetic)).map(package).collect()
+        }
+        "go.mod" => lines()
+            .filter(|line| line.contains(" v") && !line.contains("//") && !line.contains("=>"))
+            .map(|line| package(line.trim_start_matches("require ")))
+            .collect(),
+        "pom.xml" => text
+            .split("<dependency>")
+            .skip(1)
+            .filter_map(|block| Some(package(block.split_once("<artifactId>")?.1)))
+            .collect(),
         "Gemfile" => after("\ngem "),
-        "pubspec.yaml" => text.lines().skip_while(|line| *line != "dependencies:").skip(1).take_while(|line| !line.starts_with(char::is_alphabetic)).filter_map(|line| line.strip_prefix("  ")).map(package).collect(),
-        "build.gradle" | "build.gradle.kts" => lines().filter(|line| line.starts_with("implementation") || line.starts_with("api")).filter_map(|line| line.split(':').nth(1)).map(package).collect(),
+        "pubspec.yaml" => text
+            .lines()
+            .skip_while(|line| *line != "dependencies:")
+            .skip(1)
+            .take_while(|line| !line.starts_with(char::is_alphabetic))
+            .filter_map(|line| line.strip_prefix("  "))
+            .map(package)
+            .collect(),
+        "build.gradle" | "build.gradle.kts" => lines()
+            .filter(|line| line.starts_with("implementation") || line.starts_with("api"))
+            .filter_map(|line| line.split(':').nth(1))
+            .map(package)
+            .collect(),
         _ => after("<PackageReference Include="),
     };
     dependencies.retain(|name| !name.is_empty());

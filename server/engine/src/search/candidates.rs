@@ -9,7 +9,7 @@ use postil_syntax::Source;
 use rustc_hash::FxHashSet;
 
 use super::filters::{Period, Person};
-use super::query::Query;
+use super::query::{Query, may_match};
 use crate::index::{Document, oid_at};
 use crate::rules::{self, Rule};
 use crate::versions::Version;
@@ -51,21 +51,44 @@ impl Repo {
     pub(super) fn file_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
         let mut ranked = self.rank_files(wanted.query)?;
         if wanted.is_filtered() {
-            let touches = self.touches(&format!("c.id IN (SELECT commit_id FROM messages m WHERE {})", self.condition(wanted)?), [])?;
+            let touches = self.touches(
+                &format!("c.id IN (SELECT commit_id FROM messages m WHERE {})", self.condition(wanted)?),
+                [],
+            )?;
             let renames = self.renames()?;
-            let touched: FxHashSet<u32> = touches.iter().map(|touch| renames.follow(touch.path_id, touch.rank)).collect();
+            let touched: FxHashSet<u32> =
+                touches.iter().map(|touch| renames.follow(touch.path_id, touch.rank)).collect();
             ranked.retain(|file| touched.contains(&file.document.path_id));
         }
         ranked.truncate(wanted.limit);
         let best = ranked.first().map_or(0.0, |file| file.signals.score());
         // The fitted order stands, so a file scores no less than any that it outranks.
         let mut floor = 0.0_f32;
-        let scored = ranked.into_iter().rev().map(|file| {
-            let coverage = file.signals.coverage.max(0.3 * file.signals.past_sum);
-            floor = floor.max(score(coverage, ((file.signals.score() - best) / 2.0).exp()));
-            (floor, Found::File(file.document))
-        });
-        Ok(scored.collect::<Vec<_>>().into_iter().rev().collect())
+        let mut scored = Vec::new();
+        for file in ranked.into_iter().rev() {
+            // A long file holds nearly any words; that they meet in one name is what shows it to be about them.
+            let coverage = 0.55 * file.signals.coverage + 0.45 * self.focus(&file.document, wanted.query)?;
+            floor = floor.max(score(
+                coverage.max(0.3 * file.signals.past_sum),
+                ((file.signals.score() - best) / 2.0).exp(),
+            ));
+            scored.push((floor, Found::File(file.document)));
+        }
+        scored.reverse();
+        Ok(scored)
+    }
+
+    /// The most of the query that the file's path and one of its symbols hold between them.
+    fn focus(&self, document: &Document, query: &Query) -> Result<f32> {
+        let names =
+            self.index()?.rows("SELECT name FROM symbols WHERE document_id = ?", [document.id], |row| {
+                row.get::<_, String>(0)
+            })?;
+        let (path, openings) = (document.path.to_string(), query.openings());
+        let likely = names.iter().filter(|name| may_match(name, &openings));
+        Ok(likely
+            .map(|name| query.coverage_of(&format!("{path} {name}")))
+            .fold(query.coverage_of(&path), f32::max))
     }
 
     /// By their messages, and by the symbols they touched. With no words, the latest.
@@ -73,20 +96,34 @@ impl Repo {
         let (index, condition, query) = (self.index()?, self.condition(wanted)?, wanted.query);
         let most = wanted.limit.saturating_add(COMMIT_SURPLUS) as i64;
         if query.is_empty() {
-            let sql = format!("SELECT c.oid, m.author_time FROM commits c JOIN messages m ON m.commit_id = c.id WHERE {condition} ORDER BY c.rank DESC LIMIT ?");
-            return index.rows(&sql, [most], |row| Ok((row.get::<_, f32>(1)? / 1e10, Found::Commit(oid_at(row, 0)?))));
+            let sql = format!(
+                "SELECT c.oid, m.author_time FROM commits c JOIN messages m ON m.commit_id = c.id WHERE {condition} ORDER BY c.rank DESC LIMIT ?"
+            );
+            return index.rows(&sql, [most], |row| {
+                Ok((row.get::<_, f32>(1)? / 1e10, Found::Commit(oid_at(row, 0)?)))
+            });
         }
         let mut found: Vec<(f32, Oid)> = Vec::new();
         for (table, weights) in [("commit_text", "4.0, 1.0"), ("change_text", "8.0, 1.0")] {
-            let filter = if wanted.is_filtered() { format!("AND +rowid IN (SELECT commit_id FROM messages m WHERE {condition})") } else { String::new() };
+            let filter = if wanted.is_filtered() {
+                format!("AND +rowid IN (SELECT commit_id FROM messages m WHERE {condition})")
+            } else {
+                String::new()
+            };
             let sql = format!(
                 "SELECT c.id, c.oid, t.score FROM (SELECT rowid, -bm25({table}, {weights}) AS score FROM {table} WHERE {table} MATCH ? {filter}
                  ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid ORDER BY t.score DESC, c.rank DESC"
             );
-            let rows = index.rows(&sql, (query.expression(), most), |row| Ok((row.get::<_, u32>(0)?, oid_at(row, 1)?, row.get::<_, f32>(2)?)))?;
+            let rows = index.rows(&sql, (query.expression(), most), |row| {
+                Ok((row.get::<_, u32>(0)?, oid_at(row, 1)?, row.get::<_, f32>(2)?))
+            })?;
             let best = rows.first().map_or(1.0, |&(.., bm25)| bm25);
             for (id, oid, bm25) in rows {
-                let own = if table == "commit_text" { self.message_score(oid, query, bm25 / best)? } else { self.symbol_score(id, query, bm25 / best)? };
+                let own = if table == "commit_text" {
+                    self.message_score(oid, query, bm25 / best)?
+                } else {
+                    self.symbol_score(id, query, bm25 / best)?
+                };
                 match found.iter_mut().find(|(_, known)| *known == oid) {
                     Some((known, _)) => *known = known.max(own),
                     None => found.push((own, oid)),
@@ -100,7 +137,11 @@ impl Repo {
         // Another repository's index may be behind a rewrite.
         let Ok(commit) = self.reader.commit(oid) else { return Ok(0.0) };
         let in_subject = query.coverage_of(&commit.message.subject);
-        let in_all = query.coverage_of(&format!("{} {}", commit.message.subject, crate::message::searchable_body(&commit.message)));
+        let in_all = query.coverage_of(&format!(
+            "{} {}",
+            commit.message.subject,
+            crate::message::searchable_body(&commit.message)
+        ));
         let merge_penalty = if commit.header.parents.len() > 1 { 0.7 } else { 0.95 };
         Ok(score(in_all, (standing + in_subject) / 2.0) * merge_penalty)
     }
@@ -113,22 +154,38 @@ impl Repo {
     /// With a filter, only rules whose commit passes it.
     pub(super) fn rule_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
         let mut found = Vec::new();
-        for Document { path, .. } in self.documents()?.into_iter().filter(|document| rules::is_rule_file(&document.path)) {
+        for Document { path, .. } in
+            self.documents()?.into_iter().filter(|document| rules::is_rule_file(&document.path))
+        {
             let Some(source) = self.read(Version::Working, &path)? else { continue };
             for rule in rules::of(&source) {
                 let coverage = wanted.query.coverage_of(&rule.text);
-                if coverage > 0.0 && (!wanted.is_filtered() || self.rule_passes(&path, &source, &rule, wanted)?) {
+                if coverage > 0.0
+                    && (!wanted.is_filtered() || self.rule_passes(&path, &source, &rule, wanted)?)
+                {
                     let brevity = 100.0 / rule.text.len().max(100) as f32;
-                    found.push((score(coverage, 0.8 + 0.2 * brevity), Found::Rule(path.clone(), Arc::clone(&source), rule)));
+                    found.push((
+                        score(coverage, 0.8 + 0.2 * brevity),
+                        Found::Rule(path.clone(), Arc::clone(&source), rule),
+                    ));
                 }
             }
         }
         Ok(found)
     }
 
-    fn rule_passes(&self, path: &RepoPath, source: &Arc<Source>, rule: &Rule, wanted: &Wanted) -> Result<bool> {
+    fn rule_passes(
+        &self,
+        path: &RepoPath,
+        source: &Arc<Source>,
+        rule: &Rule,
+        wanted: &Wanted,
+    ) -> Result<bool> {
         let Some(origin) = self.rule_origin(path, source, rule)? else { return Ok(false) };
-        let sql = format!("SELECT 1 FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {}", self.condition(wanted)?);
+        let sql = format!(
+            "SELECT 1 FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {}",
+            self.condition(wanted)?
+        );
         Ok(self.index()?.row(&sql, [origin.sha.as_bytes()], |_| Ok(()))?.is_some())
     }
 }

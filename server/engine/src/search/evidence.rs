@@ -5,7 +5,7 @@ use postil_syntax::Source;
 use serde::Serialize;
 
 use super::Detail;
-use super::query::Query;
+use super::query::{Query, may_match};
 use crate::index::{Document, path_at};
 use crate::{Commit, Repo, Result, text, words};
 
@@ -55,7 +55,8 @@ pub struct RuleHit {
 fn fit(query: &Query, name: &str) -> f32 {
     let (short, terms) = (name.rsplit('.').next().unwrap_or(name), query.terms());
     let stems = words::stems(short);
-    let asked = stems.iter().filter(|stem| terms.contains(stem.as_str())).count() as f32 / stems.len().max(1) as f32;
+    let asked =
+        stems.iter().filter(|stem| terms.contains(stem.as_str())).count() as f32 / stems.len().max(1) as f32;
     (query.coverage_of(name) + query.coverage_of(short)) / 2.0 * (0.8 + 0.2 * asked)
 }
 
@@ -63,8 +64,12 @@ impl Repo {
     /// Best first. Coming or going says more than being edited.
     pub(super) fn matching_symbols(&self, commit: u32, query: &Query) -> Result<Vec<(f32, SymbolChange)>> {
         let sql = "SELECT s.name, p.path, s.change FROM symbol_changes s JOIN paths p ON p.id = s.path_id WHERE s.commit_id = ?";
-        let changes = self.index()?.rows(sql, [commit], |row| Ok(SymbolChange { name: row.get(0)?, path: path_at(row, 1)?, change: row.get(2)? }))?;
-        let weighed = changes.into_iter().map(|symbol| (fit(query, &symbol.name) * if symbol.change == "changed" { 0.8 } else { 1.0 }, symbol));
+        let changes = self.index()?.rows(sql, [commit], |row| {
+            Ok(SymbolChange { name: row.get(0)?, path: path_at(row, 1)?, change: row.get(2)? })
+        })?;
+        let weighed = changes.into_iter().map(|symbol| {
+            (fit(query, &symbol.name) * if symbol.change == "changed" { 0.8 } else { 1.0 }, symbol)
+        });
         let mut matching: Vec<_> = weighed.filter(|(fit, _)| *fit > 0.0).collect();
         matching.sort_by(|a, b| b.0.total_cmp(&a.0));
         let least = matching.first().map_or(0.0, |(best, _)| (best * 0.7).max(0.3));
@@ -75,28 +80,40 @@ impl Repo {
         let id = self.index()?.commit_id(oid)?.unwrap_or_default();
         let sql = "SELECT p.path FROM changes x JOIN paths p ON p.id = x.path_id WHERE x.commit_id = ? ORDER BY p.path";
         let symbols = self.matching_symbols(id, query)?.into_iter().map(|(_, symbol)| symbol).collect();
-        Ok(CommitHit { commit: self.commit(oid)?, files: self.index()?.rows(sql, [id], |row| path_at(row, 0))?, symbols })
+        Ok(CommitHit {
+            commit: self.commit(oid)?,
+            files: self.index()?.rows(sql, [id], |row| path_at(row, 0))?,
+            symbols,
+        })
     }
 
     pub(super) fn file_hit(&self, document: Document, query: &Query, detail: Detail) -> Result<FileHit> {
-        let source = Source::new(document.path.file_name(), self.reader.blob(document.blob).unwrap_or_default());
-        let sql = "SELECT name, line, first_line, end_line FROM symbols WHERE document_id = ? ORDER BY position";
-        let symbols = self.index()?.rows(sql, [document.id], |row| Ok((row.get::<_, String>(0)?, row.get::<_, u32>(1)?, row.get::<_, u32>(2)?..row.get(3)?)))?;
+        let source =
+            Source::new(document.path.file_name(), self.reader.blob(document.blob).unwrap_or_default());
+        let sql =
+            "SELECT name, line, first_line, end_line FROM symbols WHERE document_id = ? ORDER BY position";
+        let symbols = self.index()?.rows(sql, [document.id], |row| {
+            Ok((row.get::<_, String>(0)?, row.get::<_, u32>(1)?, row.get::<_, u32>(2)?..row.get(3)?))
+        })?;
 
-        // Stemming every line is slow, and a line that lacks a term's opening letters cannot hold it.
-        let openings: Vec<String> = query.terms().iter().map(|term| term.chars().take(term.chars().count().saturating_sub(1).clamp(2, 4)).collect()).collect();
+        let openings = query.openings();
         let mut best = (0.0, 0, None);
         for number in 0..source.line_count() {
             let line = String::from_utf8_lossy(source.line(number));
-            let lower = line.to_lowercase();
-            if line.is_ascii() && !openings.iter().any(|opening| lower.contains(opening)) {
+            if !may_match(&line, &openings) {
                 continue;
             }
             // A comment belongs to the symbol that it stands above.
-            let is_comment = |line: u32| source.line(line).trim_ascii_start().first().is_some_and(|byte| b"/*#-".contains(byte));
-            let next = symbols.iter().find(|(.., lines)| lines.start > number).filter(|(.., lines)| source.language().is_code() && (number..lines.start).all(is_comment));
+            let is_comment = |line: u32| {
+                source.line(line).trim_ascii_start().first().is_some_and(|byte| b"/*#-".contains(byte))
+            };
+            let next = symbols
+                .iter()
+                .find(|(.., lines)| lines.start > number)
+                .filter(|(.., lines)| source.language().is_code() && (number..lines.start).all(is_comment));
             let symbol = next.or_else(|| symbols.iter().rfind(|(.., lines)| lines.contains(&number)));
-            let name_fit = symbol.map_or(0.0, |(name, line, _)| fit(query, name) * if *line == number { 1.0 } else { 0.4 });
+            let name_fit = symbol
+                .map_or(0.0, |(name, line, _)| fit(query, name) * if *line == number { 1.0 } else { 0.4 });
             let score = query.coverage_of(&line) + name_fit + if symbol.is_some() { 0.1 } else { 0.0 };
             if score > best.0 + 0.001 && score > 0.1 {
                 best = (score, number, symbol);
@@ -110,10 +127,25 @@ impl Repo {
             Detail::Full => {
                 let start = number.saturating_sub(MAX_EXCERPT_LINES / 2).max(line.min(number));
                 let end = symbol.map_or(u32::MAX, |(.., lines)| lines.end).min(start + MAX_EXCERPT_LINES);
-                Some(String::from_utf8_lossy(source.slice(&source.bytes_of(&(start..end)))).lines().map(|line| text::clip(line, 200) + "\n").collect())
+                Some(
+                    String::from_utf8_lossy(source.slice(&source.bytes_of(&(start..end))))
+                        .lines()
+                        .map(|line| text::clip(line, 200) + "\n")
+                        .collect(),
+                )
             }
         };
-        let last = if detail == Detail::Index { None } else { self.file_history(&document.path)?.first().and_then(|touch| self.commit(touch.oid).ok()) };
-        Ok(FileHit { path: document.path, line: line + 1, symbol: symbol.map(|(name, ..)| name.clone()), excerpt, commit: last })
+        let last = if detail == Detail::Index {
+            None
+        } else {
+            self.file_history(&document.path)?.first().and_then(|touch| self.commit(touch.oid).ok())
+        };
+        Ok(FileHit {
+            path: document.path,
+            line: line + 1,
+            symbol: symbol.map(|(name, ..)| name.clone()),
+            excerpt,
+            commit: last,
+        })
     }
 }

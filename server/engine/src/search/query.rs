@@ -32,10 +32,23 @@ impl Engine {
         let file = self.data().path().join("dictionary.txt");
         let own = files::read_text(&file)?.unwrap_or_default();
         let mut entries = Dictionary::new();
-        for (index, line) in own.lines().enumerate().chain(KOREAN.lines().enumerate()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#')) {
-            match line.split_once(['=', '\t']).map(|(term, meanings)| (words::folded(term).to_lowercase().split_whitespace().collect::<String>(), meanings)) {
-                Some((term, meanings)) if !term.is_empty() => entries.push((term, meanings.split(',').map(str::to_owned).collect())),
-                _ => warn(format!("{}:{}: expected a line like `충돌 = conflict, collision`", file.display(), index + 1)),
+        for (index, line) in own
+            .lines()
+            .enumerate()
+            .chain(KOREAN.lines().enumerate())
+            .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
+        {
+            match line.split_once(['=', '\t']).map(|(term, meanings)| {
+                (words::folded(term).to_lowercase().split_whitespace().collect::<String>(), meanings)
+            }) {
+                Some((term, meanings)) if !term.is_empty() => {
+                    entries.push((term, meanings.split(',').map(str::to_owned).collect()))
+                }
+                _ => warn(format!(
+                    "{}:{}: expected a line like `충돌 = conflict, collision`",
+                    file.display(),
+                    index + 1
+                )),
             }
         }
         Ok(entries)
@@ -67,9 +80,16 @@ impl Query {
             });
             query.concepts.extend((!pairs.is_empty()).then(|| vec![pairs]));
             for concept in &mut query.concepts[first..] {
-                concept.extend(meanings.iter().map(|meaning| words::stems(meaning)).filter(|terms| !terms.is_empty()));
+                concept.extend(
+                    meanings.iter().map(|meaning| words::stems(meaning)).filter(|terms| !terms.is_empty()),
+                );
             }
-            query.compounds.extend(meanings.iter().filter(|meaning| meaning.trim().contains(' ')).map(|meaning| words::stem(&meaning.replace(' ', ""))));
+            query.compounds.extend(
+                meanings
+                    .iter()
+                    .filter(|meaning| meaning.trim().contains(' '))
+                    .map(|meaning| words::stem(&meaning.replace(' ', ""))),
+            );
         }
         if query.concepts.is_empty() {
             query.concepts = stop_words;
@@ -78,7 +98,10 @@ impl Query {
         query.concepts.retain(|concept| seen.insert(concept.clone()) && seen.len() <= MAX_CONCEPTS);
         plain.truncate(MAX_CONCEPTS);
         for (i, first) in plain.iter().enumerate() {
-            let partners = plain.iter().enumerate().filter(|&(j, _)| i != j && (plain.len() <= MAX_FREELY_JOINED || i.abs_diff(j) == 1));
+            let partners = plain
+                .iter()
+                .enumerate()
+                .filter(|&(j, _)| i != j && (plain.len() <= MAX_FREELY_JOINED || i.abs_diff(j) == 1));
             query.compounds.extend(partners.map(|(_, second)| words::stem(&format!("{first}{second}"))));
         }
         Ok(query)
@@ -92,6 +115,14 @@ impl Query {
         self.concepts.iter().flatten().flatten().chain(&self.compounds).map(String::as_str).collect()
     }
 
+    /// For [`may_match`].
+    pub(crate) fn openings(&self) -> BTreeSet<String> {
+        self.terms()
+            .iter()
+            .map(|term| term.chars().take(term.chars().count().saturating_sub(1).clamp(2, 4)).collect())
+            .collect()
+    }
+
     /// Matches any term.
     pub(crate) fn expression(&self) -> String {
         self.terms().into_iter().map(expression).collect::<Vec<_>>().join(" OR ")
@@ -99,8 +130,10 @@ impl Query {
 
     /// The share of what was asked for that something holds, from 0 to 1.
     pub(crate) fn coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
-        let share = |terms: &Vec<String>| terms.iter().filter(|term| has(term)).count() as f32 / terms.len() as f32;
-        let held: f32 = self.concepts.iter().map(|concept| concept.iter().map(share).fold(0.0, f32::max)).sum();
+        let share =
+            |terms: &Vec<String>| terms.iter().filter(|term| has(term)).count() as f32 / terms.len() as f32;
+        let held: f32 =
+            self.concepts.iter().map(|concept| concept.iter().map(share).fold(0.0, f32::max)).sum();
         // `ratelimit` holds both words of `rate limit`.
         let joined = if self.compounds.iter().any(|term| has(term)) { 2.0 } else { 0.0 };
         (held.max(joined) / self.concepts.len().max(1) as f32).min(1.0)
@@ -109,8 +142,16 @@ impl Query {
     pub(crate) fn coverage_of(&self, text: &str) -> f32 {
         let indexed = words::indexed(text, true);
         let held: BTreeSet<&str> = indexed.split(' ').collect();
-        self.coverage(|term| held.contains(term) || (is_prefix(term) && held.iter().any(|word| word.starts_with(term))))
+        self.coverage(|term| {
+            held.contains(term) || (is_prefix(term) && held.iter().any(|word| word.starts_with(term)))
+        })
     }
+}
+
+/// Stemming is slow, and a text that lacks every term's opening letters cannot hold one.
+pub(crate) fn may_match(text: &str, openings: &BTreeSet<String>) -> bool {
+    let lower = text.to_ascii_lowercase();
+    !text.is_ascii() || openings.iter().any(|opening| lower.contains(opening))
 }
 
 /// A lone unspaced character is indexed as the start of a pair.
@@ -127,17 +168,27 @@ pub(crate) fn expression(term: &str) -> String {
 fn translate<'a>(typed: &[&str], dictionary: &'a Dictionary) -> Vec<Vec<&'a str>> {
     let lowered: Vec<String> = typed.iter().map(|word| word.to_lowercase()).collect();
     let joined = lowered.concat();
-    let owners: Vec<usize> = lowered.iter().enumerate().flat_map(|(index, word)| std::iter::repeat_n(index, word.len())).collect();
+    let owners: Vec<usize> =
+        lowered.iter().enumerate().flat_map(|(index, word)| std::iter::repeat_n(index, word.len())).collect();
     let is_edge = |at: usize| at == 0 || owners.get(at) != Some(&owners[at - 1]);
     let occurrences = dictionary.iter().flat_map(|(term, meanings)| {
-        let fits = move |at: usize| term.starts_with(words::is_unspaced) || (is_edge(at) && is_edge(at + term.len()));
-        joined.match_indices(term.as_str()).filter(move |&(at, _)| fits(at)).map(move |(at, _)| (at..at + term.len(), meanings))
+        let fits = move |at: usize| {
+            term.starts_with(words::is_unspaced) || (is_edge(at) && is_edge(at + term.len()))
+        };
+        joined
+            .match_indices(term.as_str())
+            .filter(move |&(at, _)| fits(at))
+            .map(move |(at, _)| (at..at + term.len(), meanings))
     });
     let found: Vec<_> = occurrences.collect();
     let mut translations = vec![Vec::new(); typed.len()];
     for (bytes, meanings) in &found {
-        if !found.iter().any(|(other, _)| other.len() > bytes.len() && other.start <= bytes.start && bytes.end <= other.end) {
-            translations[owners[bytes.start]..=owners[bytes.end - 1]].iter_mut().for_each(|list| list.extend(meanings.iter().map(String::as_str)));
+        if !found.iter().any(|(other, _)| {
+            other.len() > bytes.len() && other.start <= bytes.start && bytes.end <= other.end
+        }) {
+            translations[owners[bytes.start]..=owners[bytes.end - 1]]
+                .iter_mut()
+                .for_each(|list| list.extend(meanings.iter().map(String::as_str)));
         }
     }
     translations

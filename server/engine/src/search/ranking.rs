@@ -11,15 +11,22 @@ const VOTERS: usize = 200;
 /// Recency is counted in commits back from HEAD, so a project that has paused ranks as it did when active.
 const RECENT_COMMITS: usize = 1500;
 
+/// Chosen, not fitted, as replay scores source files alone: a changelog has every word and every commit.
+const DOCUMENT_HANDICAP: f32 = 1.5;
+
 macro_rules! signals {
     ($($name:ident = $weight:expr,)+) => {
         /// What is known of one file for one query.
         #[derive(Clone, Debug, Default, serde::Serialize)]
-        pub struct Signals { $(pub $name: f32,)+ }
+        pub struct Signals {
+            $(pub $name: f32,)+
+            #[serde(skip)]
+            is_document: bool,
+        }
 
         impl Signals {
             pub(crate) fn score(&self) -> f32 {
-                0.0 $(+ self.$name * $weight)+
+                -DOCUMENT_HANDICAP * f32::from(self.is_document) $(+ self.$name * $weight)+
             }
         }
     };
@@ -27,24 +34,25 @@ macro_rules! signals {
 
 // The weights come from `tests/bench/fit_search.py`.
 signals! {
-    path = 1.0,
-    name_covered = 1.0,
-    folder_covered = 0.5,
-    symbols = 1.0,
-    content = 2.0,
-    coverage = 1.0,
-    rare_terms = 1.0,
-    past_sum = 1.0,
-    past_best = 1.0,
-    past_recent = 1.0,
-    past_share = 0.5,
-    activity_short = 0.5,
-    activity_long = 0.5,
-    size = 0.2,
-    is_test = -0.3,
-    test_asked = 1.0,
-    is_document = -1.0,
+    path = 1.49,
+    name_covered = 0.39,
+    folder_covered = 1.10,
+    symbols = 0.93,
+    content = 2.53,
+    coverage = 1.26,
+    rare_terms = 0.35,
+    past_sum = 2.08,
+    past_best = 0.05,
+    past_recent = 0.84,
+    past_share = -0.24,
+    activity_short = 0.20,
+    activity_long = 0.30,
+    size = 0.17,
+    is_test = -0.35,
+    test_asked = 1.01,
 }
+
+type Field = fn(&mut Signals) -> &mut f32;
 
 pub(crate) struct Ranked {
     pub document: Document,
@@ -55,14 +63,27 @@ impl Repo {
     /// The files that match in some way, best first.
     pub(crate) fn rank_files(&self, query: &Query) -> Result<Vec<Ranked>> {
         let index = self.index()?;
-        let mut files: Vec<Ranked> = self.documents()?.into_iter().filter(|document| !rules::is_rule_file(&document.path)).map(|document| Ranked { document, signals: Signals::default() }).collect();
-        let by_id: FxHashMap<u32, usize> = files.iter().enumerate().map(|(at, file)| (file.document.id, at)).collect();
-        let by_path: FxHashMap<u32, usize> = files.iter().enumerate().map(|(at, file)| (file.document.path_id, at)).collect();
+        let mut files: Vec<Ranked> = self
+            .documents()?
+            .into_iter()
+            .filter(|document| !rules::is_rule_file(&document.path))
+            .map(|document| Ranked { document, signals: Signals::default() })
+            .collect();
+        let by_id: FxHashMap<u32, usize> =
+            files.iter().enumerate().map(|(at, file)| (file.document.id, at)).collect();
+        let by_path: FxHashMap<u32, usize> =
+            files.iter().enumerate().map(|(at, file)| (file.document.path_id, at)).collect();
 
-        let fields: [(&str, fn(&mut Signals) -> &mut f32); 3] = [("path_text", |s| &mut s.path), ("symbol_text", |s| &mut s.symbols), ("code_text", |s| &mut s.content)];
+        let fields: [(&str, Field); 3] = [
+            ("path_text", |s| &mut s.path),
+            ("symbol_text", |s| &mut s.symbols),
+            ("code_text", |s| &mut s.content),
+        ];
         for (table, field) in fields {
             let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
-            for (id, score) in index.rows(&sql, [query.expression()], |row| Ok((row.get(0)?, row.get::<_, f32>(1)?)))? {
+            for (id, score) in
+                index.rows(&sql, [query.expression()], |row| Ok((row.get(0)?, row.get::<_, f32>(1)?)))?
+            {
                 by_id.get(&id).into_iter().for_each(|&at| *field(&mut files[at].signals) = score);
             }
             scale(&mut files, field);
@@ -76,18 +97,25 @@ impl Repo {
             let name = String::from_utf8_lossy(document.path.file_name());
             let covered = |text: &str| {
                 let stems = words::stems(text);
-                stems.iter().filter(|stem| terms.contains(stem.as_str())).count() as f32 / stems.len().max(1) as f32
+                stems.iter().filter(|stem| terms.contains(stem.as_str())).count() as f32
+                    / stems.len().max(1) as f32
             };
             if signals.path > 0.0 {
                 signals.name_covered = covered(name.split('.').next().unwrap_or_default());
-                signals.folder_covered = covered(&String::from_utf8_lossy(document.path.parent().file_name()));
+                signals.folder_covered =
+                    covered(&String::from_utf8_lossy(document.path.parent().file_name()));
             }
             signals.size = (document.words as f32).ln();
             signals.is_test = paths::is_test(&document.path).into();
             signals.test_asked = signals.is_test * f32::from(terms.contains("test"));
-            signals.is_document = postil_syntax::Language::of(name.as_bytes()).is_document().into();
+            signals.is_document = postil_syntax::Language::of(name.as_bytes()).is_document();
         }
-        files.sort_by(|a, b| b.signals.score().total_cmp(&a.signals.score()).then_with(|| a.document.path.cmp(&b.document.path)));
+        files.sort_by(|a, b| {
+            b.signals
+                .score()
+                .total_cmp(&a.signals.score())
+                .then_with(|| a.document.path.cmp(&b.document.path))
+        });
         Ok(files)
     }
 
@@ -95,7 +123,11 @@ impl Repo {
     fn add_terms(&self, query: &Query, by_id: &FxHashMap<u32, usize>, files: &mut [Ranked]) -> Result<()> {
         let mut held: Vec<Vec<&str>> = vec![Vec::new(); files.len()];
         for term in query.terms() {
-            let ids = self.index()?.rows("SELECT rowid FROM code_text WHERE code_text MATCH ?", [query::expression(term)], |row| row.get::<_, u32>(0))?;
+            let ids = self.index()?.rows(
+                "SELECT rowid FROM code_text WHERE code_text MATCH ?",
+                [query::expression(term)],
+                |row| row.get::<_, u32>(0),
+            )?;
             let rarity = (1.0 + files.len() as f32 / ids.len().max(1) as f32).ln();
             for &at in ids.iter().filter_map(|id| by_id.get(id)) {
                 held[at].push(term);
@@ -110,14 +142,27 @@ impl Repo {
     }
 
     /// Commits with the query's words vote for the files they touched, and the latest commits for theirs.
-    fn add_past_commits(&self, query: &Query, by_path: &FxHashMap<u32, usize>, files: &mut [Ranked]) -> Result<()> {
-        let (index, lineage, renames, bulk) = (self.index()?, self.lineage()?, self.renames()?, self.settings.history.bulk_commit_files);
+    fn add_past_commits(
+        &self,
+        query: &Query,
+        by_path: &FxHashMap<u32, usize>,
+        files: &mut [Ranked],
+    ) -> Result<()> {
+        let (index, lineage, renames, bulk) =
+            (self.index()?, self.lineage()?, self.renames()?, self.settings.history.bulk_commit_files);
         let files_of = |commit: u32, rank: i64| -> Result<Vec<usize>> {
-            let paths = index.rows("SELECT path_id FROM changes WHERE commit_id = ?", [commit], |row| row.get(0))?;
-            Ok(paths.into_iter().filter_map(|path| by_path.get(&renames.follow(path, rank)).copied()).collect())
+            let paths =
+                index.rows("SELECT path_id FROM changes WHERE commit_id = ?", [commit], |row| row.get(0))?;
+            Ok(paths
+                .into_iter()
+                .filter_map(|path| by_path.get(&renames.follow(path, rank)).copied())
+                .collect())
         };
-        let sql = "SELECT id, rank, files FROM commits WHERE files BETWEEN 1 AND ? ORDER BY rank DESC LIMIT ?";
-        let mut recent = index.rows(sql, (bulk, 2 * RECENT_COMMITS as u32), |row| Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?)))?;
+        let sql =
+            "SELECT id, rank, files FROM commits WHERE files BETWEEN 1 AND ? ORDER BY rank DESC LIMIT ?";
+        let mut recent = index.rows(sql, (bulk, 2 * RECENT_COMMITS as u32), |row| {
+            Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?))
+        })?;
         recent.retain(|&(id, ..)| lineage.reaches(id));
         recent.truncate(RECENT_COMMITS);
         for (age, &(id, rank, size)) in recent.iter().enumerate() {
@@ -129,7 +174,9 @@ impl Repo {
 
         let sql = "SELECT c.id, c.rank, c.files, t.score FROM (SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text
             WHERE commit_text MATCH ? ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid WHERE c.files BETWEEN 1 AND ? ORDER BY t.score DESC";
-        let mut voters = index.rows(sql, (query.expression(), 2 * VOTERS as u32, bulk), |row| Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?, row.get::<_, f32>(3)?)))?;
+        let mut voters = index.rows(sql, (query.expression(), 2 * VOTERS as u32, bulk), |row| {
+            Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?, row.get::<_, f32>(3)?))
+        })?;
         voters.retain(|&(id, ..)| lineage.reaches(id));
         let best = voters.first().map_or(1.0, |&(.., score)| score);
         for (id, rank, size, score) in voters.into_iter().take(VOTERS) {
@@ -145,7 +192,8 @@ impl Repo {
         for Ranked { signals, .. } in files.iter_mut() {
             signals.past_share = (signals.past_recent / (1.0 + signals.activity_long)).sqrt();
             (signals.past_sum, signals.past_recent) = (signals.past_sum.sqrt(), signals.past_recent.sqrt());
-            (signals.activity_short, signals.activity_long) = (signals.activity_short.ln_1p(), (4.0 * signals.activity_long).ln_1p());
+            (signals.activity_short, signals.activity_long) =
+                (signals.activity_short.ln_1p(), (4.0 * signals.activity_long).ln_1p());
         }
         scale(files, |s| &mut s.past_sum);
         scale(files, |s| &mut s.past_recent);
@@ -154,7 +202,7 @@ impl Repo {
 }
 
 /// Makes the best file's value 1, so that weights carry over between queries and repositories.
-fn scale(files: &mut [Ranked], field: fn(&mut Signals) -> &mut f32) {
+fn scale(files: &mut [Ranked], field: Field) {
     let best = files.iter_mut().map(|file| *field(&mut file.signals)).fold(f32::MIN_POSITIVE, f32::max);
     files.iter_mut().for_each(|file| *field(&mut file.signals) /= best);
 }

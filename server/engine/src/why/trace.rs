@@ -14,6 +14,8 @@ use crate::{Repo, Result};
 
 /// A line joined from more old lines than this keeps the first of them.
 const MAX_SPANS: usize = 8;
+/// Lines that changed places over more than this were moved, not put in another order.
+const MAX_SWAP_DISTANCE: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effect {
@@ -38,8 +40,8 @@ pub(crate) struct Step {
 pub(crate) struct Trace {
     /// By the line's number in HEAD's version.
     pub lines: FxHashMap<u32, Vec<Step>>,
-    /// Commits that deleted code from between two lines.
-    pub deletions: Vec<(u32, u32, Step)>,
+    /// Commits that deleted code from between two lines, or swapped them.
+    pub seams: Vec<(u32, u32, Step)>,
     /// Why some line was not followed to its beginning.
     pub cut_short: Option<&'static str>,
 }
@@ -61,6 +63,13 @@ pub(super) struct File {
 
 /// A span, and the line in HEAD that it is a part of.
 type Piece = (u32, Span);
+
+/// A piece that a commit left intact: its line in HEAD, in that commit, and in the parent.
+struct Survivor {
+    line: u32,
+    here: u32,
+    before: u32,
+}
 
 struct Waiting {
     header: CommitHeader,
@@ -153,18 +162,22 @@ impl Tracer<'_> {
         }
         // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.
         parents.sort_by_key(|parent| !parent.has_path());
-        pieces.sort_by_key(|(line, span)| (*line, span.bytes.start, span.bytes.end));
+        pieces.sort_by_key(|(line, span)| (span.bytes.start, span.bytes.end, *line));
         pieces.dedup();
         if let [parent] = &mut parents[..] {
             self.record_deletions(commit.id, parent, &pieces)?;
         }
 
         let mut handed: FxHashMap<(usize, Option<usize>), Vec<Piece>> = FxHashMap::default();
+        let mut survivors = Vec::new();
         for (line, span) in pieces {
             let Some((index, mut origin)) = best_origin(&mut parents, &span)? else {
                 self.record(line, commit.id, Effect::Wrote);
                 continue;
             };
+            let was_at =
+                origin.spans.first().filter(|_| origin.fate <= Fate::Moved && origin.donor.is_none());
+            survivors.extend(was_at.map(|old| Survivor { line, here: span.line, before: old.line }));
             let is_ignored = origin.fate >= Fate::Edited && self.ignored.contains(&commit.id);
             if is_ignored && origin.spans.is_empty() {
                 origin.spans.extend(parents[index].comparison()?.counterpart(span.line));
@@ -196,12 +209,39 @@ impl Tracer<'_> {
                     .extend(origin.spans.into_iter().take(MAX_SPANS).map(|span| (line, span)));
             }
         }
+        if parents.len() == 1 && !self.ignored.contains(&commit.id) {
+            self.record_swaps(commit.id, &file.source, &survivors);
+        }
         for ((index, donor), pieces) in handed {
             if let Some(file) = parents[index].file(donor) {
                 self.hand_to(&parents[index].header, file, pieces);
             }
         }
         Ok(())
+    }
+
+    fn record_swaps(&mut self, commit: Oid, source: &Source, survivors: &[Survivor]) {
+        // Imports have no order that matters, and a diff pairs lone brackets by chance.
+        let is_ordered = |line: u32| {
+            source.has_code(line)
+                && source.line(line).iter().any(u8::is_ascii_alphanumeric)
+                && source.import_at(line).is_none()
+        };
+        for (above, below) in survivors.iter().zip(survivors.iter().skip(1)) {
+            let were_reversed = (below.before + 1..below.before + MAX_SWAP_DISTANCE).contains(&above.before);
+            if above.here + 1 == below.here
+                && were_reversed
+                && above.line != below.line
+                && is_ordered(above.here)
+                && is_ordered(below.here)
+            {
+                self.trace.seams.push((
+                    above.line,
+                    below.line,
+                    Step { commit, order: self.order, effect: Effect::Edited },
+                ));
+            }
+        }
     }
 
     fn record_deletions(&mut self, commit: Oid, parent: &mut Parent, pieces: &[Piece]) -> Result<()> {
@@ -214,7 +254,7 @@ impl Tracer<'_> {
             .comparison()?
             .deletions(|above, below| owners(above).next().and(owners(below).next()).is_some())
         {
-            self.trace.deletions.extend(owners(above).flat_map(|a| owners(below).map(move |b| (a, b, step))));
+            self.trace.seams.extend(owners(above).flat_map(|a| owners(below).map(move |b| (a, b, step))));
         }
         Ok(())
     }

@@ -41,7 +41,11 @@ fn stamp(commit: &Commit) -> String {
 }
 
 fn hit(hit: &Hit, detail: Detail) -> String {
-    let repo = if hit.current { String::new() } else { format!("[{}] ", text::clip(&name(hit.repo.as_deref().unwrap_or("notebook")), 30)) };
+    let repo = if hit.current {
+        String::new()
+    } else {
+        format!("[{}] ", text::clip(&name(hit.repo.as_deref().unwrap_or("notebook")), 30))
+    };
     let head = match &hit.what {
         What::File(file) => format!("file {}:{}", name(&file.path), file.line),
         What::Commit(found) => format!("commit {}", stamp(&found.commit)),
@@ -49,11 +53,19 @@ fn hit(hit: &Hit, detail: Detail) -> String {
         What::Note { note, .. } => name(note.label()),
     };
     let most = if detail == Detail::Index { MAX_INDEX_CHARS } else { MAX_HIT_CHARS };
-    let mut line = Line { room: (most - 1).saturating_sub(repo.chars().count() + head.chars().count()), text: repo + &head };
+    let mut line = Line {
+        room: (most - 1).saturating_sub(repo.chars().count() + head.chars().count()),
+        text: repo + &head,
+    };
     let whole = match &hit.what {
         What::File(file) => {
             file.symbol.iter().for_each(|symbol| line.add(&name(symbol)));
-            line.quote("", file.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(), 100, 26);
+            line.quote(
+                "",
+                file.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(),
+                100,
+                26,
+            );
             if let Some(commit) = &file.commit {
                 line.add(&format!("last {}", stamp(commit)));
                 line.quote("", &commit.subject, 60, 0);
@@ -65,10 +77,29 @@ fn hit(hit: &Hit, detail: Detail) -> String {
             line.add(&text::clip(&name(&commit.author.name), 20));
             commit.pull_request.iter().for_each(|pr| line.add(&format!("PR #{}", pr.number)));
             line.quote("", &commit.subject, 75, 0);
-            found.symbols.iter().take(1).for_each(|symbol| line.add(&format!("{} {}", symbol.change, name(&symbol.name))));
-            let first = found.files.first().map(|path| format!("in {}{}", name(path), if found.files.len() > 1 { format!(" +{}", found.files.len() - 1) } else { String::new() }));
+            found
+                .symbols
+                .iter()
+                .take(1)
+                .for_each(|symbol| line.add(&format!("{} {}", symbol.change, name(&symbol.name))));
+            let first = found.files.first().map(|path| {
+                format!(
+                    "in {}{}",
+                    name(path),
+                    if found.files.len() > 1 {
+                        format!(" +{}", found.files.len() - 1)
+                    } else {
+                        String::new()
+                    }
+                )
+            });
             if detail != Detail::Index {
-                line.quote("why ", commit.reason.as_deref().unwrap_or_default(), 110, first.as_ref().map_or(0, |first| first.len().min(45) + 1));
+                line.quote(
+                    "why ",
+                    commit.reason.as_deref().unwrap_or_default(),
+                    110,
+                    first.as_ref().map_or(0, |first| first.len().min(45) + 1),
+                );
                 first.iter().chain(&commit.url).for_each(|part| line.add(part));
             }
             Some(commit.body.as_str())
@@ -82,16 +113,37 @@ fn hit(hit: &Hit, detail: Detail) -> String {
             Some(rule.text.as_str())
         }
         What::Note { note, .. } => {
-            note.anchors.iter().take(1).for_each(|anchor| line.add(&format!("on {}", text::clip(&name(&anchor.location), 60))));
-            line.quote("", &if detail == Detail::Index { note.title.clone() } else { note.gist() }, usize::MAX, 0);
+            note.anchors
+                .iter()
+                .take(1)
+                .for_each(|anchor| line.add(&format!("on {}", text::clip(&name(&anchor.location), 60))));
+            line.quote(
+                "",
+                &if detail == Detail::Index { note.title.clone() } else { note.gist() },
+                usize::MAX,
+                0,
+            );
             Some(note.text.as_str())
         }
     };
-    let below = whole.filter(|_| detail == Detail::Full).map(|whole| text::block_quoted(&text::clip(whole, MAX_FULL_CHARS)));
+    let below = whole
+        .filter(|_| detail == Detail::Full)
+        .map(|whole| text::block_quoted(&text::clip(whole, MAX_FULL_CHARS)));
     format!("{}\n{}", line.text, below.unwrap_or_default())
 }
 
 pub(crate) fn repos(repos: &[Known]) -> String {
-    let row = |known: &Known| format!("{} {}{}\n", name(&known.name), name(&known.path), if known.missing { " (missing)" } else { "" });
-    if repos.is_empty() { "No repositories are registered.".into() } else { capped(repos.iter().map(row), 100) }
+    let row = |known: &Known| {
+        format!(
+            "{} {}{}\n",
+            name(&known.name),
+            name(&known.path),
+            if known.missing { " (missing)" } else { "" }
+        )
+    };
+    if repos.is_empty() {
+        "No repositories are registered.".into()
+    } else {
+        capped(repos.iter().map(row), 100)
+    }
 }

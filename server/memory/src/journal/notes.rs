@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rusqlite::{OptionalExtension, params};
 
 use super::now;
-use crate::{Anchor, Journal, Result, redact};
+use crate::{Anchor, Journal, Note, Result, redact};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Use {
@@ -31,6 +31,20 @@ impl Journal {
         let rows = query
             .query_map([], |row| Ok((row.get(0)?, Use { last_met: row.get(1)?, days_met: row.get(2)? })))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn record_agent_text(&self, note: &Note) -> Result<()> {
+        self.db
+            .execute("INSERT OR REPLACE INTO agent_texts VALUES (?, ?)", params![note.id, digest(note)])?;
+        Ok(())
+    }
+
+    /// False once a person has changed the text, whether through us or by hand.
+    pub fn is_agent_text(&self, note: &Note) -> Result<bool> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT 1 FROM agent_texts WHERE note = ? AND digest = ?")?
+            .exists(params![note.id, digest(note)])?)
     }
 
     pub fn baseline(&self, note: &str, at: &str) -> Result<Option<Anchor>> {
@@ -62,4 +76,8 @@ impl Journal {
             .execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", params![key, redacted.as_bytes()])?;
         Ok(())
     }
+}
+
+fn digest(note: &Note) -> i64 {
+    xxhash_rust::xxh3::xxh3_64(note.text.as_bytes()) as i64
 }

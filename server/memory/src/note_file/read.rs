@@ -45,6 +45,9 @@ fn read_field(note: &mut Note, key: &str, value: &Yaml) -> Result<(), String> {
         "tags" => note.tags = list_of(key, value)?,
         "sources" => note.sources = list_of(key, value)?,
         "supersedes" => note.supersedes = list_of(key, value)?,
+        "anchors" if matches!(value, Yaml::Text(line) if line.contains(", ")) => {
+            note.anchors = text()?.split(", ").map(|at| Anchor::at(at.trim())).collect()
+        }
         "anchors" => note.anchors = value.items().iter().map(anchor).collect::<Result<_, _>>()?,
         "proposal" => note.proposal = Some(proposal(value)?),
         _ => {}

@@ -50,7 +50,7 @@ pub(super) struct Line {
 }
 
 pub(super) struct Aligner<'a> {
-    new: &'a Source,
+    pub new: &'a Source,
     pub tokens: &'a [Token],
     pub old_side: Place,
     /// The line where the old side starts, even if it is empty.
@@ -182,6 +182,7 @@ impl<'a> Aligner<'a> {
     /// The links by line number.
     pub(super) fn finish(mut self) -> FxHashMap<u32, Link> {
         self.find_splits();
+        self.find_sorted_imports();
         self.find_edits();
         let mut heirs: FxHashMap<(Option<usize>, u32), u32> = FxHashMap::default();
         for place in self.lines.iter().filter_map(|line| Some(&line.link.as_ref()?.place)) {

@@ -117,3 +117,15 @@ fn one_import_dealt_into_two_is_formatting() {
     check("a.py", "from pkg import b, a\n", "from pkg import a\nfrom pkg import b\n", "F1 F1");
     check("a.py", "from pkg import b, a\n", "from pkg import a\n", "E1");
 }
+
+#[test]
+fn sorting_the_names_of_an_import_is_formatting() {
+    check(
+        "a.rs",
+        "use grep::{sink, Searcher, Line};\n",
+        "use grep::{\n    Line, Searcher,\n    sink};\n",
+        "F1 F1 F1",
+    );
+    check("a.rs", "use grep::{sink, Line};\n", "use grep::{Line, Other};\n", "E1");
+    check("a.rs", "copy(source, target);\n", "copy(target, source);\n", "E1");
+}

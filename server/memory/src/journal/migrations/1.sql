@@ -37,3 +37,6 @@ CREATE TABLE snapshots (
     key TEXT PRIMARY KEY,
     text BLOB NOT NULL
 );
+
+-- A hash of each note's text as an agent last left it. Any other text in the file is a person's.
+CREATE TABLE agent_texts (note TEXT PRIMARY KEY, digest INTEGER NOT NULL) WITHOUT ROWID;

@@ -1,0 +1,75 @@
+//! Finds imports whose names were only put in another order, as formatters do.
+
+use std::ops::Range;
+
+use super::align::{Aligner, Kinship, Link};
+use crate::Source;
+use crate::lexer::{Class, Layer};
+
+const MAX_IMPORT_LINES: u32 = 60;
+
+impl Source {
+    /// The lines of the import statement that a line is a part of.
+    pub fn import_at(&self, line: u32) -> Option<Range<u32>> {
+        let opens = |line: &u32| {
+            ["use ", "pub use ", "pub(crate) use ", "import ", "from ", "using ", "#include"]
+                .iter()
+                .any(|word| self.line(*line).trim_ascii_start().starts_with(word.as_bytes()))
+        };
+        let start = (line.saturating_sub(MAX_IMPORT_LINES)..=line)
+            .rfind(opens)
+            .filter(|_| self.language().is_code())?;
+        let mut depth = 0;
+        let closes = |line: &u32| {
+            let text = self.line(*line).trim_ascii_end();
+            depth += text
+                .iter()
+                .map(|byte| i32::from(b"({".contains(byte)) - i32::from(b")}".contains(byte)))
+                .sum::<i32>();
+            depth <= 0 && !text.ends_with(b"\\")
+        };
+        Some(start..(start..start + MAX_IMPORT_LINES).find(closes)? + 1).filter(|lines| lines.contains(&line))
+    }
+
+    fn sorted_words(&self, lines: &Range<u32>) -> Vec<u64> {
+        let tokens = &self.tokens(Layer::Code)[self.tokens_on(Layer::Code, lines)];
+        let mut words: Vec<u64> =
+            tokens.iter().filter(|token| token.class == Class::Word).map(|token| token.hash).collect();
+        words.sort_unstable();
+        words
+    }
+}
+
+impl Aligner<'_> {
+    pub(super) fn find_sorted_imports(&mut self) {
+        let old = std::sync::Arc::clone(&self.old_side.source);
+        for index in (0..self.lines.len()).filter(|_| self.old_side.layer == Layer::Code).collect::<Vec<_>>()
+        {
+            let Some(statement) = self.new.import_at(self.lines[index].number) else { continue };
+            let is_whole = self.lines[index].link.as_ref().is_some_and(|link| link.place.is_whole_lines());
+            let Some(last_word) = self
+                .line_tokens(index)
+                .iter()
+                .rfind(|token| token.class == Class::Word)
+                .filter(|_| !is_whole)
+            else {
+                continue;
+            };
+            let words = self.new.sorted_words(&statement);
+            let holders = self
+                .old_side
+                .tokens()
+                .iter()
+                .filter(|token| token.hash == last_word.hash)
+                .map(|token| token.line);
+            if let Some(line) = holders
+                .into_iter()
+                .find(|&line| old.import_at(line).is_some_and(|lines| old.sorted_words(&lines) == words))
+            {
+                let (place, within) =
+                    (self.old_side.at(old.tokens_on(Layer::Code, &(line..line + 1))), self.old_side.clone());
+                self.link(index, Link { place, within, kinship: Kinship::Split, has_moved: false });
+            }
+        }
+    }
+}
