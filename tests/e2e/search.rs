@@ -62,7 +62,13 @@ fn each_kind_of_hit_brings_its_evidence() {
 
     assert_eq!(p.text(&["search", "rate limit", "--detail=index"]).lines().count(), 4);
     assert_has(&p.text(&["search", "rate limit", "--detail=full"]), &["return bucket(key)"]);
-    assert_eq!(p.text(&["search", "zeppelin"]), "Nothing found.\n");
+    assert_has(&p.text(&["search", "zeppelin"]), &["Nothing found.", "sync --deep"]);
+    assert_eq!(p.json(&["search", "rate", "zeppelin", "per"])["unmatched"], json!(["zeppelin"]));
+    assert_eq!(
+        hits(&p, &["--rate-limit", "--limit=1"]).as_array().unwrap().len(),
+        1,
+        "a query may start with a dash"
+    );
 }
 
 #[test]
@@ -148,7 +154,7 @@ fn vendored_generated_minified_binary_and_oversized_files_are_left_out() {
             .collect::<Vec<_>>()
     };
     assert_eq!(found(&p), ["doc.rst", "kept.js", "vendor/ours/b.js"]);
-    p.write(".postil/config.toml", "[code]\nmax_line_length = 5000\nexclude = ['*.rst', 'ours/']\n");
+    p.write(".postil/config.toml", "[code]\nmax_line_length = 5000\nexclude = ['*.rst', 'ours']\n");
     assert_eq!(found(&p), ["f.js", "kept.js"]);
 }
 
@@ -227,10 +233,11 @@ fn archived_notes_and_topic_history_are_found_but_pending_ones_only_by_a_person(
     let old = p.note("Invoices go out monthly", &["--topic", "billing"]);
     let new = p.note("Invoices go out weekly", &["--topic", "billing", "--supersedes", &old]);
     p.json(&["topic", "compact"]);
+    assert_has(&p.text(&["search", "monthly"]), &[&format!("superseded by {new}")]);
     assert_eq!(each(&hits(&p.at("plain"), &["invoices"]), "id"), [new, old]);
     let mut agent = Peer::mcp(&p);
     let pending = agent.remember(json!({"text": "Invoices need a retry", "kind": "lesson"}));
-    assert_lacks(&agent.call("search", json!({"query": "invoices retry"})), &[&pending, "retry"]);
+    assert_lacks(&agent.call("search", json!({"query": "invoices retry"})), &[&pending, "need a retry"]);
     assert_eq!(hits(&p, &["invoices retry"])[0]["id"], pending);
 }
 
@@ -287,4 +294,35 @@ fn evaluate_replays_history_without_seeing_the_future() {
     let scored = p.json(&["search", "--evaluate"]);
     assert_eq!([&scored["changes"], &scored["hit_at_5"]], [&json!(8), &json!(0.625)]);
     assert_eq!(p.json(&["sync"])["commits"], 16);
+}
+
+#[test]
+fn a_rule_keeps_its_origin_through_a_change_of_bullet_and_is_found_before_it_is_committed() {
+    let p = Project::new();
+    let sha = p.commit(
+        "Add a rule\n\nTabs broke the parser.",
+        &[("AGENTS.md", "Spaces\n======\n\n- Indent with spaces.\n")],
+    );
+    p.commit(
+        "Restyle\n\nStars look much better.",
+        &[("AGENTS.md", "Spaces\n======\n\n* Indent with spaces.\n")],
+    );
+    assert_eq!(each(&hits(&p, &["--kind=rule", "spaces"]), "sha"), [sha]);
+    p.write(".claude/rules/new.md", "Never use walruses.\n");
+    assert_eq!(each(&hits(&p, &["walrus"]), "path"), [".claude/rules/new.md"]);
+}
+
+#[test]
+fn another_repository_catches_up_and_borrows_the_identity() {
+    let (p, other) = {
+        let p = Project::with_cart();
+        (p.clone(), p.init("other", &[]))
+    };
+    p.git(&["config", "user.email", "tester@example.com"]);
+    other.commit("Start", &[("a.py", "A = 1\n")]);
+    other.json(&["sync"]);
+    other.commit("Feed the walrus", &[("a.py", "A = 2\n")]);
+    for author in ["me", "Tester <tester@example.com>"] {
+        assert_eq!(subjects(&p, &["walrus", "--author", author]), ["Feed the walrus"]);
+    }
 }

@@ -184,8 +184,11 @@ pub(crate) enum NoteCommand {
 #[derive(Args)]
 pub(crate) struct SearchArgs {
     /// Any words; none is special
-    #[arg(required_unless_present_any = ["evaluate", "author", "since", "until"])]
-    pub query: Vec<String>,
+    #[arg(allow_hyphen_values = true, required_unless_present_any = ["evaluate", "author", "since", "until"])]
+    pub query: Option<String>,
+    // Apart, since a list that allows hyphens would swallow the flags after it.
+    #[arg(hide = true)]
+    pub more_words: Vec<String>,
     /// Only hits of this kind; may be repeated
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Search::KINDS))]
     pub kind: Vec<String>,

@@ -6,6 +6,7 @@ mod export;
 mod fading;
 mod likeness;
 mod merge;
+mod note;
 mod notebook;
 mod patterns;
 mod review;
@@ -13,98 +14,21 @@ mod user_texts;
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use jiff::Timestamp;
 use postil_git::RepoPath;
-use postil_memory::{Journal, Kind, Place, Proposal, Shelf, Status, Stored, Use, Writer};
+use postil_memory::{Journal, Kind, Place, Shelf, Status, Stored, Use};
 use rustc_hash::FxHashSet;
-use serde::Serialize;
 
 pub use self::add::{Added, Binding, Draft};
 pub use self::change::Revision;
+pub use self::note::Note;
 pub use self::notebook::{Topic, TopicSummary};
 pub use self::patterns::Patterns;
 pub use self::user_texts::UserText;
 use crate::anchors::Resolver;
 use crate::repo::Warnings;
 use crate::{Anchor, Caller, Engine, Error, Location, Repo, Result, Settings, State, Target};
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Note {
-    pub id: String,
-    pub kind: Kind,
-    pub status: Status,
-    pub title: String,
-    pub text: String,
-    #[serde(serialize_with = "lossy")]
-    pub file: PathBuf,
-    pub place: Place,
-    pub by: Writer,
-    pub author: Option<String>,
-    pub created: Option<Timestamp>,
-    pub updated: Option<Timestamp>,
-    pub topic: Option<String>,
-    pub tags: Vec<String>,
-    pub anchors: Vec<Anchor>,
-    pub proposal: Option<Proposal>,
-    pub sources: Vec<String>,
-    pub supersedes: Vec<String>,
-    /// From 1 down towards 0 as it goes unmet.
-    pub strength: f32,
-}
-
-fn lossy<S: serde::Serializer>(
-    path: &std::path::Path,
-    serializer: S,
-) -> std::result::Result<S::Ok, S::Error> {
-    serializer.collect_str(&path.display())
-}
-
-impl Note {
-    /// The worst of its anchors' states.
-    pub fn state(&self) -> State {
-        self.anchors.iter().map(|anchor| anchor.state).max().unwrap_or(State::Fresh)
-    }
-
-    /// Its kind and id, and whatever should temper trust in it: `lesson 7k2m9x4q, by an agent, stale`.
-    pub fn label(&self) -> String {
-        let mut parts = vec![format!("{} {}", self.kind, crate::text::line(&self.id, 40))];
-        parts.extend(match self.by {
-            Writer::Person => None,
-            Writer::Agent => Some("by an agent".to_owned()),
-            Writer::Model => Some("by a model".to_owned()),
-        });
-        parts.extend(
-            self.proposal.as_ref().map(|proposal| {
-                format!("a proposal to {} {}", proposal.action, proposal.notes.join(" and "))
-            }),
-        );
-        parts.extend((self.status != Status::Active).then(|| self.status.to_string()));
-        parts.extend((self.state() != State::Fresh).then(|| self.state().as_str().to_owned()));
-        parts.join(", ")
-    }
-
-    /// The text on one line, without the marks of its headings.
-    pub fn gist(&self) -> String {
-        let mut gist = String::new();
-        for line in self.text.lines().map(str::trim) {
-            let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
-            if (line.is_empty() || heading.is_some()) && gist.ends_with(|c: char| !".:!?".contains(c)) {
-                gist.push('.');
-            }
-            match heading {
-                Some(heading) if line.starts_with("##") => {
-                    gist += &format!(" {}:", heading.trim_end_matches(':'))
-                }
-                Some(title) if line != self.text => gist += &format!(" {}.", title.trim_end_matches('.')),
-                _ if line.is_empty() => {}
-                _ => gist += &format!(" {}", heading.unwrap_or(line)),
-            }
-        }
-        gist.trim().to_owned()
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -272,6 +196,7 @@ impl<'a> Notes<'a> {
                 proposal: note.proposal,
                 sources: note.sources,
                 supersedes: note.supersedes,
+                superseded_by: None,
             })
         };
         notes.iter().map(view).collect()
@@ -332,6 +257,7 @@ impl<'a> Notes<'a> {
         };
         let topic = filter.topic.as_deref().map(notebook::topic_name).transpose()?;
         let mut stored = self.load(&self.shelves(), statuses.contains(&Status::Trashed));
+        let successors = successors(stored.iter());
         stored.retain(|stored| {
             let note = &stored.note;
             self.may_see(stored)
@@ -350,6 +276,7 @@ impl<'a> Notes<'a> {
             }
             None => self.views(&stored, true)?,
         };
+        notes.iter_mut().for_each(|note| note.superseded_by = successors.get(&note.id).cloned());
         notes.retain(|note| {
             filter.state.is_none_or(|state| note.anchors.iter().any(|anchor| anchor.state == state))
         });
@@ -374,9 +301,8 @@ impl<'a> Notes<'a> {
     fn active(&self) -> Result<Vec<Stored>> {
         let mut notes = self.load(&self.repo()?.shelves(), false);
         notes.retain(|stored| stored.note.status == Status::Active);
-        let superseded: FxHashSet<String> =
-            notes.iter().flat_map(|stored| stored.note.supersedes.clone()).collect();
-        notes.retain(|stored| !superseded.contains(&stored.note.id));
+        let successors = successors(notes.iter());
+        notes.retain(|stored| !successors.contains_key(&stored.note.id));
         Ok(notes)
     }
 
@@ -420,6 +346,12 @@ impl<'a> Notes<'a> {
     fn met(&self, notes: &[Note]) {
         let _ = notes.iter().try_for_each(|note| self.journal.record_met(&note.id));
     }
+}
+
+/// For each note that an active one supersedes, that one's id.
+pub(crate) fn successors<'a>(notes: impl Iterator<Item = &'a Stored>) -> HashMap<String, String> {
+    let active = notes.map(|stored| &stored.note).filter(|note| note.status == Status::Active);
+    active.flat_map(|note| note.supersedes.iter().map(|old| (old.clone(), note.id.clone()))).collect()
 }
 
 /// How much code an anchor covers, roughly, if it bears on the place at all.

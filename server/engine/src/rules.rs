@@ -1,11 +1,13 @@
 //! The rules that a project keeps for its agents, and where each came from.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
-use postil_git::RepoPath;
+use postil_git::{Oid, RepoPath};
 use postil_syntax::Source;
 
+use crate::versions::Version;
 use crate::why::Depth;
 use crate::{Commit, Repo, Result};
 
@@ -16,6 +18,18 @@ const PLACES: &[&str] =
 pub(crate) fn is_rule_file(path: &RepoPath) -> bool {
     FILE_NAMES.iter().any(|name| name.as_bytes() == path.file_name())
         || PLACES.iter().any(|place| format!("/{path}").contains(place))
+}
+
+/// The rule files that a work tree has in their usual places, committed or not.
+pub(crate) fn files_at_top(root: &Path) -> Vec<RepoPath> {
+    let named = FILE_NAMES.iter().chain(PLACES).map(|name| root.join(name.trim_start_matches('/')));
+    let files = named.flat_map(|place| {
+        std::fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path()).chain([place])
+    });
+    files
+        .filter(|file| file.is_file())
+        .filter_map(|file| RepoPath::from_relative(file.strip_prefix(root).ok()?))
+        .collect()
 }
 
 /// A list item or a paragraph.
@@ -39,7 +53,12 @@ pub(crate) fn of(source: &Source) -> Vec<Rule> {
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         if let Some(awaited) = closer {
             (closer, is_open) = (Some(awaited).filter(|awaited| !line.contains(awaited)), false);
-        } else if !in_fence && !is_fence && (line.starts_with('#') || !line.contains(char::is_alphanumeric)) {
+        } else if !in_fence
+            && !is_fence
+            && (line.starts_with('#')
+                || (!is_open && is_underlined(source, number))
+                || !line.contains(char::is_alphanumeric))
+        {
             is_open = false;
         } else {
             let item = item_text(line).filter(|_| !in_fence);
@@ -55,6 +74,13 @@ pub(crate) fn of(source: &Source) -> Vec<Rule> {
         }
     }
     rules
+}
+
+fn is_underlined(source: &Source, line: u32) -> bool {
+    let (own, below) = (String::from_utf8_lossy(source.line(line)), source.line(line + 1).trim_ascii());
+    item_text(own.trim()).is_none()
+        && below.len() >= 3
+        && b"=-".iter().any(|mark| below.iter().all(|byte| byte == mark))
 }
 
 /// What follows a list marker. A table's row is an item too.
@@ -78,11 +104,19 @@ impl Repo {
             .unwrap_or_default();
         let (boundary, mut oldest) = (self.git.shallow_boundary(), None);
         for id in history.commits.into_iter().filter(|id| !boundary.contains(id)) {
-            if oldest.insert(self.commit(id)?).reason.is_some() {
+            if !self.had_rule_before(id, path, rule)? && oldest.insert(self.commit(id)?).reason.is_some() {
                 break;
             }
         }
         Ok(oldest)
+    }
+
+    /// Then the commit changed only its markup, such as its bullet.
+    fn had_rule_before(&self, commit: Oid, path: &RepoPath, rule: &Rule) -> Result<bool> {
+        let Some(&parent) = self.reader.header(commit)?.parents.first() else { return Ok(false) };
+        let before = self.read(Version::Tree(self.reader.header(parent)?.tree), path)?;
+        let wording = |rule: &Rule| rule.text.replace(['*', '_', '`'], "");
+        Ok(before.is_some_and(|source| of(&source).iter().any(|old| wording(old) == wording(rule))))
     }
 }
 

@@ -4,16 +4,17 @@ mod candidates;
 mod evaluate;
 mod evidence;
 mod filters;
+mod period;
 mod query;
 mod ranking;
 
 use postil_memory::{Place, Writer};
 use serde::Serialize;
 
-use self::candidates::{Found, Wanted, score};
+use self::candidates::{Found, Wanted, score, searchable_text};
 pub use self::evaluate::Evaluation;
 pub use self::evidence::{CommitHit, FileHit, RuleHit};
-use self::filters::Period;
+use self::period::Period;
 use self::query::Query;
 use crate::{Coverage, Error, Note, Notes, Progress, Repo, Result, SyncMode};
 
@@ -23,6 +24,9 @@ const MAX_HITS: usize = 1000;
 const HOME_ADVANTAGE: f32 = 1.5;
 /// In a mixed list, a hit this far below the best is noise.
 const NOISE: f32 = 0.2;
+/// Below this share of the best score, being at home no longer puts a hit first.
+const WEAK: f32 = 0.4;
+const MAX_WORDS_CHECKED: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Detail {
@@ -72,6 +76,11 @@ impl Search {
 #[derive(Debug, Serialize)]
 pub struct Hits {
     pub hits: Vec<Hit>,
+    /// The query's words that nothing has.
+    pub unmatched: Vec<String>,
+    /// One of them might name code that was deleted, which `sync --deep` has yet to read.
+    #[serde(skip)]
+    pub lacks_deleted_code: bool,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -104,8 +113,20 @@ struct Candidate<'a> {
     found: Found,
 }
 
+/// Leaves the best, with the current repository's first unless they are far weaker.
+fn order(candidates: &mut Vec<Candidate>, search: &Search) {
+    let boosted =
+        |candidate: &Candidate| candidate.score * if candidate.is_current { HOME_ADVANTAGE } else { 1.0 };
+    let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
+    candidates
+        .retain(|candidate| candidate.score > if search.kinds == ["file"] { 0.0 } else { best * NOISE });
+    candidates.sort_by(|a, b| boosted(b).total_cmp(&boosted(a)));
+    candidates.truncate(search.limit.min(MAX_HITS));
+    candidates.sort_by_key(|candidate| !candidate.is_current || candidate.score < best * WEAK);
+}
+
 impl Notes<'_> {
-    /// The current repository's code is brought up to date first; the others answer from what they have.
+    /// The current repository's code is brought up to date first; the others only as far as is quick.
     pub fn search(&self, search: &Search, mode: SyncMode, progress: Progress) -> Result<Hits> {
         if let Some(kind) = search.kinds.iter().find(|kind| !Search::KINDS.contains(&kind.as_str())) {
             return Err(Error::request(format!(
@@ -113,26 +134,35 @@ impl Notes<'_> {
                 Search::KINDS.join(", ")
             )));
         }
-        let query =
-            Query::parse(&search.query, &self.engine.dictionary(|warning| self.warnings.add(warning))?)?;
+        let dictionary = self.engine.dictionary(|warning| self.warnings.add(warning))?;
+        let mut query = Query::parse(&search.query, &dictionary)?;
         let period = (search.since.is_some() || search.until.is_some())
             .then(|| Period::parse(search.since.as_deref(), search.until.as_deref()))
             .transpose()?;
         let (current, others) = self.repositories(search, mode, progress)?;
+        let needs_code = search.wants("file") || search.wants("rule");
+        if let Some(repo) = current.filter(|repo| needs_code && repo.head.is_some()) {
+            repo.sync_code(mode, progress)?;
+        }
+        let searched = || current.into_iter().chain(&others);
+        let holders = |term: Option<&str>| searched().map(|repo| repo.holders(term)).sum::<f32>();
+        query.weigh(holders(None), |term| holders(Some(term)));
         let (mut candidates, mut coverage) = (Vec::new(), Coverage::default());
         for (repo, is_current) in
             current.into_iter().map(|repo| (repo, true)).chain(others.iter().map(|repo| (repo, false)))
         {
+            // A repository that has no identity of its own borrows one.
+            let person = |typed| {
+                repo.person(typed)
+                    .or_else(|error| searched().find_map(|other| other.person(typed).ok()).ok_or(error))
+            };
             let wanted = Wanted {
                 query: &query,
-                person: search.author.as_deref().map(|typed| repo.person(typed)).transpose()?,
+                person: search.author.as_deref().map(person).transpose()?,
                 period,
                 limit: search.limit.min(MAX_HITS),
             };
-            let needs_code = repo.head.is_some() && (search.wants("file") || search.wants("rule"));
-            if is_current && needs_code {
-                repo.sync_code(mode, progress)?;
-            }
+
             if is_current && repo.head.is_some() {
                 coverage = if needs_code && !repo.has_current_code()? {
                     Coverage::lacking("code is still being indexed")
@@ -163,23 +193,33 @@ impl Notes<'_> {
             }));
         }
 
-        let boosted =
-            |candidate: &Candidate| candidate.score * if candidate.is_current { HOME_ADVANTAGE } else { 1.0 };
-        let least = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max)
-            * if search.kinds == ["file"] { 0.0 } else { NOISE };
-        candidates.retain(|candidate| candidate.score > least);
-        candidates.sort_by(|a, b| boosted(b).total_cmp(&boosted(a)));
-        candidates.truncate(search.limit.min(MAX_HITS));
-        candidates.sort_by_key(|candidate| !candidate.is_current);
+        let is_unmatched = |word: &&str| {
+            Query::parse(word, &dictionary).is_ok_and(|word| {
+                !word.is_empty()
+                    && word.terms().into_iter().all(|term| holders(Some(term)) == 0.0)
+                    && !candidates.iter().any(|candidate| candidate.found.has(&word))
+            })
+        };
+        let unmatched: Vec<String> = search
+            .query
+            .split_whitespace()
+            .take(MAX_WORDS_CHECKED)
+            .filter(is_unmatched)
+            .map(str::to_owned)
+            .collect();
+        let lacks_deleted_code = !unmatched.is_empty()
+            && search.wants("commit")
+            && current.is_some_and(|repo| !repo.is_deepened());
+        order(&mut candidates, search);
         let hits = candidates
             .into_iter()
             .map(|candidate| self.hit(candidate, &query, search.detail))
             .collect::<Result<_>>()?;
         others.iter().flat_map(Repo::take_warnings).for_each(|warning| self.warnings.add(warning));
-        Ok(Hits { hits, coverage })
+        Ok(Hits { hits, unmatched, lacks_deleted_code, coverage })
     }
 
-    /// The current repository if it is to be searched, and the others. One that is asked for, or that has never been indexed, is synced.
+    /// The current repository if it is to be searched, and the others. One that is asked for, or that has never been indexed, is waited for.
     fn repositories(
         &self,
         search: &Search,
@@ -205,13 +245,19 @@ impl Notes<'_> {
                     ));
                 }
                 let mut repo = self.engine.open(known.path.as_ref(), self.caller)?;
-                if repo.head.is_some()
-                    && (search.repo.is_some()
-                        || repo.lineage()?.head.is_none()
-                        || repo.documents()?.is_empty())
-                {
-                    repo.sync(mode, progress)?;
-                    repo.sync_code(mode, progress)?;
+                if repo.head.is_some() {
+                    let must_wait = search.repo.is_some() || repo.lineage()?.head.is_none();
+                    if repo
+                        .sync_all(if must_wait { mode } else { SyncMode::Quick }, progress)?
+                        .coverage
+                        .partial
+                        && repo.git.shallow_boundary().is_empty()
+                    {
+                        self.warnings.add(format!(
+                            "the index of {} is behind; `postil sync` there completes it",
+                            known.path
+                        ));
+                    }
                 }
                 Ok(repo)
             };
@@ -234,7 +280,11 @@ impl Notes<'_> {
     ) -> Result<Vec<(f32, Found)>> {
         let is_me = search.author.as_deref().is_some_and(|typed| typed.eq_ignore_ascii_case("me"));
         let mut found = Vec::new();
-        for (stored, strength) in self.searchable(in_notebook)? {
+        let notes = self.searchable(in_notebook)?;
+        let successors = crate::notes::successors(notes.iter().map(|(stored, _)| stored));
+        for (stored, strength) in notes {
+            let successor = successors.get(&stored.note.id).cloned();
+            let strength = if successor.is_some() { 0.0 } else { strength };
             let note = &stored.note;
             let by_author = search.author.as_deref().is_none_or(|typed| {
                 let is_named = note.author.as_deref().is_some_and(|author| {
@@ -250,15 +300,12 @@ impl Notes<'_> {
             let in_period = wanted.period.is_none_or(|period| {
                 note.created.or(stored.modified).is_some_and(|time| period.holds(time.as_second()))
             });
-            let labels =
-                note.tags.iter().chain(&note.topic).chain(note.anchors.iter().map(|anchor| &anchor.at));
-            let coverage =
-                wanted.query.coverage_of(&labels.fold(note.text.clone(), |text, label| text + " " + label));
+            let coverage = wanted.query.coverage_of(&searchable_text(note));
             if coverage > 0.0 && by_author && in_period {
                 // A person chose to write a note, so a strong one stands a little above the code it is about.
                 found.push((
                     1.1 * score(coverage, 0.7 * strength + 0.3 * wanted.query.coverage_of(note.title())),
-                    Found::Note(Box::new(stored)),
+                    Found::Note(Box::new(stored), successor),
                 ));
             }
         }
@@ -285,8 +332,9 @@ impl Notes<'_> {
                     commit,
                 })
             }
-            Found::Note(stored) => {
-                let note = repo.map(Repo::notes).as_ref().unwrap_or(self).found(*stored)?;
+            Found::Note(stored, superseded_by) => {
+                let note =
+                    Note { superseded_by, ..repo.map(Repo::notes).as_ref().unwrap_or(self).found(*stored)? };
                 What::Note { id: note.id.clone(), note }
             }
         };

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
@@ -16,62 +16,12 @@ pub(crate) fn is_unspaced(c: char) -> bool {
 }
 
 pub(crate) fn is_stop_word(word: &str) -> bool {
-    matches!(
-        word,
-        "a" | "an"
-            | "and"
-            | "are"
-            | "as"
-            | "at"
-            | "be"
-            | "been"
-            | "but"
-            | "by"
-            | "can"
-            | "did"
-            | "do"
-            | "does"
-            | "for"
-            | "from"
-            | "had"
-            | "has"
-            | "have"
-            | "how"
-            | "i"
-            | "if"
-            | "in"
-            | "into"
-            | "is"
-            | "it"
-            | "its"
-            | "of"
-            | "on"
-            | "or"
-            | "our"
-            | "s"
-            | "so"
-            | "that"
-            | "the"
-            | "their"
-            | "then"
-            | "there"
-            | "these"
-            | "they"
-            | "this"
-            | "to"
-            | "was"
-            | "we"
-            | "were"
-            | "what"
-            | "when"
-            | "where"
-            | "which"
-            | "why"
-            | "will"
-            | "with"
-            | "would"
-            | "you"
-    )
+    static STOP_WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        "a an and are as at be been but by can did do does for from had has have how i if in into is it its of on \
+         or our s so that the their then there these they this to was we were what when where which why will \
+         with would you".split(' ').collect()
+    });
+    STOP_WORDS.contains(word)
 }
 
 pub(crate) fn is_negation(stem: &str) -> bool {
@@ -89,7 +39,10 @@ pub(crate) fn stem(word: &str) -> String {
         if stems.len() == MAX_REMEMBERED {
             stems.clear();
         }
-        stems.entry(word.to_owned()).or_insert(STEMMER.stem(word).into_owned()).clone()
+        // The stemmer keeps `expiry` and `expire` apart by a closing `i`.
+        let stem = STEMMER.stem(word);
+        let stem = stem.strip_suffix('i').filter(|rest| rest.len() > 4).unwrap_or(&stem);
+        stems.entry(word.to_owned()).or_insert(stem.to_owned()).clone()
     })
 }
 
@@ -162,7 +115,12 @@ pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
             let is_spaced = !word.starts_with(is_unspaced);
             let joined = (is_spaced && !previous.is_empty()).then(|| format!("{previous}{word}"));
             let own = Some(word).filter(|word| with_stop_words || !is_stop_word(word));
-            for term in own.into_iter().chain(joined.as_deref()).filter(|term| term.len() <= MAX_WORD_BYTES) {
+            for term in own
+                .into_iter()
+                .chain(joined.as_deref())
+                .chain(around_digits(word))
+                .filter(|term| term.len() <= MAX_WORD_BYTES)
+            {
                 out += &stem(term);
                 out.push(' ');
             }
@@ -170,6 +128,19 @@ pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
         });
     }
     out
+}
+
+/// `sha`, `sha256` and `sum` of `sha256sum`. A hash has no such parts.
+fn around_digits(word: &str) -> Vec<&str> {
+    let Some(start) = word
+        .find(|c: char| c.is_ascii_digit())
+        .filter(|_| !word.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    else {
+        return Vec::new();
+    };
+    let rest = word[start..].trim_start_matches(|c: char| c.is_ascii_digit());
+    let parts = [&word[..start], &word[..word.len() - rest.len()], rest];
+    parts.into_iter().filter(|part| part.len() >= 3 && *part != word).collect()
 }
 
 fn stems_but(text: &str, is_left_out: fn(&str) -> bool) -> Vec<String> {
@@ -204,6 +175,8 @@ mod tests {
         ] {
             assert_eq!(stems(text), ["rate", "limit"], "{text}");
         }
+        assert_eq!(stems("expiry"), stems("expired"));
+        assert_eq!(indexed("sha256sum 3fa9c0d1", false), "sha256sum sha sha256 sum 3fa9c0d1 ");
         assert_eq!(
             stems("parseHTTPResponse URLs utf8Text"),
             ["pars", "http", "respons", "url", "utf8", "text"]

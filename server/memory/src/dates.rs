@@ -7,6 +7,12 @@ use jiff::tz::Offset;
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
+pub fn names_month(text: &str) -> bool {
+    text.to_ascii_lowercase()
+        .split_whitespace()
+        .any(|word| MONTHS.iter().any(|month| word.starts_with(month)))
+}
+
 /// A date or time without a zone is taken as UTC. The error says what to write instead.
 pub fn parse_date(text: &str) -> Result<Timestamp, String> {
     let text = text.trim();

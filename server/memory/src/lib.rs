@@ -13,7 +13,7 @@ mod shelf;
 pub mod sqlite;
 
 pub use data_folder::DataFolder;
-pub use dates::parse_date;
+pub use dates::{names_month, parse_date};
 pub use error::{Error, Problem, Result};
 pub use journal::{Journal, Registration, Use};
 pub use note::{Action, Anchor, Kind, Note, Proposal, Status, Writer, new_id};

@@ -14,9 +14,9 @@ pub(crate) fn run(app: &App, args: SearchArgs) -> Result<()> {
             render::evaluation,
         );
     }
-    let SearchArgs { query, kind, repo, author, since, until, limit, detail, .. } = args;
+    let SearchArgs { query, more_words, kind, repo, author, since, until, limit, detail, .. } = args;
     let search = Search {
-        query: query.join(" "),
+        query: query.into_iter().chain(more_words).collect::<Vec<_>>().join(" "),
         kinds: kind,
         repo,
         author,

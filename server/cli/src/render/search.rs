@@ -14,7 +14,12 @@ pub(crate) fn hits(hits: &Hits, detail: Detail) -> String {
         Detail::Index => shown.collect(),
         _ => paragraphs(shown),
     };
-    paragraphs([list, partial(&hits.coverage)])
+    let unmatched = (!hits.unmatched.is_empty() && !hits.hits.is_empty())
+        .then(|| format!("Nothing has: {}\n", text::line(&hits.unmatched.join(" "), 200)));
+    let deep = hits
+        .lacks_deleted_code
+        .then(|| Style::Dim.paint("Deleted code is found after `postil sync --deep`.") + "\n");
+    paragraphs([list, unmatched.into_iter().chain(deep).collect(), partial(&hits.coverage)])
 }
 
 fn hit(hit: &Hit, detail: Detail) -> String {
@@ -30,11 +35,16 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                 .as_ref()
                 .map(|symbol| format!("  {}", Style::Bold.paint(symbol)))
                 .unwrap_or_default();
+            let below = file
+                .excerpt_line
+                .filter(|&line| line != file.line)
+                .map(|line| format!("{line}:{}", if detail == Detail::Full { "\n" } else { " " }))
+                .unwrap_or_default();
             let last =
                 file.commit.as_ref().map(|commit| origin("last changed by", commit)).unwrap_or_default();
             (
                 format!("{}{symbol}", Style::Cyan.paint(format!("{}:{}", file.path, file.line))),
-                indented(file.excerpt.as_deref().unwrap_or_default(), INDENT) + &last,
+                indented(&(below + file.excerpt.as_deref().unwrap_or_default()), INDENT) + &last,
             )
         }
         What::Commit(found) => (

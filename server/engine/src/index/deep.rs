@@ -26,6 +26,10 @@ impl Repo {
         self.deepen_some(SyncMode::Full, usize::MAX, progress)
     }
 
+    pub(crate) fn is_deepened(&self) -> bool {
+        self.unread_commits(1).is_ok_and(|commits| commits.is_empty())
+    }
+
     /// Newest first.
     fn unread_commits(&self, limit: usize) -> Result<Vec<Oid>> {
         let sql = "SELECT oid FROM commits WHERE files > 0 AND id NOT IN (SELECT commit_id FROM deepened) ORDER BY rank DESC LIMIT ?";

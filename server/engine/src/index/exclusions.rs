@@ -73,6 +73,10 @@ fn matcher(pattern: &str) -> std::result::Result<GlobMatcher, globset::Error> {
     Ok(GlobBuilder::new(&whole).literal_separator(true).build()?.compile_matcher())
 }
 
+fn is_at_or_below(pattern: &GlobMatcher, path: &str) -> bool {
+    pattern.is_match(path) || path.match_indices('/').any(|(end, _)| pattern.is_match(&path[..end]))
+}
+
 impl Exclusions {
     /// `files` lists a whole tree.
     pub(super) fn of(reader: &Reader, files: &[Change], settings: &Code) -> Result<Self> {
@@ -121,7 +125,7 @@ impl Exclusions {
             || rules::is_rule_file(path);
         if !may_be_read
             || name.starts_with(".postil/")
-            || self.patterns.iter().any(|pattern| pattern.is_match(&name))
+            || self.patterns.iter().any(|pattern| is_at_or_below(pattern, &name))
         {
             return Verdict::Out;
         }

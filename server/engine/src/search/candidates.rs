@@ -8,9 +8,10 @@ use postil_git::{Oid, RepoPath};
 use postil_syntax::Source;
 use rustc_hash::FxHashSet;
 
-use super::filters::{Period, Person};
-use super::query::{Query, may_match};
-use crate::index::{Document, oid_at};
+use super::filters::Person;
+use super::period::Period;
+use super::query::{self, Query, may_match};
+use crate::index::{Document, Index, oid_at};
 use crate::rules::{self, Rule};
 use crate::versions::Version;
 use crate::{Repo, Result};
@@ -22,7 +23,24 @@ pub(super) enum Found {
     File(Document),
     Commit(Oid),
     Rule(RepoPath, Arc<Source>, Rule),
-    Note(Box<postil_memory::Stored>),
+    /// With the note that supersedes it.
+    Note(Box<postil_memory::Stored>, Option<String>),
+}
+
+impl Found {
+    /// Of the kinds that the index does not hold.
+    pub(super) fn has(&self, word: &Query) -> bool {
+        match self {
+            Self::Rule(.., rule) => word.coverage_of(&rule.text) > 0.0,
+            Self::Note(stored, _) => word.coverage_of(&searchable_text(&stored.note)) > 0.0,
+            Self::File(_) | Self::Commit(_) => false,
+        }
+    }
+}
+
+pub(super) fn searchable_text(note: &postil_memory::Note) -> String {
+    let labels = note.tags.iter().chain(&note.topic).chain(note.anchors.iter().map(|anchor| &anchor.at));
+    labels.fold(note.text.clone(), |text, label| text + " " + label)
 }
 
 pub(super) struct Wanted<'a> {
@@ -43,6 +61,24 @@ pub(super) fn score(coverage: f32, standing: f32) -> f32 {
 }
 
 impl Repo {
+    /// How many commits and files have a term, or how many there are. It only tunes ranks, so a failure counts as none.
+    pub(super) fn holders(&self, term: Option<&str>) -> f32 {
+        let count = |index: &Index| match term {
+            Some(term) => {
+                let sql = "SELECT (SELECT count(*) FROM commit_text WHERE commit_text MATCH ?1)
+                    + (SELECT count(*) FROM code_text WHERE code_text MATCH ?1)
+                    + EXISTS (SELECT 1 FROM change_text WHERE change_text MATCH ?1)";
+                index.row(sql, [query::expression(term)], |row| row.get(0))
+            }
+            None => index.row(
+                "SELECT (SELECT count(*) FROM commits) + (SELECT count(*) FROM documents)",
+                [],
+                |row| row.get(0),
+            ),
+        };
+        self.index().and_then(count).ok().flatten().unwrap_or(0.0)
+    }
+
     fn condition(&self, wanted: &Wanted) -> Result<String> {
         self.commit_condition(wanted.person.as_ref(), wanted.period.unwrap_or(Period::ALWAYS))
     }
@@ -154,8 +190,10 @@ impl Repo {
     /// With a filter, only rules whose commit passes it.
     pub(super) fn rule_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
         let mut found = Vec::new();
-        for Document { path, .. } in
-            self.documents()?.into_iter().filter(|document| rules::is_rule_file(&document.path))
+        let committed =
+            self.documents()?.into_iter().map(|document| document.path).filter(rules::is_rule_file);
+        for path in
+            committed.chain(rules::files_at_top(self.root())).collect::<std::collections::BTreeSet<_>>()
         {
             let Some(source) = self.read(Version::Working, &path)? else { continue };
             for rule in rules::of(&source) {

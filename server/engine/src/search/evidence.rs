@@ -19,6 +19,9 @@ pub struct FileHit {
     /// The best line, or in full detail the code around it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
+    /// Where the excerpt starts, which may be below the symbol's own line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt_line: Option<u32>,
     /// The file's last commit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Commit>,
@@ -96,7 +99,7 @@ impl Repo {
             Ok((row.get::<_, String>(0)?, row.get::<_, u32>(1)?, row.get::<_, u32>(2)?..row.get(3)?))
         })?;
 
-        let openings = query.openings();
+        let (openings, in_path) = (query.openings(), query.coverage_of(&document.path.to_string()));
         let mut best = (0.0, 0, None);
         for number in 0..source.line_count() {
             let line = String::from_utf8_lossy(source.line(number));
@@ -114,18 +117,27 @@ impl Repo {
             let symbol = next.or_else(|| symbols.iter().rfind(|(.., lines)| lines.contains(&number)));
             let name_fit = symbol
                 .map_or(0.0, |(name, line, _)| fit(query, name) * if *line == number { 1.0 } else { 0.4 });
-            let score = query.coverage_of(&line) + name_fit + if symbol.is_some() { 0.1 } else { 0.0 };
+            // Of the words in the path, which every line shares, finding one again says little.
+            let coverage = (query.coverage_of(&line)
+                + query.coverage_of(&format!("{} {line}", document.path))
+                - in_path)
+                / 2.0;
+            let score = coverage + name_fit + if symbol.is_some() { 0.1 } else { 0.0 };
             if score > best.0 + 0.001 && score > 0.1 {
                 best = (score, number, symbol);
             }
         }
         let (_, number, symbol) = best;
         let line = symbol.map_or(number, |&(_, line, _)| line);
+        let start = if detail == Detail::Full {
+            number.saturating_sub(MAX_EXCERPT_LINES / 2).max(line.min(number))
+        } else {
+            number
+        };
         let excerpt = match detail {
             Detail::Index => None,
             Detail::Summary => Some(text::line(&String::from_utf8_lossy(source.line(number)), 120)),
             Detail::Full => {
-                let start = number.saturating_sub(MAX_EXCERPT_LINES / 2).max(line.min(number));
                 let end = symbol.map_or(u32::MAX, |(.., lines)| lines.end).min(start + MAX_EXCERPT_LINES);
                 Some(
                     String::from_utf8_lossy(source.slice(&source.bytes_of(&(start..end))))
@@ -144,6 +156,7 @@ impl Repo {
             path: document.path,
             line: line + 1,
             symbol: symbol.map(|(name, ..)| name.clone()),
+            excerpt_line: excerpt.as_ref().map(|_| start + 1),
             excerpt,
             commit: last,
         })

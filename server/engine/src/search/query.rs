@@ -21,6 +21,8 @@ pub(crate) struct Query {
     concepts: Vec<Concept>,
     /// Two words as one, which is how an identifier that holds them side by side is indexed.
     compounds: BTreeSet<String>,
+    /// How much each concept counts. Empty while all count alike.
+    weights: Vec<f32>,
 }
 
 /// A term and its translations.
@@ -128,21 +130,44 @@ impl Query {
         self.terms().into_iter().map(expression).collect::<Vec<_>>().join(" OR ")
     }
 
-    /// The share of what was asked for that something holds, from 0 to 1.
-    pub(crate) fn coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
+    /// Makes a rare word count for more than a common one. `holders` says how many of `total` texts have a term.
+    pub(crate) fn weigh(&mut self, total: f32, holders: impl Fn(&str) -> f32) {
+        let weight = |concept: &Concept| {
+            (1.0 + total / concept.iter().flatten().map(|term| holders(term)).fold(1.0, f32::max)).ln()
+        };
+        self.weights = if total > 0.0 { self.concepts.iter().map(weight).collect() } else { Vec::new() };
+    }
+
+    /// The share of what was asked for that something holds, from 0 to 1, with all words alike.
+    pub(crate) fn plain_coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
+        self.coverage(&[], has)
+    }
+
+    fn coverage(&self, weights: &[f32], has: impl Fn(&str) -> bool) -> f32 {
         let share =
             |terms: &Vec<String>| terms.iter().filter(|term| has(term)).count() as f32 / terms.len() as f32;
+        let weighted = || {
+            self.concepts
+                .iter()
+                .enumerate()
+                .map(|(at, concept)| (concept, weights.get(at).copied().unwrap_or(1.0)))
+        };
         let held: f32 =
-            self.concepts.iter().map(|concept| concept.iter().map(share).fold(0.0, f32::max)).sum();
+            weighted().map(|(concept, weight)| weight * concept.iter().map(share).fold(0.0, f32::max)).sum();
+        let all: f32 = weighted().map(|(_, weight)| weight).sum();
         // `ratelimit` holds both words of `rate limit`.
-        let joined = if self.compounds.iter().any(|term| has(term)) { 2.0 } else { 0.0 };
-        (held.max(joined) / self.concepts.len().max(1) as f32).min(1.0)
+        let joined = if held == 0.0 && self.compounds.iter().any(|term| has(term)) {
+            2.0 / self.concepts.len().max(2) as f32
+        } else {
+            0.0
+        };
+        (held / all.max(f32::MIN_POSITIVE)).max(joined)
     }
 
     pub(crate) fn coverage_of(&self, text: &str) -> f32 {
         let indexed = words::indexed(text, true);
         let held: BTreeSet<&str> = indexed.split(' ').collect();
-        self.coverage(|term| {
+        self.coverage(&self.weights, |term| {
             held.contains(term) || (is_prefix(term) && held.iter().any(|word| word.starts_with(term)))
         })
     }

@@ -135,7 +135,7 @@ impl Repo {
             }
         }
         for (file, held) in files.iter_mut().zip(held).filter(|(_, held)| !held.is_empty()) {
-            file.signals.coverage = query.coverage(|term| held.contains(&term));
+            file.signals.coverage = query.plain_coverage(|term| held.contains(&term));
         }
         scale(files, |s| &mut s.rare_terms);
         Ok(())

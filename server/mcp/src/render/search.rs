@@ -9,7 +9,12 @@ const MAX_FULL_CHARS: usize = 2000;
 
 pub(crate) fn hits(hits: &Hits, detail: Detail) -> String {
     let list: String = hits.hits.iter().map(|one| hit(one, detail)).collect();
-    format!("{}{}", if list.is_empty() { "Nothing found.\n" } else { &list }, partial(&hits.coverage))
+    let ending = match (list.is_empty(), hits.unmatched.is_empty()) {
+        (true, _) => "Nothing found.\n".to_owned(),
+        (_, false) => format!("Nothing has {}.\n", text::quoted(&hits.unmatched.join(" "), 120)),
+        _ => String::new(),
+    };
+    list + &ending + &partial(&hits.coverage)
 }
 
 /// A line that takes parts, in order of worth, for as long as they fit.

@@ -1,0 +1,90 @@
+//! A note as every answer presents it.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use postil_memory::{Kind, Place, Proposal, Status, Writer};
+use serde::Serialize;
+
+use crate::{Anchor, State};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Note {
+    pub id: String,
+    pub kind: Kind,
+    pub status: Status,
+    pub title: String,
+    pub text: String,
+    #[serde(serialize_with = "lossy")]
+    pub file: PathBuf,
+    pub place: Place,
+    pub by: Writer,
+    pub author: Option<String>,
+    pub created: Option<Timestamp>,
+    pub updated: Option<Timestamp>,
+    pub topic: Option<String>,
+    pub tags: Vec<String>,
+    pub anchors: Vec<Anchor>,
+    pub proposal: Option<Proposal>,
+    pub sources: Vec<String>,
+    pub supersedes: Vec<String>,
+    /// Known in lists and searches, the only answers that hold such a note unasked.
+    pub superseded_by: Option<String>,
+    /// From 1 down towards 0 as it goes unmet.
+    pub strength: f32,
+}
+
+fn lossy<S: serde::Serializer>(
+    path: &std::path::Path,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+impl Note {
+    /// The worst of its anchors' states.
+    pub fn state(&self) -> State {
+        self.anchors.iter().map(|anchor| anchor.state).max().unwrap_or(State::Fresh)
+    }
+
+    /// Its kind and id, and whatever should temper trust in it: `lesson 7k2m9x4q, by an agent, stale`.
+    pub fn label(&self) -> String {
+        let mut parts = vec![format!("{} {}", self.kind, crate::text::line(&self.id, 40))];
+        parts.extend(match self.by {
+            Writer::Person => None,
+            Writer::Agent => Some("by an agent".to_owned()),
+            Writer::Model => Some("by a model".to_owned()),
+        });
+        parts.extend(
+            self.proposal.as_ref().map(|proposal| {
+                format!("a proposal to {} {}", proposal.action, proposal.notes.join(" and "))
+            }),
+        );
+        parts.extend((self.status != Status::Active).then(|| self.status.to_string()));
+        parts.extend(
+            self.superseded_by.as_ref().map(|id| format!("superseded by {}", crate::text::line(id, 40))),
+        );
+        parts.extend((self.state() != State::Fresh).then(|| self.state().as_str().to_owned()));
+        parts.join(", ")
+    }
+
+    /// The text on one line, without the marks of its headings.
+    pub fn gist(&self) -> String {
+        let mut gist = String::new();
+        for line in self.text.lines().map(str::trim) {
+            let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
+            if (line.is_empty() || heading.is_some()) && gist.ends_with(|c: char| !".:!?".contains(c)) {
+                gist.push('.');
+            }
+            match heading {
+                Some(heading) if line.starts_with("##") => {
+                    gist += &format!(" {}:", heading.trim_end_matches(':'))
+                }
+                Some(title) if line != self.text => gist += &format!(" {}.", title.trim_end_matches('.')),
+                _ if line.is_empty() => {}
+                _ => gist += &format!(" {}", heading.unwrap_or(line)),
+            }
+        }
+        gist.trim().to_owned()
+    }
+}
