@@ -1,0 +1,241 @@
+// The text beside the map: rankings, search results, and the details of a file or folder.
+// Everything in the graph is untrusted, and enters the document only as text nodes.
+/* exported byId, RANKINGS, searchResults, fileDetails, folderDetails */
+
+/** @typedef {{caption: string, content: HTMLElement}} Listing */
+
+/** The headings of each kind of edge: seen from its `from` end, then from its `to` end. */
+const HEADINGS = new Map([
+  ["co-change", ["Changes with", "Changes with"]],
+  ["session", ["In the same sessions", "In the same sessions"]],
+  ["drives", ["Drives changes in", "Driven by"]],
+  ["tests", ["Tests", "Tested by"]],
+  ["documents", ["Documents", "Documented in"]],
+  ["inherits", ["Inherits from", "Inherited by"]],
+  ["imports", ["Imports", "Imported by"]],
+  ["references", ["References", "Referenced by"]],
+]);
+
+const LONG_PAGE = 50;
+const SHORT_PAGE = 5;
+
+/** @param {string} id */
+function byId(id) {
+  const found = document.getElementById(id);
+  if (!found) throw new Error(`page.html has no #${id}`);
+  return found;
+}
+
+/** Spells out the characters that could make one name look like another. @param {string} text */
+function legible(text) {
+  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === "\t" ? " " : `\\u{${character.charCodeAt(0).toString(16)}}`,
+  );
+}
+
+/** @param {string} tag @param {string} classes @param {...(Node | string)} children */
+function element(tag, classes, ...children) {
+  const made = document.createElement(tag);
+  if (classes) made.className = classes;
+  made.append(...children.map((child) => (typeof child === "string" ? legible(child) : child)));
+  return made;
+}
+
+/** A row that selects a file. @param {string} path @param {string} [figure] @param {string} [remark] */
+function fileRow(path, figure = "", remark = "") {
+  const folder = parentOf(path);
+  const name = element("span", "path", element("span", "quiet", folder && `${folder}/`), baseName(path));
+  const row = element("button", "row", name, element("span", "figure", figure));
+  if (remark) row.append(element("span", "remark", remark));
+  row.dataset.file = path;
+  return row;
+}
+
+/**
+ * A list that makes its rows a page at a time, so that thousands cost no more than a few.
+ * @template T
+ * @param {T[]} items @param {number} first @param {(item: T) => HTMLElement} row
+ */
+function paged(items, first, row) {
+  const list = element("ul", "");
+  const more = element("button", "more");
+  /** @param {number} count */
+  function extend(count) {
+    const shown = list.childElementCount;
+    const rows = items.slice(shown, shown + count).map((item) => element("li", "", row(item)));
+    list.append(...rows);
+    const left = items.length - list.childElementCount;
+    more.textContent = `${NUMBERS.format(left)} more`;
+    more.hidden = left === 0;
+    return rows;
+  }
+  extend(first);
+  more.addEventListener("click", () => extend(LONG_PAGE)[0].querySelector("button")?.focus());
+  return element("div", "", list, more);
+}
+
+/** @param {string} heading @param {number} count @param {HTMLElement} content */
+function section(heading, count, content) {
+  const title = element("h3", "", `${heading} `, element("span", "quiet", NUMBERS.format(count)));
+  return element("section", "", title, content);
+}
+
+/** @param {Note} note */
+function noteText(note) {
+  return element("p", "note", element("span", "kind", note.kind), " ", note.title);
+}
+
+/** @param {Index} index @param {Edge} edge */
+function couplingRows(index, edge) {
+  const explained = index.links
+    .get(edge.from)
+    ?.some((link) => link.path === edge.to && !UNDIRECTED.has(link.edge.kind) && link.edge.kind !== "drives");
+  const remark = [edge.evidence, explained ? "" : "no link found in the code"].filter(Boolean).join("; ");
+  return element("div", "group", fileRow(edge.from, NUMBERS.format(edge.count)), fileRow(edge.to, "", remark));
+}
+
+/** @type {{label: string, list: (index: Index, files: FileNode[], measure: Measure) => Listing}[]} */
+const RANKINGS = [
+  {
+    label: "Hot spots",
+    list(_, files, measure) {
+      const ranked = hotSpots(files, measure);
+      return {
+        caption: `${counted(ranked.length, "file")} with ${measure.label.toLowerCase()}`,
+        content: paged(ranked, LONG_PAGE, (file) => fileRow(file.path, NUMBERS.format(measure.of(file)))),
+      };
+    },
+  },
+  {
+    label: "Couplings",
+    list(index, files) {
+      const edges = couplings(index, new Set(files.map((file) => file.path)));
+      return {
+        caption: `${counted(edges.length, "pair")} changed together`,
+        content: paged(edges, LONG_PAGE, (edge) => couplingRows(index, edge)),
+      };
+    },
+  },
+  {
+    label: "Notes",
+    list(_, files) {
+      const noted = files.filter((file) => file.notes.length > 0);
+      noted.sort((a, b) => b.notes.length - a.notes.length);
+      return {
+        caption: `${counted(countNotes(noted), "note")} on ${counted(noted.length, "file")}`,
+        content: paged(noted, LONG_PAGE, (file) =>
+          element("div", "group", fileRow(file.path), paged(file.notes, SHORT_PAGE, noteText)),
+        ),
+      };
+    },
+  },
+  {
+    label: "Cycles",
+    list(index, files) {
+      const paths = new Set(files.map((file) => file.path));
+      const cycles = index.cycles.filter((cycle) => cycle.some((path) => paths.has(path)));
+      cycles.sort((a, b) => b.length - a.length);
+      return {
+        caption: counted(cycles.length, "dependency cycle"),
+        content: paged(cycles, LONG_PAGE, (cycle) =>
+          section("Files in the cycle", cycle.length, paged(cycle, SHORT_PAGE, fileRow)),
+        ),
+      };
+    },
+  },
+];
+
+/** @param {ReturnType<typeof search>} found @returns {Listing} */
+function searchResults(found) {
+  return {
+    caption: `${counted(found.length, "file")} found`,
+    content: paged(found, LONG_PAGE, ({ file, reason }) => fileRow(file.path, "", reason)),
+  };
+}
+
+/** Empty facts are left out. @param {[string, string | number][]} pairs */
+function facts(pairs) {
+  const rows = pairs
+    .filter(([, value]) => value !== "")
+    .flatMap(([name, value]) => [
+      element("dt", "quiet", name),
+      element("dd", "", typeof value === "number" ? NUMBERS.format(value) : value),
+    ]);
+  return element("dl", "", ...rows);
+}
+
+/** @param {string} text */
+function detailsHeading(text) {
+  const heading = element("h2", "", text);
+  heading.tabIndex = -1;
+  return heading;
+}
+
+/** One section for each heading, with unfamiliar kinds last. @param {Link[]} links */
+function linkSections(links) {
+  /** @type {Map<string, Link[]>} */
+  const groups = new Map([...HEADINGS.values()].flat().map((heading) => [heading, []]));
+  for (const link of links) {
+    const { kind, to } = link.edge;
+    const [outward, inward] = HEADINGS.get(kind) ?? [`${kind} (to)`, `${kind} (from)`];
+    const heading = link.path === to ? outward : inward;
+    if (!groups.has(heading)) groups.set(heading, []);
+    groups.get(heading)?.push(link);
+  }
+  /** @param {Link} link */
+  const row = ({ path, edge }) => fileRow(path, edge.count > 1 ? NUMBERS.format(edge.count) : "", edge.evidence);
+  return [...groups]
+    .filter(([, group]) => group.length > 0)
+    .map(([heading, group]) => section(heading, group.length, paged(group, SHORT_PAGE, row)));
+}
+
+/** @param {Index} index @param {FileNode} file */
+function fileDetails(index, file) {
+  const { path, notes } = file;
+  const parts = [
+    detailsHeading(path),
+    facts([
+      ["Role", file.role],
+      ["Lines", file.lines],
+      ["Commits", file.commits],
+      ["Fixes", file.fixes],
+      ["Recent activity", file.activity],
+      ["Direct dependents", file.dependents],
+      ["Reach", `${counted(file.reach, "file")}, directly or not`],
+      ["Effects", file.effects.join(", ")],
+      ["Mutates", file.state.join(", ")],
+    ]),
+  ];
+  if (notes.length > 0) {
+    /** @param {Note} note */
+    const row = (note) => element("div", "", noteText(note), element("code", "quiet", `postil note show ${note.id}`));
+    parts.push(section("Notes", notes.length, paged(notes, SHORT_PAGE, row)));
+  }
+  parts.push(...linkSections(index.links.get(path) ?? []));
+  for (const cycle of index.cycles.filter((members) => members.includes(path))) {
+    const others = cycle.filter((member) => member !== path);
+    parts.push(section("In a cycle with", others.length, paged(others, SHORT_PAGE, fileRow)));
+  }
+  return parts;
+}
+
+/** The contents are listed because the map has no room for the smallest. @param {Index} index @param {Entry} folder */
+function folderDetails(index, folder) {
+  /** @param {Entry} entry */
+  function row({ path, lines, isFolder }) {
+    const name = element("span", "path", baseName(path), isFolder ? "/" : "");
+    const button = element("button", "row", name, element("span", "figure", NUMBERS.format(lines)));
+    button.dataset[isFolder ? "folder" : "file"] = path;
+    return button;
+  }
+  return [
+    detailsHeading(folder.path ? `${folder.path}/` : index.name),
+    facts([
+      ["Files", folder.files.length],
+      ["Lines", folder.lines],
+      ["Notes", countNotes(folder.files)],
+    ]),
+    element("p", "quiet", "Select a file to see its notes and links, or a folder to zoom in."),
+    section("Contents, by lines", folder.children.length, paged(folder.children, LONG_PAGE, row)),
+  ];
+}

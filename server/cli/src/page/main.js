@@ -1,0 +1,251 @@
+// What is being looked at, and the events that change it. The folder and the selected file are kept
+// in the address, so that Back, a reload and a copied link all work.
+
+const index = indexGraph(JSON.parse(byId("graph").textContent));
+const treemap = new Treemap();
+const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
+const roleBox = /** @type {HTMLSelectElement} */ (byId("role"));
+const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
+
+const ARROWS = new Map([
+  ["ArrowLeft", [-1, 0]],
+  ["ArrowRight", [1, 0]],
+  ["ArrowUp", [0, -1]],
+  ["ArrowDown", [0, 1]],
+]);
+
+let tree = buildTree(index.nodes);
+let folder = tree.root;
+let ranking = RANKINGS[0];
+/** @type {FileNode | undefined} */
+let selected;
+/** The paths that the search found, or null while there is no search. @type {string[] | null} */
+let found = null;
+
+function showMap() {
+  treemap.draw(folder);
+  showColours();
+}
+
+function showColours() {
+  const measure = MEASURES[measureBox.selectedIndex];
+  treemap.colour(measure, colourSteps(tree.root.files, measure));
+}
+
+function showCrumbs() {
+  const crumbs = [];
+  const deepest = selected ? parentOf(selected.path) : folder.path;
+  for (let path = deepest; ; path = parentOf(path)) {
+    const crumb = element("button", "", path ? baseName(path) : index.name);
+    crumb.dataset.zoom = path;
+    if (path === folder.path) crumb.setAttribute("aria-current", "location");
+    crumbs.unshift(crumb);
+    if (!path) break;
+  }
+  const hadFocus = byId("crumbs").contains(document.activeElement);
+  byId("crumbs").replaceChildren(...crumbs);
+  if (hadFocus) crumbs.find((crumb) => crumb.dataset.zoom === folder.path)?.focus();
+}
+
+/** A search covers every folder; a ranking covers the one on the map. */
+function showList() {
+  const results = searchBox.value.trim() ? search(tree.root.files, searchBox.value) : null;
+  found = results && results.map(({ file }) => file.path);
+  const { caption, content } = results
+    ? searchResults(results)
+    : ranking.list(index, folder.files, MEASURES[measureBox.selectedIndex]);
+  const hadFocus = byId("list").contains(document.activeElement);
+  byId("caption").textContent = legible(results || !folder.path ? caption : `${caption} in ${folder.path}/`);
+  byId("list").replaceChildren(content);
+  byId("list").scrollTop = 0;
+  if (hadFocus) byId("list").querySelector("button")?.focus();
+  RANKINGS.forEach((tab, n) => {
+    byId("tabs").children[n].setAttribute("aria-pressed", String(!results && tab === ranking));
+  });
+}
+
+function showHighlights() {
+  const path = selected?.path ?? "";
+  const links = index.links.get(path) ?? [];
+  treemap.highlight(selected ? [path, ...links.map((link) => link.path)] : found);
+  treemap.connect(path, links);
+  treemap.point("");
+  for (const row of byId("list").querySelectorAll("button")) {
+    row.classList.toggle("current", row.dataset.file === path);
+  }
+}
+
+function showDetails() {
+  const panel = byId("details");
+  const hadFocus = panel.contains(document.activeElement);
+  panel.replaceChildren(...(selected ? fileDetails(index, selected) : folderDetails(index, folder)));
+  panel.scrollTop = 0;
+  if (hadFocus) panel.querySelector("h2")?.focus();
+}
+
+/**
+ * Shows a folder and, unless `filePath` is empty, selects a file. The view widens as far as it must
+ * to hold the file.
+ * @param {string} folderPath @param {string} filePath
+ */
+function show(folderPath, filePath) {
+  selected = index.files.get(filePath);
+  if (selected && roleBox.value && selected.role !== roleBox.value) {
+    roleBox.value = "";
+    tree = buildTree(index.nodes);
+  }
+  const next = tree.folders.get(selected ? sharedFolder(folderPath, filePath) : folderPath) ?? tree.root;
+  if (next !== folder) {
+    folder = next;
+    showMap();
+    if (!found) showList();
+  }
+  showCrumbs();
+  showDetails();
+  showHighlights();
+}
+
+/** Like `show`, and Back undoes it. @param {string} folderPath @param {string} filePath */
+function go(folderPath, filePath) {
+  show(folderPath, filePath);
+  const address = `#${new URLSearchParams({ folder: folder.path, file: selected?.path ?? "" })}`;
+  if (address !== location.hash) history.pushState(null, "", address);
+}
+
+/** With nothing in the address, the page opens on the target that the graph was made for. */
+function followAddress() {
+  const address = new URLSearchParams(location.hash.slice(1));
+  const target = address.has("folder") ? "" : (index.target ?? "");
+  show(address.get("folder") ?? target, address.get("file") ?? target);
+}
+
+/** Undoes one thing: the selection, else the search, else a level of zoom. */
+function stepBack() {
+  if (selected) {
+    go(folder.path, "");
+  } else if (searchBox.value) {
+    searchBox.value = "";
+    refreshList();
+  } else if (folder.path) {
+    let path = parentOf(folder.path);
+    while (path && tree.folders.get(path)?.children.length === 1) path = parentOf(path);
+    go(path, "");
+  }
+}
+
+function refreshList() {
+  showList();
+  showHighlights();
+}
+
+/** The `data-` attributes of the button that an event happened in. @param {Event} event */
+function buttonData(event) {
+  return (event.target instanceof Element && event.target.closest("button")?.dataset) || {};
+}
+
+/** @param {MouseEvent} event */
+function onClick(event) {
+  const data = buttonData(event);
+  if (data.file !== undefined) {
+    if (index.files.has(data.file)) go(folder.path, data.file);
+  } else if (data.folder !== undefined) {
+    go(data.folder, "");
+  } else if (data.zoom !== undefined) {
+    go(data.zoom, selected && contains(data.zoom, selected.path) ? selected.path : "");
+  }
+}
+
+/** @param {HTMLElement} panel @param {number} by */
+function moveInPanel(panel, by) {
+  const stops = [...panel.querySelectorAll("input, h2, #list button, section button")].filter(
+    (stop) => stop instanceof HTMLElement && !stop.hidden,
+  );
+  const next = stops[stops.findIndex((stop) => stop === document.activeElement) + by];
+  if (next instanceof HTMLElement) next.focus();
+}
+
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (!(target instanceof Element) || (target instanceof HTMLSelectElement && key !== "/")) return;
+  const [dx, dy] = ARROWS.get(key) ?? [0, 0];
+  const panel = target.closest("aside");
+  if (key === "Escape") {
+    stepBack();
+  } else if (key === "/" && target !== searchBox) {
+    searchBox.focus();
+    searchBox.select();
+  } else if (key === "Enter" && target === searchBox && found?.length) {
+    go(folder.path, found[0]);
+  } else if ((dx || dy) && byId("map").contains(target)) {
+    treemap.step(dx, dy);
+  } else if (dy && panel) {
+    moveInPanel(panel, dy);
+  } else {
+    return;
+  }
+  event.preventDefault();
+}
+
+function listen() {
+  document.addEventListener("click", onClick);
+  document.addEventListener("keydown", onKey);
+  window.addEventListener("popstate", followAddress);
+  searchBox.addEventListener("input", () => {
+    showList();
+    if (selected) go(folder.path, "");
+    else showHighlights();
+  });
+  measureBox.addEventListener("change", () => {
+    showColours();
+    refreshList();
+  });
+  roleBox.addEventListener("change", () => {
+    tree = buildTree(index.nodes.filter((file) => !roleBox.value || file.role === roleBox.value));
+    go(folder.path, "");
+    if (found) refreshList();
+  });
+  for (const panel of [byId("finder"), byId("details")]) {
+    for (const type of ["pointerover", "focusin", "pointerleave", "focusout"]) {
+      panel.addEventListener(type, (event) => {
+        const data = type === "focusout" ? {} : buttonData(event);
+        treemap.point(data.file ?? data.folder ?? "");
+      });
+    }
+  }
+  // An observer is also called once at the start, which draws the first map.
+  new ResizeObserver(() => {
+    showMap();
+    showHighlights();
+  }).observe(byId("map"));
+}
+
+function start() {
+  const title = legible(index.target ? `${index.name}: ${index.target}` : index.name);
+  document.title = `${title} · Postil`;
+  byId("name").textContent = title;
+  byId("summary").textContent = [
+    counted(index.nodes.length, "file"),
+    counted(index.edges.length, "link"),
+    counted(countNotes(index.nodes), "note"),
+  ].join(" · ");
+  byId("partial").hidden = !index.partial;
+  measureBox.append(...MEASURES.map((measure) => element("option", "", measure.label)));
+  // In a dormant repository, recent activity would leave the map blank.
+  measureBox.selectedIndex = Math.max(0, MEASURES.findIndex((measure) => index.nodes.some(measure.of)));
+  for (const tab of RANKINGS) {
+    const button = element("button", "", tab.label);
+    button.addEventListener("click", () => {
+      ranking = tab;
+      searchBox.value = "";
+      refreshList();
+    });
+    byId("tabs").append(button);
+  }
+  showList();
+  followAddress();
+  listen();
+}
+
+start();
