@@ -76,7 +76,10 @@ function contains(folder, path) {
   return folder === "" || path.startsWith(`${folder}/`);
 }
 
-/** The nearest folder, from `folder` upwards, that holds `path`. @param {string} folder @param {string} path */
+/**
+ * The nearest folder, from `folder` upwards, that holds `path`.
+ * @param {string} folder @param {string} path
+ */
 function sharedFolder(folder, path) {
   while (!contains(folder, path)) folder = parentOf(folder);
   return folder;

@@ -90,8 +90,9 @@ function couplingRows(index, edge) {
   const explained = index.links
     .get(edge.from)
     ?.some((link) => link.path === edge.to && !UNDIRECTED.has(link.edge.kind) && link.edge.kind !== "drives");
-  const remark = [edge.evidence, explained ? "" : "no link found in the code"].filter(Boolean).join("; ");
-  return element("div", "group", fileRow(edge.from, NUMBERS.format(edge.count)), fileRow(edge.to, "", remark));
+  const remark = [edge.evidence, explained ? "" : "no direct link in the code"].filter(Boolean).join("; ");
+  const rows = [fileRow(edge.from, NUMBERS.format(edge.count)), fileRow(edge.to, "", remark)];
+  return element("div", "group", ...rows);
 }
 
 /** @type {{label: string, list: (index: Index, files: FileNode[], measure: Measure) => Listing}[]} */
@@ -183,7 +184,8 @@ function linkSections(links) {
     groups.get(heading)?.push(link);
   }
   /** @param {Link} link */
-  const row = ({ path, edge }) => fileRow(path, edge.count > 1 ? NUMBERS.format(edge.count) : "", edge.evidence);
+  const row = ({ path, edge }) =>
+    fileRow(path, edge.count > 1 ? NUMBERS.format(edge.count) : "", edge.evidence);
   return [...groups]
     .filter(([, group]) => group.length > 0)
     .map(([heading, group]) => section(heading, group.length, paged(group, SHORT_PAGE, row)));
@@ -208,7 +210,8 @@ function fileDetails(index, file) {
   ];
   if (notes.length > 0) {
     /** @param {Note} note */
-    const row = (note) => element("div", "", noteText(note), element("code", "quiet", `postil note show ${note.id}`));
+    const row = (note) =>
+      element("div", "", noteText(note), element("code", "quiet", `postil note show ${note.id}`));
     parts.push(section("Notes", notes.length, paged(notes, SHORT_PAGE, row)));
   }
   parts.push(...linkSections(index.links.get(path) ?? []));
@@ -219,7 +222,10 @@ function fileDetails(index, file) {
   return parts;
 }
 
-/** The contents are listed because the map has no room for the smallest. @param {Index} index @param {Entry} folder */
+/**
+ * The contents are listed because the map has no room for the smallest.
+ * @param {Index} index @param {Entry} folder
+ */
 function folderDetails(index, folder) {
   /** @param {Entry} entry */
   function row({ path, lines, isFolder }) {

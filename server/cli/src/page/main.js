@@ -138,14 +138,24 @@ function refreshList() {
   showHighlights();
 }
 
-/** The `data-` attributes of the button that an event happened in. @param {Event} event */
-function buttonData(event) {
-  return (event.target instanceof Element && event.target.closest("button")?.dataset) || {};
+/** @param {Event} event */
+function buttonOf(event) {
+  return event.target instanceof Element ? event.target.closest("button") : null;
+}
+
+/**
+ * Names a tile, which may be too small for a label, or finds a row on the map.
+ * @param {HTMLElement | null} button
+ */
+function pointAt(button) {
+  const isTile = button?.classList.contains("tile");
+  byId("readout").textContent = (isTile && button?.ariaLabel) || "";
+  treemap.point(isTile ? "" : (button?.dataset.file ?? button?.dataset.folder ?? ""));
 }
 
 /** @param {MouseEvent} event */
 function onClick(event) {
-  const data = buttonData(event);
+  const data = buttonOf(event)?.dataset ?? {};
   if (data.file !== undefined) {
     if (index.files.has(data.file)) go(folder.path, data.file);
   } else if (data.folder !== undefined) {
@@ -206,14 +216,10 @@ function listen() {
     go(folder.path, "");
     if (found) refreshList();
   });
-  for (const panel of [byId("finder"), byId("details")]) {
-    for (const type of ["pointerover", "focusin", "pointerleave", "focusout"]) {
-      panel.addEventListener(type, (event) => {
-        const data = type === "focusout" ? {} : buttonData(event);
-        treemap.point(data.file ?? data.folder ?? "");
-      });
-    }
+  for (const type of ["pointerover", "focusin"]) {
+    document.addEventListener(type, (event) => pointAt(buttonOf(event)));
   }
+  for (const type of ["pointerout", "focusout"]) document.addEventListener(type, () => pointAt(null));
   // An observer is also called once at the start, which draws the first map.
   new ResizeObserver(() => {
     showMap();

@@ -9,6 +9,8 @@
 
 const FOLDER_HEADING = 18;
 const FOLDER_PADDING = 3;
+/** The line height of `.tile` in page.css. */
+const LABEL_LINE = 12;
 /** More lines than this hide the map. The other neighbours are still highlighted. */
 const MOST_LINES = 30;
 
@@ -70,6 +72,11 @@ function shape(tag, attributes) {
   return element;
 }
 
+/** Lets a name wrap at its underscores and extension. @param {string} name */
+function breakable(name) {
+  return name.split(/(?=\.)|(?<=_)/).flatMap((word) => [word, element("wbr", "")]);
+}
+
 class Treemap {
   /** @type {Map<string, Tile>} */
   #tiles = new Map();
@@ -102,7 +109,13 @@ class Treemap {
       const open = entry.isFolder && box.width >= 44 && box.height >= FOLDER_HEADING + 20;
       const name = entry.path.slice(folder.path ? folder.path.length + 1 : 0) + (entry.isFolder ? "/" : "");
       const button = element("button", open ? "tile open" : "tile");
-      if (box.width >= 36 && box.height >= 16) button.append(element("span", "", name));
+      const lines = open ? 1 : Math.floor((box.height - 2) / LABEL_LINE);
+      if (box.width >= 32 && lines * box.width >= 44) {
+        const words = open ? [name] : breakable(name);
+        const label = element("span", "", ...words);
+        label.style.maxHeight = `${lines * LABEL_LINE}px`;
+        button.append(label);
+      }
       if (!open && entry.files.some((file) => file.notes.length > 0)) button.classList.add("noted");
       button.dataset[entry.isFolder ? "folder" : "file"] = entry.path;
       button.tabIndex = -1;
@@ -132,7 +145,7 @@ class Treemap {
       const value = entry.files.reduce((top, file) => Math.max(top, measure.of(file)), 0);
       if (!open) element.dataset.heat = heat(steps.findIndex((bound) => value <= bound));
       const figure = `${measure.label}: ${entry.isFolder ? "up to " : ""}${NUMBERS.format(value)}`;
-      element.title = `${legible(entry.path)}\n${counted(entry.lines, "line")}. ${figure}`;
+      element.ariaLabel = `${legible(entry.path)} · ${counted(entry.lines, "line")} · ${figure}`;
     }
     const keys = steps.map((bound, step) => {
       const swatch = element("span", "swatch");
@@ -158,7 +171,10 @@ class Treemap {
     for (const tile of this.#tiles.values()) tile.element.classList.toggle("lit", lit.has(tile));
   }
 
-  /** Outlines the selected file and joins it to its strongest neighbours. @param {string} path @param {Link[]} links */
+  /**
+   * Outlines the selected file and joins it to its strongest neighbours.
+   * @param {string} path @param {Link[]} links
+   */
   connect(path, links) {
     const origin = this.#tileOf(path);
     byId("links").replaceChildren();
@@ -171,10 +187,11 @@ class Treemap {
       if (joined.size > MOST_LINES) break;
       joined.add(tile);
       const to = centre(tile.box);
-      const bend = `${(from.x + to.x) / 2 + (to.y - from.y) / 8} ${(from.y + to.y) / 2 - (to.x - from.x) / 8}`;
+      const [dx, dy] = [to.x - from.x, to.y - from.y];
+      const curve = `M${from.x} ${from.y}q${dx / 2 + dy / 8} ${dy / 2 - dx / 8} ${dx} ${dy}`;
       const kind = UNDIRECTED.has(link.edge.kind) ? "together" : "uses";
       byId("links").append(
-        shape("path", { d: `M${from.x} ${from.y}Q${bend} ${to.x} ${to.y}`, class: kind }),
+        shape("path", { d: curve, class: kind }),
         shape("circle", { cx: to.x, cy: to.y, r: 2.5 }),
       );
     }
