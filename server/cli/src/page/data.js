@@ -28,9 +28,11 @@
 
 /** @type {Measure[]} */
 const MEASURES = [
-  { label: "Recent activity", of: (file) => file.activity },
+  // Rounded as it is displayed, so that a file shown as 0 is also coloured and ranked as 0.
+  { label: "Recent activity", of: (file) => Math.round(file.activity * 100) / 100 },
   { label: "Fixes", of: (file) => file.fixes },
   { label: "Commits", of: (file) => file.commits },
+  { label: "Dependents", of: (file) => file.dependents },
   { label: "Reach", of: (file) => file.reach },
   { label: "Notes", of: (file) => file.notes.length },
 ];
@@ -138,12 +140,16 @@ function hotSpots(files, measure) {
 }
 
 /**
- * Pairs that are worked on together, with at least one of the two among `paths`.
- * @param {Index} index @param {Set<string>} paths
+ * Pairs that are worked on together, with at least one of the two among `paths`, and both of `role`
+ * unless that is empty.
+ * @param {Index} index @param {Set<string>} paths @param {string} role
  */
-function couplings(index, paths) {
+function couplings(index, paths, role) {
   return index.edges.filter(
-    (edge) => UNDIRECTED.has(edge.kind) && (paths.has(edge.from) || paths.has(edge.to)),
+    ({ kind, from, to }) =>
+      UNDIRECTED.has(kind) &&
+      (paths.has(from) || paths.has(to)) &&
+      (!role || [from, to].every((path) => index.files.get(path)?.role === role)),
   );
 }
 

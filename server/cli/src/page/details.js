@@ -8,12 +8,13 @@
 const HEADINGS = new Map([
   ["co-change", ["Changes with", "Changes with"]],
   ["session", ["In the same sessions", "In the same sessions"]],
-  ["drives", ["Drives changes in", "Driven by"]],
   ["tests", ["Tests", "Tested by"]],
+  ["specifies", ["Specifies", "Specified in"]],
   ["documents", ["Documents", "Documented in"]],
   ["inherits", ["Inherits from", "Inherited by"]],
   ["imports", ["Imports", "Imported by"]],
   ["references", ["References", "Referenced by"]],
+  ["drives", ["Drives", "Driven by"]],
 ]);
 
 const LONG_PAGE = 50;
@@ -95,7 +96,11 @@ function couplingRows(index, edge) {
   return element("div", "group", ...rows);
 }
 
-/** @type {{label: string, list: (index: Index, files: FileNode[], measure: Measure) => Listing}[]} */
+/**
+ * `files` are those of the folder on the map, and `role` is the one shown, or empty for all.
+ * @type {{label: string,
+ *   list: (index: Index, files: FileNode[], measure: Measure, role: string) => Listing}[]}
+ */
 const RANKINGS = [
   {
     label: "Hot spots",
@@ -109,8 +114,8 @@ const RANKINGS = [
   },
   {
     label: "Couplings",
-    list(index, files) {
-      const edges = couplings(index, new Set(files.map((file) => file.path)));
+    list(index, files, _, role) {
+      const edges = couplings(index, new Set(files.map((file) => file.path)), role);
       return {
         caption: `${counted(edges.length, "pair")} changed together`,
         content: paged(edges, LONG_PAGE, (edge) => couplingRows(index, edge)),
@@ -193,7 +198,7 @@ function linkSections(links) {
 
 /** @param {Index} index @param {FileNode} file */
 function fileDetails(index, file) {
-  const { path, notes } = file;
+  const { path, notes, state } = file;
   const parts = [
     detailsHeading(path),
     facts([
@@ -203,9 +208,8 @@ function fileDetails(index, file) {
       ["Fixes", file.fixes],
       ["Recent activity", file.activity],
       ["Direct dependents", file.dependents],
-      ["Reach", `${counted(file.reach, "file")}, directly or not`],
+      ["Reach (direct or not)", file.reach],
       ["Effects", file.effects.join(", ")],
-      ["Mutates", file.state.join(", ")],
     ]),
   ];
   if (notes.length > 0) {
@@ -215,6 +219,10 @@ function fileDetails(index, file) {
     parts.push(section("Notes", notes.length, paged(notes, SHORT_PAGE, row)));
   }
   parts.push(...linkSections(index.links.get(path) ?? []));
+  if (state.length > 0) {
+    const names = paged(state, SHORT_PAGE, (name) => element("code", "", name));
+    parts.push(section("State that it mutates", state.length, names));
+  }
   for (const cycle of index.cycles.filter((members) => members.includes(path))) {
     const others = cycle.filter((member) => member !== path);
     parts.push(section("In a cycle with", others.length, paged(others, SHORT_PAGE, fileRow)));

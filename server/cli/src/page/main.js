@@ -23,8 +23,10 @@ let selected;
 let found = null;
 
 function showMap() {
+  const hadFocus = byId("map").contains(document.activeElement);
   treemap.draw(folder);
   showColours();
+  if (hadFocus) byId("tiles").querySelector("button")?.focus({ preventScroll: true });
 }
 
 function showColours() {
@@ -53,7 +55,7 @@ function showList() {
   found = results && results.map(({ file }) => file.path);
   const { caption, content } = results
     ? searchResults(results)
-    : ranking.list(index, folder.files, MEASURES[measureBox.selectedIndex]);
+    : ranking.list(index, folder.files, MEASURES[measureBox.selectedIndex], roleBox.value);
   const hadFocus = byId("list").contains(document.activeElement);
   byId("caption").textContent = legible(results || !folder.path ? caption : `${caption} in ${folder.path}/`);
   byId("list").replaceChildren(content);

@@ -11,8 +11,8 @@ const FOLDER_HEADING = 18;
 const FOLDER_PADDING = 3;
 /** The line height of `.tile` in page.css. */
 const LABEL_LINE = 12;
-/** More lines than this hide the map. The other neighbours are still highlighted. */
-const MOST_LINES = 30;
+/** For each style of line; more would hide the map. The other neighbours are still highlighted. */
+const MOST_LINES = 15;
 
 /**
  * Cuts `box` into near-square pieces in proportion to `weights`, which are positive and descending.
@@ -85,7 +85,6 @@ class Treemap {
 
   /** @param {Entry} folder */
   draw(folder) {
-    const hadFocus = byId("map").contains(document.activeElement);
     const { clientWidth: width, clientHeight: height } = byId("map");
     this.#tiles.clear();
     this.#outermost = this.#place(folder, { x: 0, y: 0, width, height });
@@ -95,7 +94,6 @@ class Treemap {
     byId("tiles").replaceChildren(fragment);
     const first = this.#outermost.at(0)?.element;
     if (first) first.tabIndex = 0;
-    if (hadFocus) first?.focus({ preventScroll: true });
   }
 
   /** @param {Entry} folder @param {Box} room @returns {Tile[]} */
@@ -181,19 +179,22 @@ class Treemap {
     if (!origin) return;
     const from = centre(origin.box);
     const joined = new Set([origin]);
-    for (const link of links) {
-      const tile = this.#tileOf(link.path);
-      if (!tile || joined.has(tile)) continue;
-      if (joined.size > MOST_LINES) break;
-      joined.add(tile);
-      const to = centre(tile.box);
-      const [dx, dy] = [to.x - from.x, to.y - from.y];
-      const curve = `M${from.x} ${from.y}q${dx / 2 + dy / 8} ${dy / 2 - dx / 8} ${dx} ${dy}`;
-      const kind = UNDIRECTED.has(link.edge.kind) ? "together" : "uses";
-      byId("links").append(
-        shape("path", { d: curve, class: kind }),
-        shape("circle", { cx: to.x, cy: to.y, r: 2.5 }),
-      );
+    // Counts of commits and of references are not comparable, so each gets its own share of lines.
+    for (const together of [true, false]) {
+      const limit = joined.size + MOST_LINES;
+      for (const link of links.filter(({ edge }) => UNDIRECTED.has(edge.kind) === together)) {
+        if (joined.size === limit) break;
+        const tile = this.#tileOf(link.path);
+        if (!tile || joined.has(tile)) continue;
+        joined.add(tile);
+        const to = centre(tile.box);
+        const [dx, dy] = [to.x - from.x, to.y - from.y];
+        const curve = `M${from.x} ${from.y}q${dx / 2 + dy / 8} ${dy / 2 - dx / 8} ${dx} ${dy}`;
+        byId("links").append(
+          shape("path", { d: curve, class: together ? "together" : "uses" }),
+          shape("circle", { cx: to.x, cy: to.y, r: 2.5 }),
+        );
+      }
     }
     byId("links").append(shape("rect", origin.box));
   }
