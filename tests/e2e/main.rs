@@ -3,9 +3,12 @@
 #![expect(clippy::disallowed_methods, reason = "tests start programs")]
 
 mod anchors;
+mod brief;
 mod context;
+mod graph;
 mod hook;
 mod identity;
+mod impact;
 mod install;
 mod lsp;
 mod mcp;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 pub(crate) use self::json_file::JsonFile;
 
 /// The MCP tools that change nothing, which a client may run without asking.
-pub(crate) const READ_ONLY_TOOLS: &[&str] = &["why", "search", "show", "context", "notes"];
+pub(crate) const READ_ONLY_TOOLS: &[&str] = &["why", "search", "show", "context", "impact", "notes"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum InstallError {

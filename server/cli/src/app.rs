@@ -29,6 +29,18 @@ impl App {
         self.ask(target, |notes| question(notes.repo()?))
     }
 
+    /// With the code index up to date as well.
+    pub(crate) fn ask_code<T>(
+        &self,
+        target: Option<&OsStr>,
+        question: impl Fn(&Repo) -> Result<T>,
+    ) -> Result<T> {
+        self.ask_repo(target, |repo| {
+            terminal::with_progress(|progress| repo.sync_code(self.sync_mode, progress))?;
+            question(repo)
+        })
+    }
+
     pub(crate) fn ask_with<T>(
         &self,
         mode: SyncMode,

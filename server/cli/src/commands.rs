@@ -1,18 +1,19 @@
 mod editor;
 mod install;
 mod note;
+mod project;
 mod repos;
 mod review;
 mod search;
 
 use std::path::PathBuf;
 
-use postil_engine::{Error, Result, SyncMode};
+use postil_engine::{Error, Repo, Result, SyncMode};
 use serde_json::json;
 
 use crate::app::App;
 use crate::args::{Cli, Command, TopicCommand};
-use crate::{environment, hook, render, terminal};
+use crate::{environment, hook, render};
 
 pub(crate) fn run(cli: Cli) -> Result<()> {
     let sync_mode = if cli.no_wait { SyncMode::Quick } else { SyncMode::Full };
@@ -29,22 +30,14 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
                 render::why(why, all)
             }),
         Command::Show { revisions, path, lines } => {
-            let paths = |repo: &postil_engine::Repo| {
-                path.iter().map(|path| repo.path_of(path)).collect::<Result<Vec<_>>>()
-            };
+            let paths = |repo: &Repo| path.iter().map(|path| repo.path_of(path)).collect::<Result<Vec<_>>>();
             app.emit(&app.ask_repo(None, |repo| repo.show(&revisions, &paths(repo)?, lines))?, render::shown)
         }
-        Command::Context { topic: Some(topic), .. } => {
-            app.emit(&app.ask_with(SyncMode::Never, None, |notes| notes.topic(&topic))?, render::topic)
-        }
-        Command::Context { target, .. } => {
-            let target = target.as_deref();
-            app.emit(
-                &app.ask_repo(target, |repo| {
-                    repo.context(&repo.target(target.unwrap_or(repo.root().as_os_str()))?)
-                })?,
-                render::context,
-            )
+        Command::Context(args) => project::context(&app, &args),
+        Command::Impact(args) => project::impact(&app, &args),
+        Command::Graph(args) => project::graph(&app, &args),
+        Command::Recent { limit, since } => {
+            app.emit(&app.ask_repo(None, |repo| repo.recent(limit, since.as_deref()))?, render::recent)
         }
         Command::Note(command) => note::run(&app, command),
         Command::Review { approve, reject } => review::run(&app, &approve, &reject),
@@ -66,13 +59,7 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
             })
         }
         Command::Search(args) => search::run(&app, args),
-        Command::Overview => {
-            let overview = app.ask_repo(None, |repo| {
-                terminal::with_progress(|progress| repo.sync_code(app.sync_mode, progress))
-                    .and_then(|_| repo.overview())
-            })?;
-            app.emit(&overview, render::overview)
-        }
+        Command::Overview => app.emit(&app.ask_code(None, Repo::overview)?, render::overview),
         Command::Sync { deep, background } => repos::sync(&app, deep, background),
         Command::Scan { path } => repos::scan(&app, &path),
         Command::Remove { repo } => repos::remove(&app, &repo),

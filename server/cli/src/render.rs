@@ -1,15 +1,19 @@
 //! Answers as text for a terminal. Stored text passes through `plain` or a style, which disarm it.
 
+mod diagram;
 mod history;
 mod notes;
 mod overview;
+mod project;
 mod search;
 
 use postil_engine::Coverage;
 
+pub(crate) use self::diagram::{dot, mermaid, page};
 pub(crate) use self::history::{context, shown, why};
 pub(crate) use self::notes::{added, done, duplicates, for_review, notes, swept, topic, topics, whole_note};
 pub(crate) use self::overview::overview;
+pub(crate) use self::project::{impact, impact_evaluation, recent};
 pub(crate) use self::search::{evaluation, hits};
 use crate::terminal::{Style, plain};
 

@@ -15,6 +15,9 @@ const MAX_PARTNERS: usize = 5;
 #[derive(Clone, Debug, Serialize)]
 pub struct Partner {
     pub path: RepoPath,
+    /// Beside a symbol: the one in this file that changed with it most, once `sync --deep` has read that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
     /// It changed in this many of the commits looked at.
     pub together: u32,
     pub of: u32,
@@ -27,8 +30,13 @@ pub struct CoChanges {
 }
 
 impl Partner {
+    /// As a target.
+    pub fn name(&self) -> String {
+        self.symbol.iter().fold(self.path.to_string(), |path, symbol| format!("{path}#{symbol}"))
+    }
+
     /// Tests are spread over many files, and worth knowing of at a lower share.
-    fn is_usual(together: u32, of: u32, is_test: bool) -> bool {
+    pub(crate) fn is_usual(together: u32, of: u32, is_test: bool) -> bool {
         let percent = together * 100 / of;
         (together >= 2 && percent >= 50) || (together >= 3 && percent >= if is_test { 10 } else { 20 })
     }
@@ -40,21 +48,40 @@ impl Repo {
     }
 
     pub fn co_changes(&self, path: &RepoPath) -> Result<CoChanges> {
-        self.partners(path, &self.file_history(path)?)
+        self.partners(path, &self.file_history(path)?, false)
+    }
+
+    fn partner_symbol(&self, path: u32, commits: &[&Touch]) -> Result<Option<String>> {
+        let mut counts: std::collections::BTreeMap<String, u32> = Default::default();
+        for touch in commits {
+            let sql = "SELECT path_id, name FROM symbol_changes WHERE commit_id = ? AND change != 'removed'";
+            for (then, name) in
+                self.index()?.rows(sql, [touch.commit_id], |row| Ok((row.get(0)?, row.get(1)?)))?
+            {
+                *counts.entry(name).or_default() +=
+                    u32::from(self.renames()?.follow(then, touch.rank) == path);
+            }
+        }
+        Ok(counts
+            .into_iter()
+            .filter(|&(_, count)| count >= 2)
+            .max_by_key(|&(_, count)| count)
+            .map(|(name, _)| name))
     }
 
     /// Files outside `subject`, by their present names.
-    pub(crate) fn partners(&self, subject: &RepoPath, history: &[Touch]) -> Result<CoChanges> {
-        let (index, renames) = (self.index()?, self.renames()?);
+    pub(crate) fn partners(
+        &self,
+        subject: &RepoPath,
+        history: &[Touch],
+        with_symbols: bool,
+    ) -> Result<CoChanges> {
+        let index = self.index()?;
         let counted: Vec<&Touch> = history.iter().filter(|touch| !self.is_bulk(touch)).take(WINDOW).collect();
         let mut counts: FxHashMap<u32, u32> = FxHashMap::default();
         for touch in &counted {
-            for path in
-                index.rows("SELECT path_id FROM changes WHERE commit_id = ?", [touch.commit_id], |row| {
-                    row.get(0)
-                })?
-            {
-                *counts.entry(renames.follow(path, touch.rank)).or_default() += 1;
+            for path in self.present_paths(touch.commit_id, touch.rank)? {
+                *counts.entry(path).or_default() += 1;
             }
         }
         let of = counted.len() as u32;
@@ -62,7 +89,8 @@ impl Repo {
         for (id, together) in
             counts.into_iter().filter(|&(_, together)| Partner::is_usual(together, of, true))
         {
-            partners.push(Partner { path: index.path(id)?, together, of });
+            let symbol = if with_symbols { self.partner_symbol(id, &counted)? } else { None };
+            partners.push(Partner { path: index.path(id)?, symbol, together, of });
         }
         partners.sort_by(|a, b| b.together.cmp(&a.together).then_with(|| a.path.cmp(&b.path)));
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::index::Touch;
 use crate::versions::Version;
 use crate::why::Depth;
-use crate::{CoChanges, Commit, Coverage, Location, Note, Part, Repo, Result, Target};
+use crate::{CoChanges, Commit, Coverage, Links, Location, Note, Part, Repo, Result, Target};
 
 const MAX_REASONS: usize = 5;
 /// How many of the latest commits are searched for reasons and counted for fixes.
@@ -22,6 +22,8 @@ pub struct Context {
     pub co_changes: CoChanges,
     pub history: Churn,
     #[serde(flatten)]
+    pub links: Links,
+    #[serde(flatten)]
     pub coverage: Coverage,
 }
 
@@ -35,6 +37,7 @@ pub struct Churn {
 }
 
 impl Repo {
+    /// Needs [`Self::sync_code`] to have run.
     pub fn context(&self, target: &Target) -> Result<Context> {
         self.head()?;
         let (location, lines) = self.locate(target)?;
@@ -60,21 +63,25 @@ impl Repo {
             None if recent.is_empty() => self.real_changes(history.iter(), MAX_REASONS)?,
             None => self.real_changes(recent.iter().copied(), MAX_REASONS)?,
         };
+        // For a symbol or some lines, what changed with them in particular.
+        let own: Vec<Touch> =
+            history.iter().filter(|touch| lines.is_none() || reasons.contains(&touch.oid)).cloned().collect();
         Ok(Context {
+            links: self.links(target)?,
             notes: self.notes().on(&location, lines.as_ref().map(std::slice::from_ref))?,
             reasons: reasons
                 .into_iter()
                 .take(MAX_REASONS)
                 .map(|id| self.commit(id))
                 .collect::<Result<_>>()?,
-            co_changes: self.partners(&target.path, &history)?,
+            co_changes: self.partners(&target.path, &own, lines.is_some())?,
             history: Churn {
                 commits: history.len(),
                 recent: recent.len(),
                 fixes,
                 fix_heavy: fixes >= 3 && fixes * 5 >= recent.len() * 2,
             },
-            coverage: self.coverage()?,
+            coverage: self.code_coverage()?,
             target: location,
         })
     }

@@ -3,6 +3,7 @@
 mod code;
 mod deep;
 mod exclusions;
+mod facts;
 mod file_history;
 mod history;
 mod lineage;

@@ -293,6 +293,11 @@ impl<'a> Notes<'a> {
         Ok(notes)
     }
 
+    /// As [`Self::on`], for a listing in which nobody is taken to have met them.
+    pub(crate) fn peek(&self, location: &Location) -> Result<Vec<Note>> {
+        self.anchored(self.active()?, location, None, false)
+    }
+
     /// The active notes that an editor marks in a file, and if asked, what changed under the stale ones.
     pub fn in_file(&self, path: &RepoPath, explain: bool) -> Result<Vec<Note>> {
         self.anchored(self.active()?, &Location::whole(path.clone(), false), None, explain)

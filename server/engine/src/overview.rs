@@ -117,20 +117,14 @@ impl Repo {
     }
 
     /// For each tool, the manifest nearest to the root, outside tests and examples.
-    fn stack(&self) -> Result<Vec<Manifest>> {
+    pub(crate) fn stack(&self) -> Result<Vec<Manifest>> {
         let tree = self.head()?.tree;
-        let is_aside = |path: &RepoPath| {
-            crate::paths::is_test(path)
-                || path.parts().any(|part| {
-                    [&b"examples"[..], b"docs", b"vendor", b"node_modules", b"benchmarks"].contains(&part)
-                })
-        };
         let mut paths: Vec<RepoPath> = self
             .reader
             .diff(None, Some(tree))?
             .into_iter()
             .map(|file| file.path)
-            .filter(|path| path.parts().count() <= 3 && !is_aside(path))
+            .filter(|path| path.parts().count() <= 3 && !crate::paths::is_aside(path))
             .collect();
         paths.sort_by_key(|path| path.parts().count());
         let mut stack: Vec<Manifest> = Vec::new();

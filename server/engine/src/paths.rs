@@ -2,6 +2,56 @@
 
 use postil_git::RepoPath;
 
+fn has_word(path: &RepoPath, words: &[&str]) -> bool {
+    path.to_string().to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
+}
+
+/// A document that names everything once, and describes nothing.
+pub(crate) fn is_changelog(path: &RepoPath) -> bool {
+    postil_syntax::Language::of(path.file_name()).is_document()
+        && has_word(path, &["changelog", "changes", "history", "news", "relnotes", "releases"])
+}
+
+/// A document that says how code should be, not how it is.
+pub(crate) fn is_specification(path: &RepoPath) -> bool {
+    has_word(
+        path,
+        &[
+            "spec",
+            "specs",
+            "specification",
+            "design",
+            "rfc",
+            "rfcs",
+            "adr",
+            "adrs",
+            "requirements",
+            "proposals",
+        ],
+    )
+}
+
+/// Examples, benchmarks and the like, which use the product and are no part of it.
+pub(crate) fn is_aside(path: &RepoPath) -> bool {
+    const FOLDERS: &[&str] = &[
+        "example",
+        "examples",
+        "sample",
+        "samples",
+        "doc",
+        "docs",
+        "bench",
+        "benches",
+        "benchmarks",
+        "vendor",
+        "node_modules",
+        "fixtures",
+        "testdata",
+        "contrib",
+    ];
+    is_test(path) || path.parent().parts().any(|part| FOLDERS.iter().any(|folder| folder.as_bytes() == part))
+}
+
 /// By the naming habits of the languages that we parse.
 pub(crate) fn is_test(path: &RepoPath) -> bool {
     const FOLDERS: &[&str] = &["test", "tests", "t", "spec", "specs", "__tests__", "testing", "e2e"];

@@ -176,6 +176,15 @@ impl Repo {
         }
     }
 
+    /// For an answer that draws on the code index too.
+    pub(crate) fn code_coverage(&self) -> Result<Coverage> {
+        if self.has_current_code()? {
+            self.coverage()
+        } else {
+            Ok(Coverage::lacking("code is still being indexed"))
+        }
+    }
+
     pub fn coverage(&self) -> Result<Coverage> {
         Ok(if !self.git.shallow_boundary().is_empty() {
             Coverage::lacking("this is a shallow clone; `git fetch --unshallow` brings the rest")

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use postil_git::{Oid, RepoPath};
 use postil_syntax::Source;
 
+use crate::brief::{BLOCK_END, BLOCK_START};
 use crate::versions::Version;
 use crate::why::Depth;
 use crate::{Commit, Repo, Result};
@@ -39,7 +40,7 @@ pub(crate) struct Rule {
     pub text: String,
 }
 
-/// Headings, front matter and comments are no rules. Fenced code belongs to the rule above it.
+/// Headings, front matter, comments and our own brief are no rules. Fenced code belongs to the rule above it.
 pub(crate) fn of(source: &Source) -> Vec<Rule> {
     let mut rules: Vec<Rule> = Vec::new();
     let mut closer = (source.line(0).trim_ascii() == b"---").then_some("---");
@@ -48,7 +49,7 @@ pub(crate) fn of(source: &Source) -> Vec<Rule> {
         let line = String::from_utf8_lossy(source.line(number));
         let line = line.trim();
         if !in_fence && line.starts_with("<!--") {
-            closer = Some("-->");
+            closer = Some(if line.starts_with(BLOCK_START) { BLOCK_END } else { "-->" });
         }
         let is_fence = line.starts_with("```") || line.starts_with("~~~");
         if let Some(awaited) = closer {

@@ -14,8 +14,9 @@ use serde::Serialize;
 use self::candidates::{Found, Wanted, score, searchable_text};
 pub use self::evaluate::Evaluation;
 pub use self::evidence::{CommitHit, FileHit, RuleHit};
-use self::period::Period;
-use self::query::Query;
+pub(crate) use self::period::Period;
+pub(crate) use self::query::Query;
+pub(crate) use self::ranking::Ranked;
 use crate::{Coverage, Error, Note, Notes, Progress, Repo, Result, SyncMode};
 
 pub const DEFAULT_HITS: usize = 10;
@@ -164,11 +165,7 @@ impl Notes<'_> {
             };
 
             if is_current && repo.head.is_some() {
-                coverage = if needs_code && !repo.has_current_code()? {
-                    Coverage::lacking("code is still being indexed")
-                } else {
-                    repo.coverage()?
-                };
+                coverage = if needs_code { repo.code_coverage()? } else { repo.coverage()? };
             }
             match repo.candidates(search, &wanted) {
                 Err(error) if !is_current => {

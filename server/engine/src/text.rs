@@ -64,6 +64,32 @@ pub fn diff(before: &str, after: &str) -> Vec<String> {
     postil_syntax::patch(&old, 0..old.line_count(), &new, 0..new.line_count()).lines
 }
 
+/// An estimate that errs high for the tokenizers of current models: a mark is a token, and so is a short run of
+/// letters or digits.
+pub fn tokens(text: &str) -> usize {
+    let of_run = |run: &str| {
+        if run.contains(|c: char| c.is_ascii_digit()) { run.len().div_ceil(2) } else { run.len().div_ceil(5) }
+    };
+    let marks =
+        text.chars().filter(|c| !c.is_ascii_alphanumeric() && *c != ' ').map(|c| c.len_utf8().div_ceil(2));
+    let counted = text.split(|c: char| !c.is_ascii_alphanumeric()).map(of_run).chain(marks).sum::<usize>();
+    counted.max(text.len().div_ceil(4))
+}
+
+/// The whole lines that fit a budget of tokens.
+pub fn within(text: &str, budget: usize) -> String {
+    let mut left = budget;
+    text.split_inclusive('\n')
+        .take_while(|line| left.checked_sub(tokens(line)).map(|rest| left = rest).is_some())
+        .collect()
+}
+
+/// `a, b and 3 more`.
+pub fn some(items: &[impl ToString], most: usize) -> String {
+    let named = items.iter().take(most).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    if items.len() > most { format!("{named} and {} more", items.len() - most) } else { named }
+}
+
 /// `1 note`, `2 notes`.
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {

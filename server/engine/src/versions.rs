@@ -45,11 +45,15 @@ impl Repo {
         Ok(self.tolerate(self.reader.blob_within(blob, MAX_FILE_BYTES).map_err(Error::from))?.flatten())
     }
 
-    /// A bare repository's working tree is its HEAD.
+    /// The working tree of a bare repository, or of a replayed past, is its HEAD.
     fn tree_of(&self, version: Version) -> Option<Oid> {
         match version {
             Version::Tree(tree) => Some(tree),
-            Version::Working => self.head.as_ref().filter(|_| !self.git.has_worktree()).map(|head| head.tree),
+            Version::Working => self
+                .head
+                .as_ref()
+                .filter(|_| !self.git.has_worktree() || self.replay_index.is_some())
+                .map(|head| head.tree),
         }
     }
 
@@ -86,7 +90,9 @@ impl Repo {
     }
 
     pub(crate) fn uncommitted_paths(&self) -> Result<&[RepoPath]> {
-        Ok(once(&self.lazy.uncommitted, || Ok(self.git.uncommitted_paths()?))?)
+        Ok(once(&self.lazy.uncommitted, || {
+            Ok(if self.replay_index.is_some() { Vec::new() } else { self.git.uncommitted_paths()? })
+        })?)
     }
 
     /// Every path that may differ between a tree and a version.

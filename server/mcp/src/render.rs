@@ -2,14 +2,16 @@
 
 mod history;
 mod notes;
+mod project;
 mod search;
 
 use postil_engine::text;
 
-pub(crate) use self::history::{context, shown, why};
+pub(crate) use self::history::{context, partial, shown, why};
 pub(crate) use self::notes::{
     added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,
 };
+pub(crate) use self::project::{impact, recent};
 
 pub(crate) use self::search::{hits, repos};
 

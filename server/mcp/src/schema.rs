@@ -55,10 +55,17 @@ pub(crate) fn tools() -> Vec<Tool> {
         ),
         tool(
             "context",
-            "Before work on a file or dir/: its notes, recent reasons, co-changing files and tests. Or a notebook topic's index.",
+            "The project brief. With target (file or dir/): its notes, reasons, ties and tests. Or a notebook topic, or recent activity.",
             true,
             &[],
-            json!({"target": text, "topic": text}),
+            json!({"target": text, "topic": text, "recent": {"type": "boolean"}, "budget": number}),
+        ),
+        tool(
+            "impact",
+            "Files likely to need changing with the given ones (default: uncommitted changes). intent: the task in words.",
+            true,
+            &[],
+            json!({"files": list, "intent": text, "limit": number}),
         ),
         tool(
             "remember",

@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use postil_engine::{
-    Caller, DEFAULT_DIFF_LINES, DEFAULT_HITS, Detail, Draft, Engine, Error, Filter, Kind, Notes, Result,
-    Revision, Search, State, SyncMode, text,
+    Caller, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, DEFAULT_HITS, Detail, Draft, Engine, Error,
+    Filter, ImpactRequest, Kind, Notes, Repo, Result, Revision, Search, State, SyncMode, text,
 };
 use serde_json::{Map, Value};
 
@@ -27,7 +27,8 @@ pub(crate) struct Call {
 
 impl Call {
     pub(crate) fn run(&self, tool: &str) -> Result<String> {
-        let targets = [self.list("target")?, self.list("at")?, self.list("path")?].concat();
+        let targets =
+            [self.list("target")?, self.list("at")?, self.list("path")?, self.list("files")?].concat();
         if tool == "repos" {
             return self.repos();
         }
@@ -46,6 +47,7 @@ impl Call {
             "search" => self.search(notes),
             "show" => self.show(notes),
             "context" => self.context(notes),
+            "impact" => self.impact(notes),
             "remember" => self.remember(notes),
             _ => self.notes(notes),
         })?;
@@ -85,6 +87,10 @@ impl Call {
 
     fn required(&self, key: &str) -> Result<String> {
         self.optional(key)?.ok_or_else(|| Error::request(format!("`{key}` is required")))
+    }
+
+    fn flag(&self, key: &str) -> bool {
+        self.arguments.get(key).is_some_and(|value| value == true || value == "true")
     }
 
     fn number(&self, key: &str) -> Result<Option<usize>> {
@@ -160,18 +166,40 @@ impl Call {
     }
 
     fn context(&self, notes: &Notes) -> Result<String> {
+        let budget = self.number("budget")?;
         match (self.optional("topic")?, self.optional("target")?) {
             (Some(_), Some(_)) => Err(Error::request("give `target` or `topic`, not both")),
             (Some(topic), None) => Ok(render::topic(&notes.topic(&topic)?)),
             (None, None) if notes.repo().is_err() && !notes.topics().is_empty() => {
                 Ok(render::topics(&notes.topics()))
             }
-            (None, target) => {
-                let repo = notes.repo()?;
-                let target = repo.target(target.as_ref().map_or(repo.root().as_os_str(), OsStr::new))?;
-                Ok(render::context(&repo.context(&target)?))
+            (None, _) if self.flag("recent") => {
+                Ok(render::recent(&notes.repo()?.recent(DEFAULT_EVENTS, None)?))
+            }
+            (None, None) => {
+                let brief = with_code(notes)?.brief(budget.unwrap_or(DEFAULT_BUDGET))?;
+                Ok(brief.text + &render::partial(&brief.coverage))
+            }
+            (None, Some(target)) => {
+                let repo = with_code(notes)?;
+                Ok(text::within(
+                    &render::context(&repo.context(&repo.target(target.as_ref())?)?),
+                    budget.unwrap_or(usize::MAX),
+                ))
             }
         }
+    }
+
+    fn impact(&self, notes: &Notes) -> Result<String> {
+        let repo = with_code(notes)?;
+        let targets =
+            self.list("files")?.iter().map(|typed| repo.target(typed.as_ref())).collect::<Result<_>>()?;
+        let request = ImpactRequest {
+            targets,
+            intent: self.optional("intent")?,
+            limit: self.number("limit")?.map(|limit| limit.min(MAX_HITS)),
+        };
+        Ok(render::impact(&repo.impact(&request)?, request.intent.is_some()))
     }
 
     fn remember(&self, notes: &Notes) -> Result<String> {
@@ -247,4 +275,10 @@ impl Call {
             None => ["pending", "stale", "duplicates", "patterns"].into_iter().map(view).collect(),
         }
     }
+}
+
+fn with_code<'a>(notes: &Notes<'a>) -> Result<&'a Repo> {
+    let repo = notes.repo()?;
+    repo.sync_code(SyncMode::Full, &|_, _, _| {})?;
+    Ok(repo)
 }

@@ -5,10 +5,30 @@ use crate::dialect::{self, Dialect};
 
 pub struct Language {
     pub name: &'static str,
+    pub ecosystem: Ecosystem,
     /// Extensions, or whole names of files that have none.
     endings: &'static [&'static str],
     pub(crate) dialect: &'static Dialect,
     pub(crate) structure: Structure,
+}
+
+/// Languages whose files import one another and share their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ecosystem {
+    Rust,
+    Python,
+    Node,
+    Go,
+    Jvm,
+    C,
+    DotNet,
+    Ruby,
+    Php,
+    Swift,
+    Dart,
+    Shell,
+    Sql,
+    None,
 }
 
 #[derive(Clone, Copy)]
@@ -19,9 +39,10 @@ pub(crate) enum Structure {
 }
 
 macro_rules! code {
-    ($name:literal, $endings:expr, $dialect:ident, $grammar:expr, $definitions:ident) => {
+    ($name:literal, $ecosystem:ident, $endings:expr, $dialect:ident, $grammar:expr, $definitions:ident) => {
         Language {
             name: $name,
+            ecosystem: Ecosystem::$ecosystem,
             endings: &$endings,
             dialect: &dialect::$dialect,
             structure: Structure::Grammar(|| $grammar.into(), defs::$definitions),
@@ -33,6 +54,7 @@ macro_rules! text {
     ($name:literal, $endings:expr, $dialect:ident, $structure:ident) => {
         Language {
             name: $name,
+            ecosystem: Ecosystem::None,
             endings: &$endings,
             dialect: &dialect::$dialect,
             structure: Structure::$structure,
@@ -42,25 +64,25 @@ macro_rules! text {
 
 #[rustfmt::skip]
 static LANGUAGES: &[Language] = &[
-    code!("Rust", ["rs"], RUST, tree_sitter_rust::LANGUAGE, RUST),
-    code!("Python", ["py", "pyi", "pyw"], PYTHON, tree_sitter_python::LANGUAGE, PYTHON),
-    code!("TypeScript", ["ts", "mts", "cts"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TYPESCRIPT, JAVASCRIPT),
-    code!("TSX", ["tsx"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TSX, JAVASCRIPT),
-    code!("JavaScript", ["js", "jsx", "mjs", "cjs"], JAVASCRIPT, tree_sitter_javascript::LANGUAGE, JAVASCRIPT),
-    code!("Go", ["go"], GO, tree_sitter_go::LANGUAGE, GO),
-    code!("Java", ["java"], JAVA, tree_sitter_java::LANGUAGE, JAVA),
-    code!("C", ["c"], C, tree_sitter_c::LANGUAGE, C),
+    code!("Rust", Rust, ["rs"], RUST, tree_sitter_rust::LANGUAGE, RUST),
+    code!("Python", Python, ["py", "pyi", "pyw"], PYTHON, tree_sitter_python::LANGUAGE, PYTHON),
+    code!("TypeScript", Node, ["ts", "mts", "cts"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TYPESCRIPT, JAVASCRIPT),
+    code!("TSX", Node, ["tsx"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TSX, JAVASCRIPT),
+    code!("JavaScript", Node, ["js", "jsx", "mjs", "cjs"], JAVASCRIPT, tree_sitter_javascript::LANGUAGE, JAVASCRIPT),
+    code!("Go", Go, ["go"], GO, tree_sitter_go::LANGUAGE, GO),
+    code!("Java", Jvm, ["java"], JAVA, tree_sitter_java::LANGUAGE, JAVA),
+    code!("C", C, ["c"], C, tree_sitter_c::LANGUAGE, C),
     // A `.h` file may be either language, and the C++ grammar reads both.
-    code!("C/C++ header", ["h"], C, tree_sitter_cpp::LANGUAGE, C),
-    code!("C++", ["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp"], C, tree_sitter_cpp::LANGUAGE, C),
-    code!("C#", ["cs"], JAVA, tree_sitter_c_sharp::LANGUAGE, JAVA),
-    code!("Ruby", ["rb", "rake", "gemspec", "rakefile"], RUBY, tree_sitter_ruby::LANGUAGE, RUBY),
-    code!("PHP", ["php"], PHP, tree_sitter_php::LANGUAGE_PHP, PHP),
-    code!("Kotlin", ["kt", "kts"], KOTLIN, tree_sitter_kotlin_ng::LANGUAGE, KOTLIN),
-    code!("Swift", ["swift"], KOTLIN, tree_sitter_swift::LANGUAGE, SWIFT),
-    code!("Dart", ["dart"], DART, tree_sitter_dart::LANGUAGE, DART),
-    code!("Bash", ["sh", "bash", "zsh"], SHELL, tree_sitter_bash::LANGUAGE, BASH),
-    code!("SQL", ["sql"], SQL, tree_sitter_sequel::LANGUAGE, SQL),
+    code!("C/C++ header", C, ["h"], C, tree_sitter_cpp::LANGUAGE, C),
+    code!("C++", C, ["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp"], C, tree_sitter_cpp::LANGUAGE, C),
+    code!("C#", DotNet, ["cs"], JAVA, tree_sitter_c_sharp::LANGUAGE, JAVA),
+    code!("Ruby", Ruby, ["rb", "rake", "gemspec", "rakefile"], RUBY, tree_sitter_ruby::LANGUAGE, RUBY),
+    code!("PHP", Php, ["php"], PHP, tree_sitter_php::LANGUAGE_PHP, PHP),
+    code!("Kotlin", Jvm, ["kt", "kts"], KOTLIN, tree_sitter_kotlin_ng::LANGUAGE, KOTLIN),
+    code!("Swift", Swift, ["swift"], KOTLIN, tree_sitter_swift::LANGUAGE, SWIFT),
+    code!("Dart", Dart, ["dart"], DART, tree_sitter_dart::LANGUAGE, DART),
+    code!("Bash", Shell, ["sh", "bash", "zsh"], SHELL, tree_sitter_bash::LANGUAGE, BASH),
+    code!("SQL", Sql, ["sql"], SQL, tree_sitter_sequel::LANGUAGE, SQL),
     text!("Markdown", ["md", "markdown", "mdx", "mdc"], PROSE, Headings),
     text!("reStructuredText", ["rst"], PROSE, Headings),
     text!("YAML", ["yml", "yaml"], YAML, Flat),

@@ -3,6 +3,7 @@
 mod compare;
 mod definitions;
 mod dialect;
+mod facts;
 mod fingerprint;
 mod headings;
 mod language;
@@ -14,9 +15,10 @@ mod patch;
 mod source;
 
 pub use compare::{Comparison, Donor, Fate, Origin};
+pub use facts::{Definition, Effect, Facts, Mention, is_distinctive, name_hash};
 pub use fingerprint::{Fingerprint, Shape};
-pub use language::Language;
-pub use line_diff::edited_lines;
+pub use language::{Ecosystem, Language};
+pub use line_diff::{changed_lines, edited_lines};
 pub use outline::{Lookup, Outline, Symbol, SymbolKind};
 pub use patch::{Patch, patch};
 pub use source::{Source, Span, is_binary};

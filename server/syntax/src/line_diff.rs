@@ -41,6 +41,11 @@ pub(crate) fn hunks(old: &Source, new: &Source) -> Vec<Hunk> {
     diff.hunks().map(|hunk| Hunk { before: shift(hunk.before), after: shift(hunk.after) }).collect()
 }
 
+/// For each hunk, the lines that went and those that came.
+pub fn changed_lines(old: &Source, new: &Source) -> Vec<(Range<u32>, Range<u32>)> {
+    hunks(old, new).into_iter().map(|hunk| (hunk.before, hunk.after)).collect()
+}
+
 /// The lines of `old` that an edit is about. An insertion is about the line that opens its block, if any.
 pub fn edited_lines(old: &Source, new: &Source) -> Vec<Range<u32>> {
     let lines = |hunk: Hunk| {

@@ -266,7 +266,11 @@ fn name_of(definition: Node) -> Option<Node> {
     let mut node = definition;
     loop {
         let field = NAME_FIELDS.iter().find_map(|field| node.child_by_field_name(field));
-        node = field.or_else(|| node.named_children(&mut node.walk()).find(leads_to_name))?;
+        let declared_type = node.child_by_field_name("type");
+        node = field.or_else(|| {
+            node.named_children(&mut node.walk())
+                .find(|child| Some(*child) != declared_type && leads_to_name(child))
+        })?;
         if is_name(node) {
             return Some(node);
         }

@@ -30,8 +30,8 @@
 const MEASURES = [
   // Rounded as it is displayed, so that a file shown as 0 is also coloured and ranked as 0.
   { label: "Recent activity", of: (file) => Math.round(file.activity * 100) / 100 },
-  { label: "Fixes", of: (file) => file.fixes },
-  { label: "Commits", of: (file) => file.commits },
+  { label: "Recent fixes", of: (file) => file.fixes },
+  { label: "Recent commits", of: (file) => file.commits },
   { label: "Dependents", of: (file) => file.dependents },
   { label: "Reach", of: (file) => file.reach },
   { label: "Notes", of: (file) => file.notes.length },

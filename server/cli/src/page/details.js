@@ -204,8 +204,8 @@ function fileDetails(index, file) {
     facts([
       ["Role", file.role],
       ["Lines", file.lines],
-      ["Commits", file.commits],
-      ["Fixes", file.fixes],
+      ["Recent commits", file.commits],
+      ["Recent fixes", file.fixes],
       ["Recent activity", file.activity],
       ["Direct dependents", file.dependents],
       ["Reach (direct or not)", file.reach],

@@ -91,7 +91,7 @@ pub(crate) fn context(context: &Context) -> String {
         let row = |partner: &Partner| {
             format!(
                 "{INDENT}{} {}\n",
-                plain(&partner.path),
+                plain(partner.name()),
                 Style::Dim.paint(format!("({} of {} commits)", partner.together, partner.of))
             )
         };
@@ -118,6 +118,7 @@ pub(crate) fn context(context: &Context) -> String {
         titled("Recent reasons", context.reasons.iter().map(reason).collect()),
         titled("Usually changes with", files(&context.co_changes.changes_with)),
         titled("Tests", files(&context.co_changes.tests)),
+        super::project::links(&context.links, context.target.is_folder),
         partial(&context.coverage),
     ])
 }

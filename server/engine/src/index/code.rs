@@ -1,7 +1,7 @@
-//! The code of HEAD, for search. Only a file whose blob is new is read.
+//! The code of HEAD, for search and the graph. Only a file whose blob is new is read.
 
-use postil_git::{Oid, Reader, RepoPath};
-use postil_syntax::{Source, Symbol};
+use postil_git::{Change, Oid, Reader, RepoPath};
+use postil_syntax::{Facts, Source, Symbol};
 use rusqlite::{Connection, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -9,7 +9,9 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::exclusions::{self, Exclusions, Verdict};
 use super::history::Writer;
 use super::{Index, Progress, SyncMode, oid_at, path_at};
+use crate::graph::Packages;
 use crate::settings::Code;
+use crate::versions::Version;
 use crate::{Repo, Result, parallel, rules, words};
 
 const BATCH: usize = 64;
@@ -36,6 +38,7 @@ struct Wanted {
 #[derive(Default)]
 struct Read {
     symbols: Vec<Symbol>,
+    facts: Option<Facts>,
     /// For `path_text`, `symbol_text` and `code_text`.
     texts: [String; 3],
     is_missing: bool,
@@ -68,7 +71,8 @@ impl Repo {
         }
         let Some(_lock) = self.indexer_lock("lock", mode, progress)? else { return Ok(0) };
         let (index, settings) = (self.index()?, &self.settings.code);
-        let wanted = self.wanted_files()?;
+        let files = self.reader.diff(None, Some(self.head()?.tree))?;
+        let wanted = self.wanted_files(&files)?;
         let mut ids: FxHashMap<i64, u32> = index
             .rows("SELECT key, id FROM documents", [], |row| Ok((row.get(0)?, row.get(1)?)))?
             .into_iter()
@@ -104,26 +108,49 @@ impl Repo {
         let transaction = index.db.unchecked_transaction()?;
         let state = if is_whole { self.code_state()? } else { 0 };
         transaction.execute(
-            "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?)",
-            (self.worktree_key(), state, members),
+            "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?)",
+            (
+                self.worktree_key(),
+                state,
+                members,
+                serde_json::to_string(&Packages::of(&self.reader, &files)).unwrap_or_default(),
+            ),
         )?;
         drop_unused(index, ids.into_values())?;
         transaction.commit()?;
         Ok(done)
     }
 
-    fn wanted_files(&self) -> Result<Vec<Wanted>> {
+    pub(crate) fn packages(&self) -> Result<Packages> {
+        let stored = self.index()?.row(
+            "SELECT packages FROM checkouts WHERE worktree = ?",
+            [self.worktree_key()],
+            |row| row.get::<_, String>(0),
+        )?;
+        Ok(stored.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default())
+    }
+
+    /// The facts of a file as it stands in the work tree. `None` if it is gone, or of a kind that is not indexed.
+    pub(crate) fn working_facts(&self, path: &RepoPath) -> Result<Option<Facts>> {
         let settings = &self.settings.code;
-        let files = self.reader.diff(None, Some(self.head()?.tree))?;
-        let exclusions = Exclusions::of(&self.reader, &files, settings)?;
-        let wanted = files.into_iter().filter_map(|file| {
+        let verdict = Exclusions::of(&self.reader, &[], settings)?.judge(path);
+        let source = self.read(Version::Working, path)?.filter(|source| {
+            verdict != Verdict::Out && source.bytes().len() <= settings.max_file_kb as usize * 1024
+        });
+        Ok(source.filter(|source| is_searched(path, source, verdict, settings)).map(|source| source.facts()))
+    }
+
+    fn wanted_files(&self, files: &[Change]) -> Result<Vec<Wanted>> {
+        let settings = &self.settings.code;
+        let exclusions = Exclusions::of(&self.reader, files, settings)?;
+        let wanted = files.iter().filter_map(|file| {
             let (blob, verdict) = (file.new?.file()?, exclusions.judge(&file.path));
             let seed = xxh3_64(
                 format!("{blob}{verdict:?}{} {}", settings.max_file_kb, settings.max_line_length).as_bytes(),
             );
             (verdict != Verdict::Out).then(|| Wanted {
                 key: xxh3_64_with_seed(file.path.as_bytes(), seed) as i64,
-                path: file.path,
+                path: file.path.clone(),
                 blob,
                 verdict,
             })
@@ -154,6 +181,12 @@ impl Repo {
     }
 }
 
+fn is_searched(path: &RepoPath, source: &Source, verdict: Verdict, settings: &Code) -> bool {
+    let language = source.language();
+    (language.is_code() || language.is_document() || rules::is_rule_file(path))
+        && exclusions::admits(source.bytes(), language, verdict, settings)
+}
+
 fn read(reader: &Reader, file: &Wanted, settings: &Code) -> Result<Read> {
     let bytes = match reader.blob_within(file.blob, settings.max_file_kb as usize * 1024) {
         Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => {
@@ -164,16 +197,19 @@ fn read(reader: &Reader, file: &Wanted, settings: &Code) -> Result<Read> {
     let Some(source) = bytes.map(|bytes| Source::new(file.path.file_name(), bytes)) else {
         return Ok(Read::default());
     };
-    let language = source.language();
-    let is_searched = language.is_code() || language.is_document() || rules::is_rule_file(&file.path);
-    if !is_searched || !exclusions::admits(source.bytes(), language, file.verdict, settings) {
+    if !is_searched(&file.path, &source, file.verdict, settings) {
         return Ok(Read::default());
     }
     let symbols = source.outline().symbols.clone();
     let names: Vec<&str> = symbols.iter().map(Symbol::short_name).collect();
     let path = words::indexed(&file.path.to_string(), true);
     let code = format!("{path}{}", words::indexed(&String::from_utf8_lossy(source.bytes()), false));
-    Ok(Read { texts: [path, words::indexed(&names.join(" "), false), code], symbols, is_missing: false })
+    Ok(Read {
+        texts: [path, words::indexed(&names.join(" "), false), code],
+        symbols,
+        facts: Some(source.facts()),
+        is_missing: false,
+    })
 }
 
 fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> rusqlite::Result<u32> {
@@ -193,6 +229,7 @@ fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> ru
             params![id, position as i64, symbol.name, symbol.line, symbol.lines.start, symbol.lines.end];
         db.prepare_cached("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?)")?.execute(values)?;
     }
+    read.facts.iter().try_for_each(|facts| super::facts::write(db, id, facts))?;
     Ok(id as u32)
 }
 
@@ -209,9 +246,10 @@ fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Result<()> {
             index.db.execute("DELETE FROM checkouts WHERE worktree = ?", [worktree])?;
         }
     }
-    let columns = TEXT_TABLES
-        .map(|table| (table, "rowid"))
-        .into_iter()
-        .chain([("symbols", "document_id"), ("documents", "id")]);
+    let columns = TEXT_TABLES.map(|table| (table, "rowid")).into_iter().chain([
+        ("symbols", "document_id"),
+        ("facts", "document_id"),
+        ("documents", "id"),
+    ]);
     index.delete(columns, &all.filter(|id| !used.contains(id)).collect::<Vec<_>>())
 }

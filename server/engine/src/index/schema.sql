@@ -90,7 +90,13 @@ CREATE VIRTUAL TABLE symbol_text USING fts5(words, content = '', contentless_del
 CREATE VIRTUAL TABLE code_text USING fts5(words, content = '', contentless_delete = 1, tokenize = ascii);
 
 -- Each worktree's documents, as packed ids, and a hash of the tree and settings that they stand for.
-CREATE TABLE checkouts (worktree TEXT PRIMARY KEY, state INTEGER NOT NULL, documents BLOB NOT NULL);
+CREATE TABLE checkouts (
+    worktree TEXT PRIMARY KEY,
+    state INTEGER NOT NULL,
+    documents BLOB NOT NULL,
+    -- What its manifests say of where imports lead, as JSON.
+    packages TEXT NOT NULL
+);
 
 -- The commits whose symbols have been read.
 CREATE TABLE deepened (commit_id INTEGER PRIMARY KEY);
@@ -103,3 +109,16 @@ CREATE TABLE symbol_changes (
 ) WITHOUT ROWID;
 -- Apart, so that a commit which removed a function is not buried under those that merely edited it.
 CREATE VIRTUAL TABLE change_text USING fts5(came_or_went, changed, content = '', contentless_delete = 1, tokenize = ascii);
+
+-- The project's graph, file by file: what each document imports, defines and names. See `Graph`.
+CREATE TABLE facts (
+    document_id INTEGER PRIMARY KEY,
+    imports TEXT NOT NULL,
+    definitions TEXT NOT NULL,
+    mentions BLOB NOT NULL,
+    supertypes TEXT NOT NULL,
+    effects INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    lines INTEGER NOT NULL,
+    bytes INTEGER NOT NULL
+);

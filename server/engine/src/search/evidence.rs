@@ -81,13 +81,8 @@ impl Repo {
 
     pub(super) fn commit_hit(&self, oid: Oid, query: &Query) -> Result<CommitHit> {
         let id = self.index()?.commit_id(oid)?.unwrap_or_default();
-        let sql = "SELECT p.path FROM changes x JOIN paths p ON p.id = x.path_id WHERE x.commit_id = ? ORDER BY p.path";
         let symbols = self.matching_symbols(id, query)?.into_iter().map(|(_, symbol)| symbol).collect();
-        Ok(CommitHit {
-            commit: self.commit(oid)?,
-            files: self.index()?.rows(sql, [id], |row| path_at(row, 0))?,
-            symbols,
-        })
+        Ok(CommitHit { commit: self.commit(oid)?, files: self.files_of_commit(oid)?, symbols })
     }
 
     pub(super) fn file_hit(&self, document: Document, query: &Query, detail: Detail) -> Result<FileHit> {

@@ -141,6 +141,25 @@ impl Repo {
         Ok(())
     }
 
+    /// Commits that have the query's words, best first, with their ranks, sizes and a vote from 0 to 1.
+    pub(crate) fn voters(&self, query: &Query) -> Result<Vec<(u32, i64, f32, f32)>> {
+        let (index, lineage, bulk) =
+            (self.index()?, self.lineage()?, self.settings.history.bulk_commit_files);
+        let sql = "SELECT c.id, c.rank, c.files, t.score FROM (SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text
+            WHERE commit_text MATCH ? ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid WHERE c.files BETWEEN 1 AND ? ORDER BY t.score DESC";
+        let mut voters = index.rows(sql, (query.expression(), 2 * VOTERS as u32, bulk), |row| {
+            Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?, row.get::<_, f32>(3)?))
+        })?;
+        voters.retain(|&(id, ..)| lineage.reaches(id));
+
+        let best = voters.first().map_or(1.0, |&(.., score)| score);
+        Ok(voters
+            .into_iter()
+            .take(VOTERS)
+            .map(|(id, rank, size, score)| (id, rank, size, (score / best).powi(3)))
+            .collect())
+    }
+
     /// Commits with the query's words vote for the files they touched, and the latest commits for theirs.
     fn add_past_commits(
         &self,
@@ -148,14 +167,13 @@ impl Repo {
         by_path: &FxHashMap<u32, usize>,
         files: &mut [Ranked],
     ) -> Result<()> {
-        let (index, lineage, renames, bulk) =
-            (self.index()?, self.lineage()?, self.renames()?, self.settings.history.bulk_commit_files);
+        let (index, lineage, bulk) =
+            (self.index()?, self.lineage()?, self.settings.history.bulk_commit_files);
         let files_of = |commit: u32, rank: i64| -> Result<Vec<usize>> {
-            let paths =
-                index.rows("SELECT path_id FROM changes WHERE commit_id = ?", [commit], |row| row.get(0))?;
-            Ok(paths
-                .into_iter()
-                .filter_map(|path| by_path.get(&renames.follow(path, rank)).copied())
+            Ok(self
+                .present_paths(commit, rank)?
+                .iter()
+                .filter_map(|path| by_path.get(path).copied())
                 .collect())
         };
         let sql =
@@ -172,15 +190,8 @@ impl Repo {
             }
         }
 
-        let sql = "SELECT c.id, c.rank, c.files, t.score FROM (SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text
-            WHERE commit_text MATCH ? ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid WHERE c.files BETWEEN 1 AND ? ORDER BY t.score DESC";
-        let mut voters = index.rows(sql, (query.expression(), 2 * VOTERS as u32, bulk), |row| {
-            Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?, row.get::<_, f32>(3)?))
-        })?;
-        voters.retain(|&(id, ..)| lineage.reaches(id));
-        let best = voters.first().map_or(1.0, |&(.., score)| score);
-        for (id, rank, size, score) in voters.into_iter().take(VOTERS) {
-            let vote = (score / best).powi(3) / size.sqrt();
+        for (id, rank, size, fit) in self.voters(query)? {
+            let vote = fit / size.sqrt();
             let age = recent.partition_point(|&(_, other, _)| other > rank);
             for at in files_of(id, rank)? {
                 let signals = &mut files[at].signals;

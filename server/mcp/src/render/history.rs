@@ -4,7 +4,7 @@ use super::{capped, name, notes};
 
 const MAX_COMMITS: usize = 6;
 
-fn heading(commit: &Commit) -> String {
+pub(super) fn heading(commit: &Commit) -> String {
     let pull_request =
         commit.pull_request.as_ref().map(|pr| format!(" PR #{}", pr.number)).unwrap_or_default();
     let agent = commit.agent.as_ref().map(|agent| format!(" with {}", name(agent))).unwrap_or_default();
@@ -26,7 +26,7 @@ fn with_reason(commit: &Commit) -> String {
     [heading(commit)].into_iter().chain(reason).chain(trailers).collect()
 }
 
-pub(super) fn partial(coverage: &Coverage) -> String {
+pub(crate) fn partial(coverage: &Coverage) -> String {
     coverage.partial_reason.map(|reason| format!("Partial: {reason}.\n")).unwrap_or_default()
 }
 
@@ -69,7 +69,7 @@ pub(crate) fn context(context: &Context) -> String {
     let files = |title: &str, partners: &[Partner]| {
         let listed: Vec<String> = partners
             .iter()
-            .map(|partner| format!("{} ({}/{})", name(&partner.path), partner.together, partner.of))
+            .map(|partner| format!("{} ({}/{})", name(partner.name()), partner.together, partner.of))
             .collect();
         if listed.is_empty() { String::new() } else { format!("{title}: {}\n", listed.join(", ")) }
     };
@@ -85,6 +85,7 @@ pub(crate) fn context(context: &Context) -> String {
         context.reasons.iter().map(with_reason).collect(),
         files("Changes with", &context.co_changes.changes_with),
         files("Tests", &context.co_changes.tests),
+        super::project::links(&context.links, context.target.is_folder),
         partial(&context.coverage),
     ]
     .concat()

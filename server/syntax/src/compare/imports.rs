@@ -1,4 +1,4 @@
-//! Finds imports whose names were only put in another order, as formatters do.
+//! Finds imported names that were only put in another order or on lines of their own, as formatters do.
 
 use std::ops::Range;
 
@@ -55,7 +55,13 @@ impl Aligner<'_> {
             else {
                 continue;
             };
+            // A name on a line of its own is old if it came from the same module before, whatever joined it since.
+            let number = self.lines[index].number;
+            let own = [statement.start, number].map(|line| self.new.sorted_words(&(line..line + 1))).concat();
             let words = self.new.sorted_words(&statement);
+            let is_same = |before: Vec<u64>| {
+                before == words || (number > statement.start && own.iter().all(|word| before.contains(word)))
+            };
             let holders = self
                 .old_side
                 .tokens()
@@ -64,7 +70,7 @@ impl Aligner<'_> {
                 .map(|token| token.line);
             if let Some(line) = holders
                 .into_iter()
-                .find(|&line| old.import_at(line).is_some_and(|lines| old.sorted_words(&lines) == words))
+                .find(|&line| old.import_at(line).is_some_and(|lines| is_same(old.sorted_words(&lines))))
             {
                 let (place, within) =
                     (self.old_side.at(old.tokens_on(Layer::Code, &(line..line + 1))), self.old_side.clone());

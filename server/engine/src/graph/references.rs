@@ -1,0 +1,214 @@
+//! Links from where a name is used to where it is defined.
+//!
+//! Names are matched without types, so one counts only where the language lets the file see it, or where
+//! it is unusual and has one home.
+
+use std::collections::BTreeMap;
+
+use postil_syntax::{Definition, Ecosystem, Mention, is_distinctive, name_hash};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::imports::Imported;
+use super::{Edge, EdgeKind, Node, Role};
+use crate::paths;
+
+/// A name with more homes than this, such as `new`, points nowhere.
+const MAX_HOMES: usize = 3;
+const MAX_NAMED: usize = 3;
+
+pub(super) struct Names<'a> {
+    nodes: &'a [Node],
+    homes: FxHashMap<u32, Homes<'a>>,
+}
+
+#[derive(Default)]
+struct Homes<'a> {
+    definitions: Vec<(usize, &'a Definition)>,
+    /// How many files have the name.
+    users: u32,
+}
+
+/// The files whose names one file can have got.
+struct Sight {
+    imported: FxHashSet<usize>,
+    /// Imported by those, so that their values and methods can be met.
+    near: FxHashSet<usize>,
+}
+
+/// A file that passes on what it imports.
+fn is_facade(node: &Node) -> bool {
+    let stem = node.path.file_name().split(|&byte| byte == b'.').next().unwrap_or_default();
+    node.ecosystem != Ecosystem::Go && matches!(stem, b"__init__" | b"index" | b"lib" | b"mod")
+}
+
+/// A name that one file takes from another, and how much that says.
+type Use<'a> = (f32, &'a Definition, u8);
+
+impl<'a> Names<'a> {
+    pub(super) fn new(nodes: &'a [Node]) -> Self {
+        let mut homes: FxHashMap<u32, Homes> = FxHashMap::default();
+        for (at, node) in nodes.iter().enumerate() {
+            for definition in &node.facts.definitions {
+                homes
+                    .entry(name_hash(definition.name.as_bytes()))
+                    .or_default()
+                    .definitions
+                    .push((at, definition));
+            }
+        }
+        for mention in nodes.iter().flat_map(|node| &node.facts.mentions) {
+            homes.entry(mention.name).and_modify(|homes| homes.users += 1);
+        }
+        Self { nodes, homes }
+    }
+
+    /// Every edge that starts at a file's own text.
+    pub(super) fn edges(&self, from: usize, all: &[Vec<Imported>]) -> Vec<Edge> {
+        let (node, imports) = (&self.nodes[from], &all[from]);
+        if paths::is_changelog(&node.path) {
+            return Vec::new();
+        }
+        let files_of = |at: usize| all[at].iter().flat_map(|import| &import.files).copied();
+        let mut sight = Sight { imported: files_of(from).collect(), near: FxHashSet::default() };
+        for at in files_of(from).filter(|_| node.role != Role::Document) {
+            if is_facade(&self.nodes[at]) { &mut sight.imported } else { &mut sight.near }
+                .extend(files_of(at));
+        }
+        let uses = self.uses(from, &sight);
+        let kind_of = |plain: EdgeKind| match node.role {
+            Role::Document if paths::is_specification(&node.path) => EdgeKind::Specifies,
+            Role::Document => EdgeKind::Documents,
+            _ => plain,
+        };
+        let mut edges: BTreeMap<(usize, EdgeKind), Edge> = BTreeMap::new();
+        let mut add = |to: usize, kind: EdgeKind, count: u32, strength: f32, evidence: String| {
+            let edge =
+                edges.entry((to, kind)).or_insert(Edge { from, to, kind, count: 0, strength: 0.0, evidence });
+            (edge.count, edge.strength) = (edge.count + count, edge.strength + strength);
+        };
+        for import in imports {
+            let mut used: Vec<usize> = import
+                .files
+                .iter()
+                .copied()
+                .filter(|to| !import.is_package || uses.contains_key(to))
+                .collect();
+            // Go has no unused import, so one whose names we missed still counts.
+            used.extend(import.files.first().filter(|_| used.is_empty() && node.ecosystem == Ecosystem::Go));
+            let written = if node.ecosystem == Ecosystem::Rust {
+                import.written.replace('.', "::")
+            } else {
+                import.written.to_owned()
+            };
+            used.into_iter().for_each(|to| add(to, kind_of(EdgeKind::Imports), 1, 1.0, written.clone()));
+        }
+        for (&to, names) in &uses {
+            let listed = |names: &[&Use]| {
+                names
+                    .iter()
+                    .take(MAX_NAMED)
+                    .map(|(_, own, _)| own.name.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            };
+            let mut names: Vec<&Use> = names.iter().collect();
+            names.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.name.cmp(&b.1.name)));
+            let (count, strength) =
+                (names.iter().map(|used| u32::from(used.2)).sum(), names.iter().map(|used| used.0).sum());
+            add(to, kind_of(EdgeKind::References), count, strength, listed(&names));
+            names.retain(|(_, own, _)| own.is_type && node.facts.supertypes.contains(&own.name));
+            if !names.is_empty() {
+                add(to, EdgeKind::Inherits, names.len() as u32, 1.0, listed(&names));
+            }
+        }
+        edges.into_values().collect()
+    }
+
+    fn uses(&self, from: usize, sight: &Sight) -> BTreeMap<usize, Vec<Use<'a>>> {
+        let (node, mut uses) = (&self.nodes[from], BTreeMap::<usize, Vec<Use>>::new());
+        for mention in node.facts.mentions.iter().filter(|mention| mention.in_code) {
+            let Some(homes) = self.homes.get(&mention.name) else { continue };
+            // Its own, unless it only declares or overrides what is elsewhere; that shows as an import.
+            if homes.definitions.binary_search_by_key(&from, |&(at, _)| at).is_ok() {
+                continue;
+            }
+            let may_use = |&&(at, _): &&(usize, &Definition)| {
+                let other = &self.nodes[at];
+                (other.ecosystem == node.ecosystem || node.role == Role::Document)
+                    && (other.role != Role::Test || node.role == Role::Test)
+            };
+            let possible: Vec<(usize, &Definition)> =
+                homes.definitions.iter().filter(may_use).copied().collect();
+            let seen = possible
+                .iter()
+                .copied()
+                .filter(|&(at, own)| self.sees(node, at, own, mention, &sight.imported));
+            let mut meant: Vec<(usize, &Definition)> = seen.collect();
+            // A C function is declared in one file and defined in another.
+            if meant.is_empty() || node.ecosystem == Ecosystem::C {
+                let most = if node.ecosystem == Ecosystem::C { MAX_HOMES } else { 1 };
+                if possible.len() <= most
+                    && possible.iter().all(|&(at, own)| {
+                        is_unmistakable(node, &self.nodes[at], own, sight.near.contains(&at))
+                    })
+                {
+                    meant = possible;
+                }
+            }
+            let weight =
+                (1.0 + self.nodes.len() as f32 / homes.users.max(1) as f32).ln() / meant.len() as f32;
+            for &(at, own) in meant.iter().filter(|_| meant.len() <= MAX_HOMES) {
+                uses.entry(at).or_default().push((
+                    weight * if own.is_member && !own.is_type { 0.6 } else { 1.0 },
+                    own,
+                    mention.count,
+                ));
+            }
+        }
+        uses
+    }
+
+    fn sees(
+        &self,
+        node: &Node,
+        at: usize,
+        own: &Definition,
+        mention: &Mention,
+        imported: &FxHashSet<usize>,
+    ) -> bool {
+        let other = &self.nodes[at];
+        let is_plain_member = own.is_member && !is_distinctive(&own.name);
+        let in_package = matches!(
+            node.ecosystem,
+            Ecosystem::Go | Ecosystem::Jvm | Ecosystem::DotNet | Ecosystem::Swift | Ecosystem::Php
+        ) && node.folder() == other.folder();
+        match node.ecosystem {
+            _ if is_plain_member => false,
+            Ecosystem::Go if in_package => mention.is_bare || own.is_member,
+            Ecosystem::Go => imported.contains(&at) && own.name.starts_with(char::is_uppercase),
+            _ => imported.contains(&at) || (in_package && (own.is_type || !own.is_member)),
+        }
+    }
+}
+
+fn is_unmistakable(user: &Node, home: &Node, own: &Definition, is_near: bool) -> bool {
+    let is_capitalised_type = own.is_type && !own.is_member && own.name.starts_with(char::is_uppercase);
+    match user.ecosystem {
+        // One test's helpers are no other's.
+        _ if home.role == Role::Test && home.folder() != user.folder() => false,
+        Ecosystem::Sql => true,
+        // A Rust path needs no import.
+        Ecosystem::Rust if !own.is_member => is_distinctive(&own.name),
+        Ecosystem::Go
+        | Ecosystem::Jvm
+        | Ecosystem::Node
+        | Ecosystem::Python
+        | Ecosystem::Dart
+        | Ecosystem::Rust => {
+            own.is_member
+                && is_distinctive(&own.name)
+                && (is_near || (user.ecosystem == Ecosystem::Jvm && home.folder() == user.folder()))
+        }
+        _ => is_distinctive(&own.name) || is_capitalised_type,
+    }
+}

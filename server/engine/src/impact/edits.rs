@@ -1,0 +1,86 @@
+//! What a diff, or a target within a file, says beyond the file's name.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use postil_git::RepoPath;
+use postil_syntax::{Mention, Source, changed_lines, is_binary};
+
+use crate::versions::Version;
+use crate::why::Depth;
+use crate::{Part, Repo, Result, Target};
+
+const MAX_SYMBOLS: usize = 12;
+
+#[derive(Default)]
+pub(super) struct Edit {
+    /// The innermost symbols that changed, came or went, by their whole names.
+    pub symbols: Vec<String>,
+    /// The names on the changed lines.
+    pub mentions: Vec<Mention>,
+    /// The commits that shaped those symbols before, newest first.
+    pub commits: Vec<u32>,
+}
+
+impl Repo {
+    /// `None` for a whole file that has not changed.
+    pub(super) fn edit_of(&self, target: &Target) -> Result<Option<Edit>> {
+        let read = |version| {
+            Ok::<_, crate::Error>(
+                self.read(version, &target.path)?
+                    .unwrap_or_else(|| self.engine.source(&target.path, Vec::new())),
+            )
+        };
+        let (old, new) = (read(Version::Tree(self.head()?.tree))?, read(Version::Working)?);
+        match self.locate(target)?.1.filter(|_| target.part != Part::File) {
+            Some(lines) => self.edit(&target.path, [(&new, vec![lines]), (&new, Vec::new())]),
+            None => self.edit_between(&target.path, &old, &new),
+        }
+    }
+
+    pub(super) fn edit_between(
+        &self,
+        path: &RepoPath,
+        old: &Arc<Source>,
+        new: &Arc<Source>,
+    ) -> Result<Option<Edit>> {
+        if is_binary(old.bytes()) || is_binary(new.bytes()) {
+            return Ok(None);
+        }
+        let (before, after) = changed_lines(old, new).into_iter().unzip();
+        self.edit(path, [(old, before), (new, after)])
+    }
+
+    fn edit(&self, path: &RepoPath, sides: [(&Arc<Source>, Vec<Range<u32>>); 2]) -> Result<Option<Edit>> {
+        let mut edit = Edit::default();
+        for (source, ranges) in &sides {
+            edit.mentions.extend(source.mentions(ranges));
+            let lines = ranges.iter().cloned().flatten().filter(|&line| source.has_code(line));
+            edit.symbols.extend(
+                lines.filter_map(|line| source.outline().at_line(line)).map(|symbol| symbol.name.clone()),
+            );
+        }
+        edit.mentions.sort_by_key(|mention| mention.name);
+        edit.mentions.dedup_by_key(|mention| mention.name);
+        edit.symbols.sort();
+        edit.symbols.dedup();
+        if let Some(source) = self.read(Version::Tree(self.head()?.tree), path)? {
+            let symbols = &source.outline().symbols;
+            // A class is the innermost symbol of its own first line, but its history is all its methods'.
+            let is_leaf =
+                |at: usize| symbols.get(at + 1).is_none_or(|next| next.bytes.start >= symbols[at].bytes.end);
+            let known =
+                (0..symbols.len()).filter(|&at| is_leaf(at) && edit.symbols.contains(&symbols[at].name));
+            let lines: Vec<Range<u32>> =
+                known.take(MAX_SYMBOLS).map(|at| symbols[at].lines.clone()).collect();
+            for commit in self
+                .tolerate(self.line_history(path, &source, &lines, Depth::Whole))?
+                .unwrap_or_default()
+                .commits
+            {
+                edit.commits.extend(self.index()?.commit_id(commit)?);
+            }
+        }
+        Ok((!edit.mentions.is_empty()).then_some(edit))
+    }
+}

@@ -1,0 +1,106 @@
+//! Scores `impact` on a repository's own history: index the past, then give one file of each later change.
+
+use std::collections::BTreeSet;
+
+use postil_git::{Oid, RepoPath};
+use serde::Serialize;
+
+use super::ranker::{Given, Ranker};
+use super::weights::{Mode, Signal, WEIGHTS};
+use crate::replay::{Case, Replay, is_source};
+use crate::versions::Version;
+use crate::{Progress, Repo, Result};
+
+const MAX_SAMPLED: usize = 80;
+
+/// Each figure is the share of changes for which another of their source files was among the first five.
+#[derive(Debug, Serialize)]
+pub struct ImpactEvaluation {
+    /// The last commit that the index was shown.
+    pub cut: Oid,
+    pub changes: usize,
+    pub hit_at_5: f32,
+    pub with_intent_hit_at_5: f32,
+    pub with_diff_hit_at_5: f32,
+    pub with_both_hit_at_5: f32,
+    pub co_change_only_hit_at_5: f32,
+    /// For fitting weights: the signals' names, and each question's best candidates with whether they changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<Vec<(bool, Vec<f32>)>>,
+}
+
+impl Repo {
+    pub fn evaluate_impact(&self, with_samples: bool, progress: Progress) -> Result<ImpactEvaluation> {
+        let Replay { past, cases, .. } = &self.replay(progress)?;
+        let ranker = Ranker::new(past)?;
+        let modes = [(false, false), (true, false), (false, true), (true, true)]
+            .map(|(has_intent, has_edit)| Mode { has_intent, has_edit });
+        let (mut hits, mut samples) = ([0_u32; 5], Vec::new());
+        for (done, case) in cases.iter().enumerate() {
+            progress("changes", done, cases.len());
+            let sources: Vec<&RepoPath> = case.files.iter().filter(|path| is_source(path)).collect();
+            let given = past.given(case, sources[usize::from(case.commit.as_bytes()[0]) % sources.len()])?;
+            let ranking = ranker
+                .rank(Some(&given), ranker.intent(&crate::text::clip(&case.subject, 1000))?.as_ref())?;
+            let has_changed = |at: usize| case.files.contains(ranker.path(at));
+            let orders =
+                modes.map(|mode| ranking.in_order(mode).into_iter().map(|(_, at)| at).collect::<Vec<_>>());
+            let mut by_count: Vec<usize> = orders[0]
+                .iter()
+                .copied()
+                .filter(|&at| ranking.signals[at][Signal::TogetherCount] > 0.0)
+                .collect();
+            by_count.sort_by(|&a, &b| {
+                ranking.signals[b][Signal::TogetherCount]
+                    .total_cmp(&ranking.signals[a][Signal::TogetherCount])
+                    .then(a.cmp(&b))
+            });
+            for (hits, order) in hits.iter_mut().zip(orders.iter().chain([&by_count])) {
+                let listed = order
+                    .iter()
+                    .copied()
+                    .filter(|&at| is_source(ranker.path(at)) && !ranking.reasons(at, false).is_empty());
+                *hits += u32::from(listed.take(5).any(has_changed));
+            }
+            if with_samples {
+                let best = orders.iter().flat_map(|order| order.iter().take(MAX_SAMPLED));
+                let sampled: BTreeSet<usize> =
+                    best.chain(orders[0].iter().filter(|&&at| has_changed(at))).copied().collect();
+                samples.push(
+                    sampled.into_iter().map(|at| (has_changed(at), ranking.signals[at].0.to_vec())).collect(),
+                );
+            }
+        }
+        let [alone, with_intent, with_diff, with_both, co_change] =
+            hits.map(|count| count as f32 / cases.len() as f32);
+        Ok(ImpactEvaluation {
+            cut: past.head()?.id,
+            changes: cases.len(),
+            hit_at_5: alone,
+            with_intent_hit_at_5: with_intent,
+            with_diff_hit_at_5: with_diff,
+            with_both_hit_at_5: with_both,
+            co_change_only_hit_at_5: co_change,
+            signals: WEIGHTS
+                .iter()
+                .filter(|_| with_samples)
+                .map(|(signal, _)| format!("{signal:?}"))
+                .collect(),
+            samples,
+        })
+    }
+
+    /// One file of a later change, with that change's diff of it.
+    fn given(&self, case: &Case, path: &RepoPath) -> Result<Given> {
+        let commit = self.reader.header(case.commit)?;
+        let parent = commit.parents.first().map(|&parent| self.reader.header(parent)).transpose()?;
+        let old = parent.map(|parent| self.read(Version::Tree(parent.tree), path)).transpose()?.flatten();
+        let versions = old.zip(self.read(Version::Tree(commit.tree), path)?);
+        Ok(Given {
+            path: path.clone(),
+            edit: versions.map(|(old, new)| self.edit_between(path, &old, &new)).transpose()?.flatten(),
+        })
+    }
+}

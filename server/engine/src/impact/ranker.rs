@@ -1,0 +1,152 @@
+//! The candidates of `impact`, and all that is known of them before any file is given.
+
+use postil_git::RepoPath;
+use postil_syntax::{Facts, Language, name_hash};
+use rustc_hash::FxHashMap;
+
+use super::edits::Edit;
+use super::likeness::{Term, Vocabulary};
+use super::ranking::Ranking;
+use super::weights::{Mode, Signal as S, Signals, WEIGHTS};
+use crate::graph::{Graph, Habits, Node, Role, subject_of};
+use crate::search::{Query, Ranked};
+use crate::versions::Version;
+use crate::{Repo, Result, words};
+
+pub(super) struct Given {
+    pub path: RepoPath,
+    pub edit: Option<Edit>,
+}
+
+pub(super) struct Intent {
+    pub files: Vec<Ranked>,
+    /// How well each past commit's message fits, from 0 to 1.
+    pub votes: FxHashMap<u32, f32>,
+}
+
+pub(super) struct Ranker<'a> {
+    repo: &'a Repo,
+    /// After its own nodes come the other files that history knows, such as manifests, in no order.
+    pub graph: Graph,
+    indexed: usize,
+    pub habits: Habits,
+    pub places: FxHashMap<u32, usize>,
+    pub names: Vocabulary,
+    pub path_words: Vocabulary,
+    pub subjects: Vec<String>,
+    /// The signals that depend on the candidate alone.
+    standing: Vec<Signals>,
+}
+
+pub(super) fn path_terms(path: &str) -> impl Iterator<Item = Term> + use<> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let mut terms: FxHashMap<u32, u8> = FxHashMap::default();
+    for (text, count) in [(folder, 1), (name.split('.').next().unwrap_or(name), 3)] {
+        terms.extend(words::stems(text).iter().map(|stem| (name_hash(stem.as_bytes()), count)));
+    }
+    terms.into_iter()
+}
+
+pub(super) fn terms(mentions: &[postil_syntax::Mention]) -> impl Iterator<Item = Term> {
+    mentions.iter().map(|mention| (mention.name, mention.count))
+}
+
+impl<'a> Ranker<'a> {
+    pub(super) fn new(repo: &'a Repo) -> Result<Self> {
+        let (mut graph, habits) = (repo.graph(Version::Working)?, repo.habits()?);
+        let (indexed, known) = (graph.nodes.len(), graph.by_path_id());
+        let mut others: Vec<u32> =
+            habits.by_path.keys().copied().filter(|id| !known.contains_key(id)).collect();
+        others.sort_unstable();
+        for id in others {
+            let path = repo.index()?.path(id)?;
+            if !path.as_bytes().starts_with(b".postil/")
+                && repo.kind_in(Version::Tree(repo.head()?.tree), &path)? == Some(postil_git::EntryKind::File)
+                && repo.uncommitted_paths()?.binary_search(&path).is_err()
+            {
+                graph.nodes.push(Node::new(path, Some(id), Facts::default()));
+            }
+        }
+        let standing = |node: &Node| {
+            let (mut signals, language) =
+                (Signals([0.0; WEIGHTS.len()]), Language::of(node.path.file_name()));
+            signals[S::ActiveNow] = habits.activity(node.path_id, 15.0).ln_1p();
+            signals[S::ActiveLately] = (2.0 * habits.activity(node.path_id, 120.0)).ln_1p();
+            signals[S::ActiveLong] = (4.0 * habits.activity(node.path_id, 1000.0)).ln_1p();
+            signals[S::Size] = (node.facts.lines as f32).ln_1p() * f32::from(language.is_code());
+            signals[S::IsTest] = (node.role == Role::Test).into();
+            signals[S::IsDocument] = language.is_document().into();
+            signals[S::IsOther] = (!language.is_code() && !language.is_document()).into();
+            signals[S::AsideActive] = f32::from(!language.is_code()) * signals[S::ActiveLately];
+            signals
+        };
+        Ok(Self {
+            names: Vocabulary::new(graph.nodes.iter().map(|node| terms(&node.facts.mentions))),
+            path_words: Vocabulary::new(graph.nodes.iter().map(|node| path_terms(&node.name))),
+            subjects: graph.nodes.iter().map(|node| subject_of(&node.name)).collect(),
+            standing: graph.nodes.iter().map(standing).collect(),
+            places: graph.by_path_id(),
+            repo,
+            graph,
+            indexed,
+            habits,
+        })
+    }
+
+    pub(super) fn path(&self, at: usize) -> &RepoPath {
+        &self.graph.nodes[at].path
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.graph.nodes[..self.indexed].iter().map(|node| &node.path)
+    }
+
+    fn find(&self, path: &RepoPath) -> Option<usize> {
+        self.graph.nodes.iter().position(|node| node.path == *path)
+    }
+
+    pub(super) fn commits_of(&self, path: &RepoPath) -> usize {
+        self.habits.of(self.find(path).and_then(|at| self.graph.nodes[at].path_id)).count()
+    }
+
+    /// `None` if it has no words.
+    pub(super) fn intent(&self, text: &str) -> Result<Option<Intent>> {
+        let query = Query::parse(text, &self.repo.engine.dictionary(|warning| self.repo.warn(warning))?)?;
+        if query.is_empty() {
+            return Ok(None);
+        }
+        let votes = self.repo.voters(&query)?.into_iter().map(|(id, .., vote)| (id, vote)).collect();
+        Ok(Some(Intent { files: self.repo.rank_files(&query)?, votes }))
+    }
+
+    pub(super) fn rank(&'a self, given: Option<&'a Given>, intent: Option<&Intent>) -> Result<Ranking<'a>> {
+        let touches = given.map(|given| self.repo.file_history(&given.path)).transpose()?.unwrap_or_default();
+        let mut ranking = Ranking {
+            ranker: self,
+            given,
+            own: given.and_then(|given| self.find(&given.path)),
+            mode: Mode {
+                has_intent: intent.is_some(),
+                has_edit: given.is_some_and(|given| given.edit.is_some()),
+            },
+            signals: self.standing.clone(),
+            history: self.repo.habits_of(&self.habits, &touches)?,
+        };
+        if let Some(given) = given {
+            // A deleted file is no node, but HEAD knows what it held.
+            let gone = self
+                .repo
+                .read(Version::Tree(self.repo.head()?.tree), &given.path)?
+                .filter(|_| ranking.own.is_none());
+            let gone =
+                Node::new(given.path.clone(), None, gone.map(|source| source.facts()).unwrap_or_default());
+            let node = ranking.own.map_or(&gone, |own| &self.graph.nodes[own]);
+            ranking.add_history();
+            ranking.add_likeness(node);
+            ranking.add_edges(node);
+            given.edit.iter().for_each(|edit| ranking.add_edit(edit, node.ecosystem));
+        }
+        intent.iter().for_each(|intent| ranking.add_intent(intent));
+        Ok(ranking)
+    }
+}

@@ -1,0 +1,68 @@
+use postil_engine::{Candidate, Event, Happening, Impact, Links, Recent, text};
+
+use super::history::{heading, partial};
+use super::{capped, name};
+
+const MAX_LINKS: usize = 6;
+
+pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
+    let candidate = |Candidate { path, score, reasons, notes }: &Candidate| {
+        let reasons: Vec<&str> = reasons.iter().map(|reason| reason.text.as_str()).collect();
+        let notes = notes
+            .iter()
+            .take(2)
+            .map(|note| format!("  {}: {}\n", name(note.label()), text::quoted(&note.gist(), 160)));
+        format!("{} {score:.2}: {}\n{}", name(path), name(reasons.join("; ")), notes.collect::<String>())
+    };
+    let listed = match &impact.candidates[..] {
+        [] if impact.given.is_empty() && !has_intent => {
+            "Nothing is uncommitted; give `files` or `intent`.\n".into()
+        }
+        [] => "Nothing points to another file.\n".into(),
+        candidates => candidates.iter().map(candidate).collect::<String>(),
+    };
+    listed + &partial(&impact.coverage)
+}
+
+pub(super) fn links(links: &Links, is_folder: bool) -> String {
+    let mut out = match &links.files[..] {
+        files if is_folder => capped(
+            files.iter().map(|file| {
+                format!("{} {}", name(&file.path), name(file.traits())).trim_end().to_owned() + "\n"
+            }),
+            12,
+        ),
+        [file] if !file.traits().is_empty() => format!("This file: {}\n", name(file.traits())),
+        _ => String::new(),
+    };
+    for (title, links) in links.groups() {
+        let names: Vec<String> = links
+            .iter()
+            .map(|link| format!("{} ({})", name(&link.path), text::clip(&name(&link.evidence), 40)))
+            .collect();
+        out += &format!("{title}: {}\n", text::some(&names, MAX_LINKS));
+    }
+    out.extend(
+        links.cycles.iter().take(2).map(|cycle| format!("Import cycle: {}\n", name(text::some(cycle, 4)))),
+    );
+    out
+}
+
+pub(crate) fn recent(recent: &Recent) -> String {
+    let event = |event: &Event| match &event.what {
+        Happening::Commit { commit, .. } => heading(commit),
+        Happening::Note { note } => format!(
+            "{} {}: {}\n",
+            name(note.label()),
+            event.time.strftime("%Y-%m-%d"),
+            text::quoted(&note.gist(), 160)
+        ),
+    };
+    let names: Vec<String> = recent.uncommitted.iter().map(name).collect();
+    let uncommitted = (!names.is_empty()).then(|| format!("Uncommitted: {}\n", text::some(&names, 8)));
+    uncommitted
+        .into_iter()
+        .chain(recent.events.iter().map(event))
+        .chain([partial(&recent.coverage)])
+        .collect()
+}

@@ -1,0 +1,267 @@
+//! What ties a file to others: what it imports, defines, names and does.
+
+mod effects;
+mod imports;
+mod prose;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+pub use self::effects::Effect;
+use crate::lexer::{Class, Layer};
+use crate::{Ecosystem, Source, Symbol, SymbolKind};
+
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// Paths as written, or module names with dots between their parts. For a document, the paths that it names.
+    pub imports: Vec<String>,
+    /// What other files can refer to.
+    pub definitions: Vec<Definition>,
+    /// Sorted by name.
+    pub mentions: Vec<Mention>,
+    pub supertypes: Vec<String>,
+    pub effects: Vec<Effect>,
+    /// Variables that outlive a call, and that its functions change.
+    pub state: Vec<String>,
+    pub lines: u32,
+    pub bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    /// Without qualifiers.
+    pub name: String,
+    pub is_type: bool,
+    pub is_member: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mention {
+    /// By [`name_hash`].
+    pub name: u32,
+    pub count: u8,
+    /// At least once outside a string.
+    pub in_code: bool,
+    /// At least once with nothing that qualifies it.
+    pub is_bare: bool,
+}
+
+pub fn name_hash(name: &[u8]) -> u32 {
+    xxh3_64(name) as u32
+}
+
+/// A name of several words, which two files are unlikely to have by chance.
+pub fn is_distinctive(name: &str) -> bool {
+    let has_hump =
+        name.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    name.len() >= 7 && (has_hump || name.trim_matches('_').contains('_'))
+}
+
+/// An identifier or keyword, with the text on either side of it.
+struct Word<'a> {
+    text: &'a [u8],
+    before: &'a [u8],
+    after: &'a [u8],
+    line: u32,
+    start: u32,
+    in_code: bool,
+}
+
+impl Word<'_> {
+    fn is(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| word.as_bytes() == self.text)
+    }
+
+    fn name(&self) -> String {
+        String::from_utf8_lossy(self.text).into_owned()
+    }
+
+    /// The text before the `.`, `::` or `->` that it follows.
+    fn qualifier(&self) -> Option<&[u8]> {
+        [&b"."[..], b"::", b"->"]
+            .iter()
+            .find_map(|mark| self.before.strip_suffix(*mark))
+            .filter(|rest| !rest.ends_with(b"."))
+    }
+
+    /// What precedes it on its line.
+    fn lead(&self) -> &[u8] {
+        let near = &self.before[self.before.len().saturating_sub(200)..];
+        near.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii()
+    }
+}
+
+fn last_word(text: &[u8]) -> &[u8] {
+    text.rsplit(|byte| !(byte.is_ascii_alphanumeric() || *byte == b'_')).next().unwrap_or_default()
+}
+
+fn tally<'a>(words: impl Iterator<Item = (&'a [u8], bool, bool)>) -> Vec<Mention> {
+    let mut found: FxHashMap<u32, Mention> = FxHashMap::default();
+    for (text, in_code, is_bare) in words.filter(|(text, ..)| text.len() >= 3 && !text[0].is_ascii_digit()) {
+        let name = name_hash(text);
+        let mention = found.entry(name).or_insert(Mention { name, count: 0, in_code: false, is_bare: false });
+        mention.count = mention.count.saturating_add(1);
+        mention.in_code |= in_code;
+        mention.is_bare |= in_code && is_bare;
+    }
+    let mut mentions: Vec<Mention> = found.into_values().collect();
+    mentions.sort_unstable_by_key(|mention| mention.name);
+    mentions
+}
+
+impl Source {
+    pub fn facts(&self) -> Facts {
+        let sized = Facts { lines: self.line_count(), bytes: self.bytes().len() as u32, ..Facts::default() };
+        if self.language().is_document() {
+            let (imports, mentions) = prose::names(self);
+            return Facts { imports, mentions, ..sized };
+        }
+        let mut words = self.words(&self.whole());
+        let mentions = mentions_of(&words);
+        words.retain(|word| word.in_code);
+        let imports = imports::of(self, &words);
+        Facts {
+            definitions: self.definitions(),
+            supertypes: self.supertypes(&words),
+            effects: effects::of(&words, &imports),
+            state: state::of(self, &words),
+            imports,
+            mentions,
+            ..sized
+        }
+    }
+
+    /// The names on some lines.
+    pub fn mentions(&self, lines: &[Range<u32>]) -> Vec<Mention> {
+        mentions_of(&lines.iter().flat_map(|lines| self.words(&self.bytes_of(lines))).collect::<Vec<_>>())
+    }
+
+    fn words(&self, bytes: &Range<u32>) -> Vec<Word<'_>> {
+        let mut in_code = true;
+        let mut words = Vec::new();
+        for token in &self.tokens(Layer::Code)[self.tokens_in(Layer::Code, bytes)] {
+            match token.class {
+                Class::OpenQuote | Class::CloseQuote => in_code = token.class == Class::CloseQuote,
+                Class::Word => {
+                    let (before, rest) = self.bytes().split_at(token.start as usize);
+                    let (text, after) = rest.split_at((token.end - token.start) as usize);
+                    words.push(Word { text, before, after, line: token.line, start: token.start, in_code });
+                }
+                Class::Mark(_) | Class::Quoted => {}
+            }
+        }
+        words
+    }
+
+    fn definitions(&self) -> Vec<Definition> {
+        let (mut found, mut function_end) = (Vec::new(), 0);
+        for symbol in &self.outline().symbols {
+            let is_local = symbol.bytes.start < function_end;
+            if symbol.kind == SymbolKind::Function {
+                function_end = function_end.max(symbol.bytes.end);
+            }
+            if !is_local && !self.is_stray(symbol) && !self.is_private(symbol) {
+                let (is_type, is_member) =
+                    (matches!(symbol.kind, SymbolKind::Type | SymbolKind::Module), symbol.name.contains('.'));
+                found.push(Definition { name: symbol.short_name().to_owned(), is_type, is_member });
+            }
+        }
+        // A constructor has the name of its type, and gives way to it.
+        found.sort_by(|a, b| (&a.name, !a.is_type, a.is_member).cmp(&(&b.name, !b.is_type, b.is_member)));
+        found.dedup_by(|a, b| a.name == b.name);
+        found
+    }
+
+    /// A local variable that a parse error left outside its function.
+    fn is_stray(&self, symbol: &Symbol) -> bool {
+        self.language().ecosystem == Ecosystem::C
+            && symbol.kind == SymbolKind::Constant
+            && !symbol.name.contains('.')
+            && self.indent(symbol.line) > 0
+    }
+
+    fn is_private(&self, symbol: &Symbol) -> bool {
+        let line = self.line(symbol.line).trim_ascii_start();
+        let is_unit = matches!(self.language().name, "C" | "C++");
+        line.starts_with(b"private ")
+            || (is_unit
+                && (line.starts_with(b"#")
+                    || self.slice(&symbol.bytes).starts_with(b"static")
+                    || symbol.kind == SymbolKind::Prototype))
+    }
+
+    /// Keywords come along, and do no harm: only a name that some file defines as a type makes an edge.
+    fn supertypes(&self, words: &[Word]) -> Vec<String> {
+        let ecosystem = self.language().ecosystem;
+        let mut found = Vec::new();
+        for symbol in self.outline().symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Type) {
+            let own = words[words.partition_point(|word| word.line < symbol.line)..]
+                .iter()
+                .take_while(|word| word.start < symbol.bytes.end);
+            let mut own = own.skip_while(|word| word.text != symbol.short_name().as_bytes());
+            let Some(name) = own.next() else { continue };
+            if ecosystem == Ecosystem::Go {
+                let is_embedded = |word: &&Word| {
+                    word.after.starts_with(b"\n")
+                        && !word.lead().iter().any(u8::is_ascii_whitespace)
+                        && (word.lead().is_empty() || !word.before.ends_with(b" "))
+                };
+                found.extend(own.filter(is_embedded).map(Word::name));
+            } else {
+                found.extend(
+                    own.take(40)
+                        .filter(|word| {
+                            is_in_heritage(
+                                &name.after[..word.start as usize - name.start as usize - name.text.len()],
+                                ecosystem,
+                            )
+                        })
+                        .map(Word::name),
+                );
+            }
+        }
+        for (at, _) in words
+            .iter()
+            .enumerate()
+            .filter(|(_, word)| ecosystem == Ecosystem::Rust && word.is(&["impl"]) && word.lead().is_empty())
+        {
+            let header = words[at + 1..].iter().take_while(|word| word.line == words[at].line);
+            let is_outside_generics =
+                |word: &&Word| is_in_heritage(&word.before[words[at].start as usize..], ecosystem);
+            let header: Vec<&Word> = header.filter(is_outside_generics).collect();
+            found.extend(header.windows(2).find(|pair| pair[1].is(&["for"])).map(|pair| pair[0].name()));
+        }
+        found.retain(|name| name.starts_with(|c: char| c.is_uppercase() || c == '_'));
+        found.sort();
+        found.dedup();
+        found
+    }
+}
+
+fn mentions_of(words: &[Word]) -> Vec<Mention> {
+    tally(
+        words.iter().map(|word| {
+            (word.text, word.in_code, !word.before.ends_with(b".") && !word.before.ends_with(b"->"))
+        }),
+    )
+}
+
+/// Whether a word that follows this text, which starts after a type's name, is still in its list of supertypes.
+fn is_in_heritage(between: &[u8], ecosystem: Ecosystem) -> bool {
+    let count = |mark: u8| between.iter().filter(|&&byte| byte == mark).count();
+    match ecosystem {
+        Ecosystem::Python => between.starts_with(b"(") && count(b')') == 0 && count(b'[') == count(b']'),
+        Ecosystem::Ruby => count(b'<') == 1 && count(b'\n') == 0,
+        Ecosystem::Sql => false,
+        _ => {
+            count(b'{') + count(b'=') + count(b';') == 0
+                && count(b'<') == count(b'>')
+                && count(b'(') == count(b')')
+        }
+    }
+}
