@@ -80,6 +80,7 @@ fn fault_04_advice_decides_nothing_and_silence_is_the_default() {
 fn fault_03_a_failing_hook_exits_0_in_silence_and_logs() {
     let p = Project::with_cart();
     p.note("Cents only", &["--at", "cart.py"]);
+    p.json(&["sync"]);
     let payloads = [p.edit_payload("cart.py", "count", "units"), p.payload("session_start-compact")]
         .map(|payload| payload.to_string());
     let faults = || std::fs::read_to_string(p.data().join("errors.log")).unwrap_or_default().lines().count();
@@ -149,7 +150,7 @@ fn fault_23_session_start_ends_at_once_and_its_sync_goes_on_alone() {
     // While we hold the database the sync cannot end, so a child with our stdout would keep `hook` reading.
     let db = rusqlite::Connection::open(p.index_file()).unwrap();
     db.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert_eq!(p.hook(&p.payload("session_start-startup")), "");
+    assert_eq!(p.hook(&p.payload("session_start-startup")).lines().count(), 1);
     drop(db);
     eventually("the background sync finishes", || indexed() == 1);
     p.json(&["sync"]);

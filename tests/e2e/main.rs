@@ -4,12 +4,15 @@
 
 mod anchors;
 mod brief;
+mod capture;
 mod context;
+mod dialects;
 mod graph;
 mod hook;
 mod identity;
 mod impact;
 mod install;
+mod journal;
 mod lsp;
 mod mcp;
 mod note_files;
@@ -17,8 +20,11 @@ mod notebook;
 mod notes;
 mod repos;
 mod review;
+mod rewrites;
 mod search;
+mod session_advice;
 mod settings;
+mod share;
 mod show;
 mod support;
 mod sync;

@@ -1,3 +1,4 @@
+mod agent;
 mod peer;
 mod project;
 
@@ -6,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub(crate) use self::peer::Peer;
-pub(crate) use self::project::{Project, Run};
+pub(crate) use self::project::{Project, Run, fixture};
 
 /// Two functions that most tests annotate, edit and move.
 pub(crate) const CART: &str = "\

@@ -34,12 +34,16 @@ pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
         .map(|note| Line { source: format!("{}: ", text::untagged(&note.label())), quote: note.gist() });
     let rules = card.rules.iter().map(|(rule, origin)| Line {
         source: format!("rule {} is from {}: ", text::quoted(rule, 34), origin.sha.short()),
-        quote: origin.reason.clone().unwrap_or_default(),
+        quote: origin.reason.as_deref().or(origin.main_prompt()).unwrap_or_default().to_owned(),
     });
     let why = card.why.iter().map(|why| {
         let trailers = why.telling_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
-        let parts: Vec<String> =
-            [why.subject.clone()].into_iter().chain(why.reason.clone()).chain(trailers).collect();
+        let parts: Vec<String> = [why.subject.clone()]
+            .into_iter()
+            .chain(why.reason.clone())
+            .chain(why.main_prompt().map(|prompt| format!("asked: {prompt}")))
+            .chain(trailers)
+            .collect();
         Line { source: format!("why {}: ", why.sha.short()), quote: parts.join(" — ") }
     });
     let files = |title: &str, partners: &[Partner], most: usize| {

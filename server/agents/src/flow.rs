@@ -3,80 +3,138 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use postil_engine::{Caller, Edit, Engine, Error, Repo, Result, text};
+use postil_engine::{Edit, Engine, Result, Session};
 
-use crate::event::{Event, EventKind};
-use crate::{Client, card};
+use crate::event::{Event, EventKind, Outcome, Output, Say, Tool};
+use crate::{Client, advice, card};
 
 /// Past this, a card goes out with what has been found so far.
 const CARD_BUDGET: Duration = Duration::from_millis(400);
-/// Claude Code shows only a preview of more than 10,000 characters.
-const MAX_USER_TEXT_CHARS: usize = 3000;
+/// Of one patch.
+const MAX_CARDS: usize = 3;
 
 #[derive(Debug, Default)]
 pub struct Reply {
-    pub stdout: String,
+    pub output: Output,
     /// A repository whose index is behind. A hook never indexes; the caller may start a process that does.
     pub sync: Option<PathBuf>,
     /// For the log.
     pub faults: Vec<String>,
 }
 
-pub fn handle(engine: &Engine, client: Client, payload: &[u8]) -> Reply {
+pub fn handle(engine: &Engine, client: Client, event_name: Option<&str>, payload: &[u8]) -> Reply {
     let mut reply = Reply::default();
-    match client.parse(payload) {
-        Err(error) => reply.faults.push(format!("cannot read the payload: {error}")),
-        Ok(None) => {}
-        Ok(Some(event)) => match respond(engine, &event, &mut reply) {
-            Ok(text) => reply.stdout = text.map(|text| client.advise(&event, &text)).unwrap_or_default(),
-            Err(error) => reply.faults.push(error.explain()),
-        },
-    }
+    let payload = match serde_json::from_slice(payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(payload))
+    {
+        Ok(payload) => payload,
+        Err(error) => return Reply { faults: vec![format!("cannot read the payload: {error}")], ..reply },
+    };
+    let client = client.sender_of(&payload);
+    let Some(event) = (client.dialect.parse)(&payload, event_name) else { return reply };
+    let session = engine.session(client.name, &event.session, event.subagent.as_deref(), &event.folder);
+    let mut flow = Flow { engine, session, event: &event, sync: &mut reply.sync };
+    let said = flow.respond().and_then(|say| flow.deliver(say, client));
+    reply.output = (client.dialect.reply)(
+        &event,
+        said.unwrap_or_else(|error| {
+            reply.faults.push(error.explain());
+            Say::Nothing
+        }),
+    );
     reply
 }
 
-fn respond(engine: &Engine, event: &Event, reply: &mut Reply) -> Result<Option<String>> {
-    match &event.kind {
-        EventKind::BeforeEdit { file, edit } => {
-            before_edit(engine, &event.session, &event.folder.join(file), edit)
-        }
-        EventKind::SessionStart { has_forgotten } => {
-            if *has_forgotten {
-                engine.forget_cards(&event.session)?;
+struct Flow<'a> {
+    engine: &'a Engine,
+    session: Session,
+    event: &'a Event,
+    sync: &'a mut Option<PathBuf>,
+}
+
+fn advise(parts: impl IntoIterator<Item = String>) -> Say {
+    let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { Say::Nothing } else { Say::Advice(parts.join("\n\n")) }
+}
+
+impl Flow<'_> {
+    fn respond(&mut self) -> Result<Say> {
+        match &self.event.kind {
+            EventKind::SessionStart { has_forgotten } => self.start(*has_forgotten),
+            EventKind::Prompt(prompt) if self.event.subagent.is_none() => {
+                Ok(advise([advice::heard(&self.session.prompted(prompt)?)]))
             }
-            if let Some(repo) = open(engine, &event.folder)?.filter(|repo| repo.head_id().is_some()) {
-                reply.sync = (!repo.is_up_to_date().unwrap_or(false)).then(|| repo.root().to_owned());
+            EventKind::BeforeTool(Tool::Edit(edits)) => Ok(advise(
+                edits
+                    .iter()
+                    .take(MAX_CARDS)
+                    .map(|(file, edit)| self.card(file, edit))
+                    .collect::<Result<Vec<_>>>()?,
+            )),
+            EventKind::AfterTool(tool, outcome) => self.after(tool, outcome),
+            EventKind::Stop => {
+                self.session.stopped()?;
+                self.ask_for_sync().map(|_| Say::Nothing)
             }
-            user_texts(engine)
+            _ => Ok(Say::Nothing),
         }
     }
-}
 
-fn open(engine: &Engine, path: &Path) -> Result<Option<Repo>> {
-    engine
-        .open(path, Caller::Hook)
-        .map(Some)
-        .or_else(|error: Error| if error.is_no_repository() { Ok(None) } else { Err(error) })
-}
+    fn deliver(&self, say: Say, client: Client) -> Result<Say> {
+        let takes_advice = client.dialect.takes_advice;
+        let ever_holds = !takes_advice(&EventKind::BeforeTool(Tool::Other));
+        Ok(match say {
+            Say::Advice(text) if !takes_advice(&self.event.kind) => {
+                self.session.hold(&text).map(|()| Say::Nothing)?
+            }
+            Say::Advice(text) if ever_holds => advise(self.session.release()?.into_iter().chain([text])),
+            Say::Nothing if ever_holds && takes_advice(&self.event.kind) => advise(self.session.release()?),
+            other => other,
+        })
+    }
 
-/// The file decides the repository, since an agent may edit in another worktree or a submodule.
-fn before_edit(engine: &Engine, session: &str, file: &Path, edit: &Edit) -> Result<Option<String>> {
-    let Some(repo) = open(engine, file)? else { return Ok(None) };
-    repo.limit_time(CARD_BUDGET);
-    let Some(card) = repo.card(file, edit, session)? else { return Ok(None) };
-    let (text, notes) = card::render(&card);
-    Ok(repo.claim_card(session, &card, &notes)?.then_some(text))
-}
+    fn ask_for_sync(&mut self) -> Result<Option<postil_engine::Repo>> {
+        let repo = self.session.repo_of(Path::new(""))?;
+        let behind =
+            repo.as_ref().filter(|repo| repo.head_id().is_some() && !repo.is_up_to_date().unwrap_or(false));
+        *self.sync = behind.map(|repo| repo.root().to_owned());
+        Ok(repo)
+    }
 
-/// The user's own words to their agent, so these are not quoted as data.
-fn user_texts(engine: &Engine) -> Result<Option<String>> {
-    let section = |found: postil_engine::UserText| {
-        format!(
-            "The user's {} (read-only, kept by them in Postil):\n{}",
-            found.name,
-            text::clip(&text::inert(&found.text), MAX_USER_TEXT_CHARS)
-        )
-    };
-    let sections: Vec<String> = engine.session_texts()?.into_iter().map(section).collect();
-    Ok((!sections.is_empty()).then(|| sections.join("\n\n")))
+    fn start(&mut self, has_forgotten: bool) -> Result<Say> {
+        let repo = self.ask_for_sync()?;
+        repo.iter().for_each(|repo| repo.limit_time(CARD_BUDGET));
+        let (welcome, own) =
+            (self.session.started(repo.as_ref(), has_forgotten)?, self.engine.session_texts()?);
+        Ok(match advise(welcome.iter().map(advice::welcome).chain(own.iter().map(advice::user_text))) {
+            Say::Advice(text) if !self.session.claim(&text)? => Say::Nothing,
+            other => other,
+        })
+    }
+
+    fn card(&self, file: &Path, edit: &Edit) -> Result<String> {
+        let Some(repo) = self.session.repo_of(file)? else { return Ok(String::new()) };
+        repo.limit_time(CARD_BUDGET);
+        let Some(card) = repo.card(&self.event.folder.join(file), edit, self.session.context())? else {
+            return Ok(String::new());
+        };
+        let (text, notes) = card::render(&card);
+        Ok(if repo.claim_card(self.session.context(), &card, &notes)? { text } else { String::new() })
+    }
+
+    fn after(&self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
+        match tool {
+            Tool::Shell(line) => {
+                return Ok(advise(
+                    self.session.ran(line, outcome.passed, &outcome.output)?.as_ref().map(advice::hindsight),
+                ));
+            }
+            _ if outcome.passed == Some(false) => {}
+            Tool::Edit(edits) => edits
+                .iter()
+                .try_for_each(|(file, edit)| self.session.edited(file, edit, outcome.original.as_deref()))?,
+            Tool::Read(file) => self.session.read(file)?,
+            Tool::Other => {}
+        }
+        Ok(Say::Nothing)
+    }
 }

@@ -1,5 +1,6 @@
 //! Writing our entries into a client's settings, and nothing else.
 
+mod git;
 mod json_file;
 
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 use postil_engine::files;
 use serde_json::{Value, json};
 
+pub use self::git::git_hooks;
 pub(crate) use self::json_file::JsonFile;
 
 /// The MCP tools that change nothing, which a client may run without asking.
@@ -68,11 +70,16 @@ impl Site {
 
     /// `|| true`, so that a missing binary never blocks the agent.
     pub(crate) fn hook_command(&self, client: &str) -> String {
+        format!("{} hook {client} || true", self.program())
+    }
+
+    /// For a shell.
+    pub(crate) fn program(&self) -> String {
         let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
         let (program, data_folder) = self.launch();
         let variable =
             data_folder.map(|folder| format!("POSTIL_HOME={} ", quote(&folder))).unwrap_or_default();
-        format!("{variable}{} hook {client} || true", quote(&program))
+        format!("{variable}{}", quote(&program))
     }
 }
 
@@ -81,7 +88,9 @@ pub struct FileChange {
     pub file: PathBuf,
     /// `None` if there was no such file.
     pub before: Option<String>,
-    pub after: String,
+    /// `None` to delete it.
+    pub after: Option<String>,
+    pub is_executable: bool,
 }
 
 impl FileChange {
@@ -99,13 +108,22 @@ impl FileChange {
                     }
                 }
             }
-            files::replace(&self.file, self.after.as_bytes())?;
+            match &self.after {
+                Some(after) => files::replace(&self.file, after.as_bytes())?,
+                None => files::remove(&self.file)?,
+            }
+            if self.is_executable {
+                files::make_executable(&self.file)?;
+            }
             postil_engine::Result::Ok(backup)
         };
         Ok(write()?)
     }
 
     pub fn diff(&self) -> Vec<String> {
-        postil_engine::text::diff(self.before.as_deref().unwrap_or_default(), &self.after)
+        postil_engine::text::diff(
+            self.before.as_deref().unwrap_or_default(),
+            self.after.as_deref().unwrap_or_default(),
+        )
     }
 }

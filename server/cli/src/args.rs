@@ -1,16 +1,17 @@
 mod notes;
 mod questions;
+mod sessions;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
-use postil_agents::Client;
 use postil_engine::{DEFAULT_DIFF_LINES, DEFAULT_EVENTS};
 
 pub(crate) use self::notes::*;
 pub(crate) use self::questions::*;
+pub(crate) use self::sessions::*;
 
 const TARGETS: &str = "A TARGET is dir/, file, file:LINE, file:FROM-TO or file#Symbol.";
 
@@ -63,7 +64,7 @@ pub(crate) enum Command {
     /// How files depend on and change with one another, as a diagram or a page
     #[command(after_help = TARGETS)]
     Graph(GraphArgs),
-    /// The latest commits and notes
+    /// The latest commits, notes and sessions
     Recent {
         /// How many
         #[arg(long, short = 'n', default_value_t = DEFAULT_EVENTS, value_name = "N")]
@@ -89,6 +90,12 @@ pub(crate) enum Command {
     /// The notebook's topics
     #[command(subcommand)]
     Topic(TopicCommand),
+    /// What was captured of agents' sessions
+    #[command(subcommand)]
+    Session(SessionCommand),
+    /// Exchange the prompts and checks behind commits through a git remote
+    #[command(subcommand)]
+    Share(ShareCommand),
     /// Archive the notes that have faded
     Gc {
         /// Only list them
@@ -142,7 +149,7 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct InstallArgs {
-    #[arg(value_parser = PossibleValuesParser::new(Client::NAMES))]
+    #[arg(value_parser = PossibleValuesParser::new(["claude-code", "git"]))]
     pub client: String,
     /// With install, the hooks as well; with uninstall, the hooks alone
     #[arg(long)]

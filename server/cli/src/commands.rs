@@ -5,6 +5,7 @@ mod project;
 mod repos;
 mod review;
 mod search;
+mod sessions;
 
 use std::path::PathBuf;
 
@@ -39,6 +40,8 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
         Command::Recent { limit, since } => {
             app.emit(&app.ask_repo(None, |repo| repo.recent(limit, since.as_deref()))?, render::recent)
         }
+        Command::Session(command) => sessions::run(&app, &command),
+        Command::Share(command) => sessions::share(&app, &command),
         Command::Note(command) => note::run(&app, command),
         Command::Review { approve, reject } => review::run(&app, &approve, &reject),
         Command::Topic(TopicCommand::List) => {

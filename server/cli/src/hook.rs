@@ -15,8 +15,9 @@ use crate::environment;
 const DEADLINE: Duration = Duration::from_secs(2);
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
 
-pub(crate) fn run(words: &[OsString]) {
-    let Ok(engine) = environment::engine() else { return };
+/// The exit code, which is 0 unless the client denies by one.
+pub(crate) fn run(words: &[OsString]) -> u8 {
+    let Ok(engine) = environment::engine() else { return 0 };
     let log = engine.data().clone();
     std::panic::set_hook(Box::new(move |panic| log.log_fault("hook", &panic.to_string())));
 
@@ -26,16 +27,18 @@ pub(crate) fn run(words: &[OsString]) {
     let reply = match receiver.recv_timeout(DEADLINE) {
         Ok(reply) => reply,
         Err(RecvTimeoutError::Timeout) => fault(format!("gave up after {DEADLINE:?}")),
-        Err(RecvTimeoutError::Disconnected) => return,
+        Err(RecvTimeoutError::Disconnected) => return 0,
     };
-    if !reply.stdout.is_empty() {
-        let _ = writeln!(std::io::stdout(), "{}", reply.stdout);
+    if !reply.output.stdout.is_empty() {
+        let _ = writeln!(std::io::stdout(), "{}", reply.output.stdout);
     }
+    let _ = write!(std::io::stderr(), "{}", reply.output.stderr);
     let failed_start = reply
         .sync
         .and_then(|root| start_sync(&root).err())
         .map(|error| format!("cannot start a sync: {error}"));
     reply.faults.iter().chain(&failed_start).for_each(|fault| engine.data().log_fault("hook", fault));
+    reply.output.code
 }
 
 fn fault(message: String) -> Reply {
@@ -48,11 +51,18 @@ fn reply(engine: &Engine, words: &[OsString]) -> Reply {
     if let Err(error) = std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload) {
         return fault(format!("cannot read the payload: {error}"));
     }
-    match words.first().filter(|_| words.len() == 1).and_then(|name| Client::named(name.to_str()?)) {
-        Some(client) => postil_agents::handle(engine, client, &payload),
-        None => {
-            fault(format!("expected one of {} and nothing else, not {words:?}", Client::NAMES.join(", ")))
-        }
+    let words: Vec<&str> = words.iter().filter_map(|word| word.to_str()).collect();
+    let event = words.get(1).copied();
+    match words
+        .first()
+        .and_then(|name| Client::named(name))
+        .filter(|_| words.len() <= 2 && !event.is_some_and(|name| name.starts_with('-')))
+    {
+        Some(client) => postil_agents::handle(engine, client, event, &payload),
+        None => fault(format!(
+            "expected one of {}, and at most an event's name, not {words:?}",
+            Client::names().collect::<Vec<_>>().join(", ")
+        )),
     }
 }
 

@@ -16,8 +16,7 @@ fn main() -> ExitCode {
     // Before clap, whose exit status for a usage error is the one that blocks an agent's edit.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if words.first().is_some_and(|word| word == "hook") && !words.iter().any(|word| word == "--help") {
-        hook::run(&words[1..]);
-        return ExitCode::SUCCESS;
+        return hook::run(&words[1..]).into();
     }
     match commands::run(args::Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,

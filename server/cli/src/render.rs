@@ -6,6 +6,7 @@ mod notes;
 mod overview;
 mod project;
 mod search;
+mod sessions;
 
 use postil_engine::Coverage;
 
@@ -15,6 +16,7 @@ pub(crate) use self::notes::{added, done, duplicates, for_review, notes, swept, 
 pub(crate) use self::overview::overview;
 pub(crate) use self::project::{impact, impact_evaluation, recent};
 pub(crate) use self::search::{evaluation, hits};
+pub(crate) use self::sessions::{outgoing, session, sessions};
 use crate::terminal::{Style, plain};
 
 const WIDTH: usize = 96;

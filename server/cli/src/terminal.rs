@@ -63,6 +63,14 @@ pub(crate) fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
 }
 
+pub(crate) fn confirm(question: &str) -> Result<bool> {
+    print(&format!("{question} [y/N] "))?;
+    Ok(std::io::stdin()
+        .lines()
+        .next()
+        .is_some_and(|line| line.is_ok_and(|line| matches!(line.trim(), "y" | "Y" | "yes"))))
+}
+
 /// Shows the work's progress on stderr, if that is a terminal and the work lasts long enough to be noticed.
 pub(crate) fn with_progress<T>(work: impl FnOnce(postil_engine::Progress) -> T) -> T {
     let progress = Progress { started: Instant::now(), bar: RefCell::default() };

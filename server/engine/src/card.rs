@@ -5,31 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use postil_git::RepoPath;
-use postil_syntax::{Source, SymbolKind, edited_lines, is_binary};
+use postil_syntax::{Source, SymbolKind, is_binary};
 
 use crate::versions::Version;
 use crate::why::Depth;
-use crate::{Caller, CoChanges, Commit, Engine, Location, Note, Repo, Result, rules};
+use crate::{CoChanges, Commit, Edit, Location, Note, Repo, Result, rules};
 
 /// How many of the edited lines' commits are searched for one that gives a reason.
 const MAX_COMMITS: usize = 5;
 const MAX_RULES: usize = 3;
-
-/// An edit that is about to be made.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Edit {
-    Replace(Vec<Replacement>),
-    Rewrite(String),
-    /// The client does not say which part.
-    Unknown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Replacement {
-    pub old: String,
-    pub new: String,
-    pub everywhere: bool,
-}
 
 #[derive(Debug)]
 pub struct Card {
@@ -73,10 +57,7 @@ impl Repo {
                 source.map(|source| self.card_why(&card.path, &source, &edited)).transpose()?.flatten();
         }
         // A bare subject is worth a place on a card, but not a card of its own.
-        let has_reason = card
-            .why
-            .as_ref()
-            .is_some_and(|why| why.reason.is_some() || why.telling_trailers().next().is_some());
+        let has_reason = card.why.as_ref().is_some_and(Commit::says_why);
         let is_empty = card.notes.is_empty()
             && card.rules.is_empty()
             && card.co_changes.changes_with.is_empty()
@@ -112,7 +93,7 @@ impl Repo {
             {
                 found.extend(
                     self.rule_origin(path, source, &rule)?
-                        .filter(|commit| commit.reason.is_some())
+                        .filter(|commit| commit.reason.is_some() || !commit.prompts.is_empty())
                         .map(|commit| (rule.text, commit)),
                 );
             }
@@ -138,7 +119,7 @@ impl Repo {
         let commits =
             ids.into_iter().filter(|id| !boundary.contains(id)).take(MAX_COMMITS).map(|id| self.commit(id));
         let mut commits = commits.collect::<Result<Vec<_>>>()?;
-        commits.sort_by_key(|commit| commit.reason.is_none());
+        commits.sort_by_key(|commit| !commit.says_why());
         Ok(commits.into_iter().next())
     }
 
@@ -157,37 +138,6 @@ fn rule_item(text: &str) -> String {
 
 fn note_item(id: &str) -> String {
     format!("note {id}")
-}
-
-impl Engine {
-    /// For a session whose context was cleared or compacted, and so has lost its cards.
-    pub fn forget_cards(&self, session: &str) -> Result<()> {
-        Ok(self.journal(Caller::Hook)?.forget_shown(session)?)
-    }
-}
-
-impl Edit {
-    fn lines(&self, path: &RepoPath, before: &Source) -> Vec<Range<u32>> {
-        // Clients send `\n` whatever the file has.
-        let replace = |text: String, Replacement { old, new, everywhere }: &Replacement| {
-            let count = if old.is_empty() {
-                0
-            } else if *everywhere {
-                usize::MAX
-            } else {
-                1
-            };
-            text.replacen(&old.replace("\r\n", "\n"), new, count)
-        };
-        let text = String::from_utf8_lossy(before.bytes()).replace("\r\n", "\n");
-        let after = match self {
-            Self::Replace(replacements) => replacements.iter().fold(text.clone(), replace),
-            Self::Rewrite(text) => text.clone(),
-            Self::Unknown => return Vec::new(),
-        };
-        let source = |text: String| Source::new(path.file_name(), text.into_bytes());
-        edited_lines(&source(text), &source(after))
-    }
 }
 
 /// The lines, widened to the functions that they start and end in.

@@ -8,6 +8,9 @@ use serde::Serialize;
 use crate::forge::{self, Forge};
 use crate::{Repo, Result, message, text};
 
+pub(crate) const MAX_PROMPTS: usize = 10;
+pub(crate) const MAX_CHECKS: usize = 20;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Commit {
     pub sha: Oid,
@@ -28,6 +31,8 @@ pub struct Commit {
     pub prompts: Vec<Prompt>,
     pub checks: Vec<Check>,
     pub dropped: Vec<RepoPath>,
+    /// The sessions that they come from.
+    pub sessions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -44,7 +49,7 @@ pub struct PullRequest {
     pub url: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Prompt {
     pub text: String,
 }
@@ -53,11 +58,63 @@ pub struct Prompt {
 pub struct Check {
     pub command: String,
     pub passed: bool,
+    /// The end of a failing one's output.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+impl Check {
+    pub(crate) fn of(postil_memory::CheckRun { command, passed, output }: postil_memory::CheckRun) -> Self {
+        Self { command, passed, output }
+    }
 }
 
 impl Commit {
     pub fn day(&self) -> &str {
         self.date.split('T').next().unwrap_or_default()
+    }
+
+    pub fn says_why(&self) -> bool {
+        self.reason.is_some() || !self.prompts.is_empty() || self.telling_trailers().next().is_some()
+    }
+
+    /// The prompt that says most, since the last is often just "yes".
+    pub fn main_prompt(&self) -> Option<&str> {
+        self.prompts.iter().rev().map(|prompt| prompt.text.as_str()).max_by_key(|text| text.len().min(80))
+    }
+
+    /// The checks whose last run passed.
+    pub fn verified_by(&self) -> Vec<&str> {
+        let is_last =
+            |at: usize| self.checks[at + 1..].iter().all(|later| later.command != self.checks[at].command);
+        (0..self.checks.len())
+            .filter(|&at| self.checks[at].passed && is_last(at))
+            .map(|at| self.checks[at].command.as_str())
+            .collect()
+    }
+
+    /// A squash has several stories, and stays within the same limits.
+    fn add(&mut self, story: postil_memory::Story) {
+        let prompts: Vec<Prompt> = story
+            .prompts
+            .into_iter()
+            .map(|text| Prompt { text })
+            .filter(|prompt| !self.prompts.contains(prompt))
+            .collect();
+        self.prompts.extend(prompts);
+        self.prompts.drain(..self.prompts.len().saturating_sub(MAX_PROMPTS));
+        self.checks.retain(|known| {
+            story.checks.iter().all(|run| (&run.command, run.passed) != (&known.command, known.passed))
+        });
+        self.checks.extend(story.checks.into_iter().map(Check::of));
+        self.checks.drain(..self.checks.len().saturating_sub(MAX_CHECKS));
+        self.dropped.retain(|path| {
+            !story.edited.contains(&path.to_string()) && !story.dropped.contains(&path.to_string())
+        });
+        self.dropped.extend(story.dropped.into_iter().map(RepoPath::from_bytes));
+        self.sessions.retain(|known| *known != story.session);
+        self.sessions.push(story.session);
+        self.agent.get_or_insert(story.client);
     }
 
     /// Trailers such as `Constraint` and `Rejected`, less the one that [`Self::reason`] already gives.
@@ -84,7 +141,7 @@ impl Repo {
             title: title.filter(|title| *title != commit.message.subject),
             url: forge.as_ref().map(|forge| forge.pull_request_url(number)),
         });
-        Ok(Commit {
+        let mut told = Commit {
             sha: id,
             author: Author { name, email },
             date: rfc3339(commit.author.time, commit.author.offset),
@@ -98,7 +155,13 @@ impl Repo {
             prompts: Vec::new(),
             checks: Vec::new(),
             dropped: Vec::new(),
-        })
+            sessions: Vec::new(),
+        };
+        self.journal
+            .stories_of_commit(self.id(), &id.to_string())?
+            .into_iter()
+            .for_each(|story| told.add(story));
+        Ok(told)
     }
 
     /// Named by the commit itself, or else by the nearest merge that brought it in.

@@ -81,6 +81,10 @@ impl Engine {
         Ok(Journal::open(self.data(), patience)?)
     }
 
+    pub(crate) fn user_home(&self) -> Option<&Path> {
+        self.0.options.user_home.as_deref().filter(|home| home.parent().is_some())
+    }
+
     /// The file system's root or the user's home: too much to take in unasked.
     pub(crate) fn is_too_wide(&self, folder: &Path) -> bool {
         let home = self.0.options.user_home.as_deref().map(real_path);

@@ -150,6 +150,7 @@ impl Repo {
         for stored in from.load(&mut Vec::new()) {
             to.take(&stored, &stored.name)?;
         }
+        self.journal.move_stories(self.id(), id)?;
         files::replace(&id_file(self.git.common_dir()), format!("{id}\n").as_bytes())?;
         self.journal.register(&Registration { is_removed: true, ..self.registration.clone() })?;
         Ok(self.journal.register(&described(&self.git, Registration { is_removed: false, ..earlier }))?)

@@ -2,10 +2,12 @@
 
 mod anchors;
 mod brief;
+mod capture;
 mod card;
 mod cochange;
 mod commits;
 mod context;
+mod edit;
 mod engine;
 mod error;
 mod forge;
@@ -26,6 +28,7 @@ mod rules;
 mod scope;
 mod search;
 mod settings;
+mod shell;
 mod show;
 mod target;
 pub mod text;
@@ -36,10 +39,14 @@ mod words;
 
 pub use anchors::{Anchor, AnchorChange, State};
 pub use brief::{BlockChange, Brief, DEFAULT_BUDGET};
-pub use card::{Card, Edit, Replacement};
+pub use capture::{
+    Forgotten, Heard, Hindsight, Outgoing, Pulled, Session, SessionView, SharedCommit, Welcome,
+};
+pub use card::Card;
 pub use cochange::{CoChanges, Partner};
-pub use commits::Commit;
+pub use commits::{Check, Commit, Prompt};
 pub use context::Context;
+pub use edit::{Edit, Replacement};
 pub use engine::{Caller, Engine, Options};
 pub use error::{Error, Result};
 pub use graph::{EdgeKind, EdgeView, GraphView, Link, Links, NodeView, Role};

@@ -42,6 +42,7 @@ pub struct Filter {
 }
 
 /// The notes of one repository, if there is one, and of the notebook.
+#[derive(Clone, Copy)]
 pub struct Notes<'a> {
     pub(crate) engine: &'a Engine,
     pub(crate) caller: Caller,

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::index::{oid_at, path_at};
 use crate::search::Period;
-use crate::{Commit, Coverage, Filter, Note, Repo, Result};
+use crate::{Commit, Coverage, Filter, Note, Repo, Result, SessionView};
 
 pub const DEFAULT_EVENTS: usize = 15;
 
@@ -31,6 +31,7 @@ pub struct Event {
 pub enum Happening {
     Commit { commit: Commit, files: Vec<RepoPath> },
     Note { note: Note },
+    Session { session: SessionView },
 }
 
 impl Repo {
@@ -78,6 +79,12 @@ impl Repo {
                     .map(|time| Event { time, what: Happening::Note { note } }),
             );
         }
+        events.extend(
+            self.notes()
+                .sessions(limit)?
+                .into_iter()
+                .map(|session| Event { time: session.started, what: Happening::Session { session } }),
+        );
         events.retain(|event| period.holds(event.time.as_second()));
         events.sort_by_key(|event| std::cmp::Reverse(event.time));
         events.truncate(limit);

@@ -135,6 +135,10 @@ impl Repo {
         self.git.root()
     }
 
+    pub fn hooks_folder(&self) -> Result<PathBuf> {
+        Ok(self.git.hooks_folder()?)
+    }
+
     pub fn head_id(&self) -> Option<Oid> {
         self.head.as_ref().map(|head| head.id)
     }

@@ -105,7 +105,7 @@ impl Repo {
             .unwrap_or_default();
         let (boundary, mut oldest) = (self.git.shallow_boundary(), None);
         for id in history.commits.into_iter().filter(|id| !boundary.contains(id)) {
-            if !self.had_rule_before(id, path, rule)? && oldest.insert(self.commit(id)?).reason.is_some() {
+            if !self.had_rule_before(id, path, rule)? && oldest.insert(self.commit(id)?).says_why() {
                 break;
             }
         }

@@ -197,13 +197,21 @@ impl Notes<'_> {
                     && !candidates.iter().any(|candidate| candidate.found.has(&word))
             })
         };
-        let unmatched: Vec<String> = search
+        let mut unmatched: Vec<String> = search
             .query
             .split_whitespace()
             .take(MAX_WORDS_CHECKED)
             .filter(is_unmatched)
             .map(str::to_owned)
             .collect();
+        let asked: Vec<String> = searched()
+            .filter(|_| !unmatched.is_empty())
+            .flat_map(|repo| self.journal.stories(repo.id()).unwrap_or_default())
+            .flat_map(|bound| bound.story.prompts)
+            .collect();
+        let asked = asked.join("\n");
+        unmatched
+            .retain(|word| Query::parse(word, &dictionary).is_ok_and(|word| word.coverage_of(&asked) == 0.0));
         let lacks_deleted_code = !unmatched.is_empty()
             && search.wants("commit")
             && current.is_some_and(|repo| !repo.is_deepened());

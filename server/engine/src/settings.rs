@@ -70,9 +70,15 @@ pub struct Notes {
     pub half_life_days: u32,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Session {
+    pub capture: bool,
+    /// For the notes given at a prompt.
+    pub prompt_tokens: u32,
+    /// This and the rest are given at a session's start.
+    pub recent_commits: u32,
+    pub brief: bool,
     pub persona: bool,
     pub profile: bool,
     pub tasks: bool,
@@ -88,6 +94,20 @@ impl Default for Settings {
             review: Review::default(),
             notes: Notes::default(),
             session: Session::default(),
+        }
+    }
+}
+
+impl Default for Session {
+    fn default() -> Self {
+        Self {
+            capture: true,
+            prompt_tokens: 300,
+            recent_commits: 0,
+            brief: false,
+            persona: false,
+            profile: false,
+            tasks: false,
         }
     }
 }

@@ -16,6 +16,11 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}…", text[..word_start.unwrap_or(end)].trim_end()).into()
 }
 
+/// The last `limit` characters.
+pub fn tail(text: &str, limit: usize) -> &str {
+    text.char_indices().rev().take(limit).last().map_or("", |(start, _)| &text[start..])
+}
+
 /// Without the control characters that drive a terminal or reorder text. Line breaks and tabs stay.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {

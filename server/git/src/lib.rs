@@ -3,6 +3,8 @@
 mod commit;
 mod discover;
 mod error;
+mod news;
+mod notes;
 mod oid;
 mod path;
 mod program;
@@ -17,6 +19,7 @@ mod tree;
 pub use commit::{Commit, CommitHeader, Mailmap, Signature};
 pub use discover::{find_root, is_root};
 pub use error::{Error, Result};
+pub use notes::Notes;
 pub use oid::Oid;
 pub use path::RepoPath;
 pub use reader::{Fetch, Reader};

@@ -1,5 +1,6 @@
 //! The one place that starts `git`.
 
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -24,6 +25,11 @@ const REDIRECTS: &[&str] =
 
 /// Runs git in `folder` and returns its stdout. The child inherits none of our three streams.
 pub(crate) fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    git_with_input(folder, args, &[])
+}
+
+/// For a command that reads all its input before it writes much.
+pub(crate) fn git_with_input(folder: &Path, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
     #[expect(clippy::disallowed_methods, reason = "this is the one route")]
     let mut command = Command::new("git");
     command.current_dir(folder).arg("--no-optional-locks");
@@ -38,8 +44,15 @@ pub(crate) fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
         .args(args)
         .env("GIT_TERMINAL_PROMPT", "0")
         .env("LC_ALL", "C")
-        .stdin(Stdio::null())
-        .output()
+        .stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() })
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .and_then(|mut child| {
+            // If it stops reading, its own message says why.
+            let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input));
+            child.wait_with_output()
+        })
         .map_err(|error| failed(format!("cannot start git: {error}")))?;
     if output.status.success() {
         Ok(output.stdout)

@@ -49,6 +49,7 @@ fn history(why: &Why) -> Vec<String> {
     let lead = if why.uncommitted { "Edited, not committed yet. Before: " } else { "" };
     let mut paragraphs = vec![format!("{lead}**{}** · {}", literal(&latest.subject, 100), source(latest))];
     paragraphs.extend(latest.reason.as_ref().map(|reason| literal(reason, 240)));
+    paragraphs.extend(latest.main_prompt().map(|prompt| format!("Asked: “{}”", literal(prompt, 240))));
     paragraphs.extend(
         latest
             .telling_trailers()

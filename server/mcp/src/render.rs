@@ -7,7 +7,7 @@ mod search;
 
 use postil_engine::text;
 
-pub(crate) use self::history::{context, partial, shown, why};
+pub(crate) use self::history::{context, partial, session, shown, why};
 pub(crate) use self::notes::{
     added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,
 };

@@ -142,10 +142,13 @@ impl Call {
     fn show(&self, notes: &Notes) -> Result<String> {
         let ids = self.list("ids")?;
         if ids.is_empty() || ids.len() > MAX_IDS {
-            return Err(Error::request(format!("`ids` takes 1 to {MAX_IDS} commits or notes")));
+            return Err(Error::request(format!("`ids` takes 1 to {MAX_IDS} commits, notes or sessions")));
         }
         let lines = self.number("lines")?.unwrap_or(DEFAULT_DIFF_LINES).min(MAX_DIFF_LINES);
         let one = |id: &String| {
+            if let Some(session) = notes.session(id).ok().filter(|session| session.id == *id) {
+                return Ok(render::session(&session));
+            }
             if notes.exists(id) || notes.repo().is_err() {
                 return Ok(render::whole_note(&notes.show(id)?));
             }

@@ -57,6 +57,17 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
     write().map_err(Error::io("write", path))
 }
 
+pub fn remove(path: &Path) -> Result<()> {
+    fs::remove_file(path).map_err(Error::io("remove", path))
+}
+
+pub fn make_executable(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .map_err(Error::io("make executable", path))?;
+    Ok(())
+}
+
 /// A file to take an operating-system lock on, which ends with its process however that ends.
 pub fn open_lock(path: &Path) -> Result<File> {
     let open = || {

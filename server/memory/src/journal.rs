@@ -1,19 +1,24 @@
 //! `journal.db`: small, never rebuilt, and never locked for long.
 
 mod notes;
+mod records;
 mod repositories;
-mod sessions;
+mod shown;
+mod stories;
 
 use std::time::Duration;
 
 use rusqlite::Connection;
 
 pub use self::notes::Use;
+pub use self::records::{Deed, LineEdit, Record, SessionRow};
 pub use self::repositories::Registration;
+pub use self::stories::{BoundStory, CheckRun, Story, Trail};
 use crate::{DataFolder, Error, Result, sqlite};
 
 /// A released migration is never edited; a change is a new one at the end.
-const MIGRATIONS: &[&str] = &[include_str!("journal/migrations/1.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("journal/migrations/1.sql"), include_str!("journal/migrations/2.sql")];
 
 pub struct Journal {
     db: Connection,
@@ -26,6 +31,8 @@ impl Journal {
         let path = folder.journal();
         let open = || {
             let mut db = sqlite::connect(&path, patience)?;
+            // What is forgotten or has expired must not linger in a free page.
+            db.pragma_update(None, "secure_delete", true)?;
             let found = sqlite::version(&db)? as usize;
             if found < MIGRATIONS.len() {
                 sqlite::use_wal(&db, patience)?;
@@ -43,6 +50,17 @@ impl Journal {
     }
 }
 
+impl Journal {
+    fn rows<T>(
+        &self,
+        sql: &str,
+        values: impl rusqlite::Params,
+        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.db.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+}
+
 fn migrate(db: &mut Connection) -> rusqlite::Result<()> {
     let transaction = db.transaction()?;
     // Another process may have migrated while we waited for the lock.
@@ -56,4 +74,15 @@ fn migrate(db: &mut Connection) -> rusqlite::Result<()> {
 
 fn now() -> i64 {
     jiff::Timestamp::now().as_second()
+}
+
+fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+fn from_json<T: serde::de::DeserializeOwned>(row: &rusqlite::Row, column: usize) -> rusqlite::Result<T> {
+    let unreadable = |error: serde_json::Error| {
+        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
+    };
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(unreadable)
 }

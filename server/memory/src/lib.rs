@@ -15,8 +15,10 @@ pub mod sqlite;
 pub use data_folder::DataFolder;
 pub use dates::{names_month, parse_date};
 pub use error::{Error, Problem, Result};
-pub use journal::{Journal, Registration, Use};
-pub use note::{Action, Anchor, Kind, Note, Proposal, Status, Writer, new_id};
+pub use journal::{
+    BoundStory, CheckRun, Deed, Journal, LineEdit, Record, Registration, SessionRow, Story, Trail, Use,
+};
+pub use note::{Action, Anchor, Kind, Note, Proposal, Status, Writer, id_from, new_id};
 pub use note_file::Yaml;
 pub use redact::redact;
 pub use shelf::{Place, Shelf, Stored};

@@ -109,6 +109,20 @@ pub struct Proposal {
 }
 
 impl Note {
+    /// What stands under the first heading that starts with `name`, in any letter case.
+    pub fn section(&self, name: &str) -> Option<&str> {
+        let is_heading = |line: &&str| line.starts_with('#');
+        let mut lines = self.text.split_inclusive('\n');
+        let above: usize = lines
+            .by_ref()
+            .take_while(|line| !(is_heading(line) && fold(line).starts_with(&fold(name))))
+            .map(str::len)
+            .sum();
+        let body = self.text[above..].split_once('\n')?.1;
+        Some(body[..lines.take_while(|line| !is_heading(line)).map(str::len).sum()].trim())
+            .filter(|text| !text.is_empty())
+    }
+
     /// The first line, without heading marks.
     pub fn title(&self) -> &str {
         let line = self.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();
@@ -122,7 +136,7 @@ pub fn new_id() -> String {
     id_from(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), std::process::id()))
 }
 
-pub(crate) fn id_from(bits: u64) -> String {
+pub fn id_from(bits: u64) -> String {
     const ALPHABET: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
     (0..8).map(|index| char::from(ALPHABET[(bits >> (5 * index)) as usize % 32])).collect()
 }

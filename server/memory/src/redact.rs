@@ -26,6 +26,7 @@ macro_rules! secret_name {
 #[rustfmt::skip]
 const PATTERNS: &[Pattern] = &[
     pattern(r"(?is)<private>.*?(?:</private>|\z)", "a <private>XXXX\n</private> b"),
+    pattern(r"(?is)<pasted?(?:[_-][a-z]+)?(?:\s[^>]*)?>.*?(?:</pasted?(?:[_-][a-z]+)?(?:\s[^>]*)?>|\z)", "see <pasted_content id=\"1\">XXXX</pasted_content id=\"1\"> b"),
     pattern(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\z)", "-----BEGIN RSA PRIVATE KEY-----\nXXXX"),
     pattern(r"(?-u:\b)[a-zA-Z][a-zA-Z0-9+.-]*://[^\s/:@]*:(?<secret>[^\s/]+)@", "postgres://user:XXXX@localhost/db"),
     pattern(r"https?://(?<secret>[A-Za-z0-9_-]{20,})@", "https://XXXX5678901234567890@example.com/a.git"),

@@ -45,6 +45,10 @@ impl Run {
     }
 }
 
+pub(crate) fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name)
+}
+
 impl Project {
     pub(crate) fn new() -> Self {
         Self::folder().init("app", &[])
@@ -238,11 +242,15 @@ impl Project {
         lock
     }
 
-    /// A recorded Claude Code payload, moved to this project.
+    /// A recorded payload, moved to this project. It is Claude Code's unless a folder names another client.
     pub(crate) fn payload(&self, name: &str) -> Value {
-        let file =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../fixtures/claude-code/{name}.json"));
+        let file = fixture(&format!("{}{name}.json", if name.contains('/') { "" } else { "claude-code/" }));
         serde_json::from_str(&self.read(file).replace("/home/dev/shop", self.root.to_str().unwrap())).unwrap()
+    }
+
+    /// A client's hook, whatever it answers.
+    pub(crate) fn hook_of(&self, client: &str, payload: &Value) -> Run {
+        Run::of(self.postil().arg("hook").args(client.split(' ')), payload.to_string().as_bytes())
     }
 
     pub(crate) fn edit_payload(&self, file: &str, old: &str, new: &str) -> Value {

@@ -34,7 +34,8 @@ impl JsonFile {
         let text = self.root.to_string();
         let mark = if self.before.as_ref().is_some_and(|before| before.starts_with(BOM)) { BOM } else { "" };
         (text != starting_text(self.before.as_deref())).then(|| FileChange {
-            after: format!("{mark}{text}"),
+            after: Some(format!("{mark}{text}")),
+            is_executable: false,
             file: self.file,
             before: self.before,
         })

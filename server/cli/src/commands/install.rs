@@ -19,8 +19,6 @@ fn explained(error: InstallError) -> Error {
 }
 
 pub(crate) fn run(app: &App, args: &InstallArgs, is_install: bool) -> Result<()> {
-    let client = Client::named(&args.client)
-        .ok_or_else(|| Error::request(format!("unknown client `{}`", args.client)))?;
     let site = Site {
         home: std::env::home_dir().ok_or_else(|| Error::request("there is no home folder"))?,
         project: args
@@ -31,9 +29,14 @@ pub(crate) fn run(app: &App, args: &InstallArgs, is_install: bool) -> Result<()>
         data_folder: environment::chosen_data_folder(),
         environment: environment::variables(),
     };
-    let changes = match is_install {
-        true => client.install(&site, Parts { mcp: true, hooks: args.hooks }),
-        false => client.uninstall(&site, Parts { mcp: !args.hooks, hooks: true }),
+    let changes = match (Client::named(&args.client), is_install) {
+        (Some(client), true) => client.install(&site, Parts { mcp: true, hooks: args.hooks }),
+        (Some(client), false) => client.uninstall(&site, Parts { mcp: !args.hooks, hooks: true }),
+        (None, _) => postil_agents::git_hooks(
+            &site,
+            &app.engine.open(&app.folder, Caller::Person)?.hooks_folder()?,
+            is_install,
+        ),
     };
     let (mut report, mut files) = (String::new(), Vec::new());
     for change in changes.map_err(explained)? {
@@ -57,7 +60,7 @@ pub(crate) fn run(app: &App, args: &InstallArgs, is_install: bool) -> Result<()>
     report += match (files.is_empty(), is_install) {
         (true, true) => "Already installed.\n",
         (true, false) => "Nothing of Postil's was there.\n",
-        _ if args.dry_run => "",
+        _ if args.dry_run || args.client == "git" => "",
         (false, true) if args.project => {
             "The entries run `postil` from PATH. Start a new session, and approve the project's server when asked.\n"
         }

@@ -41,7 +41,36 @@ fn with_reason(commit: &Commit, mark: &str) -> String {
             .telling_trailers()
             .map(|trailer| wrapped(&format!("{}: {}", trailer.key, trailer.value), INDENT)),
     );
-    out + &links(commit)
+    out + &story(commit, false) + &links(commit)
+}
+
+/// What was asked for, checked and dropped: in short, or all of it.
+pub(super) fn story(commit: &Commit, is_whole: bool) -> String {
+    let prompts: Vec<&str> = if is_whole {
+        commit.prompts.iter().map(|prompt| &*prompt.text).collect()
+    } else {
+        commit.main_prompt().into_iter().collect()
+    };
+    let mut lines: Vec<String> = prompts
+        .iter()
+        .map(|prompt| format!("Asked: {}", text::clip(prompt, if is_whole { usize::MAX } else { 300 })))
+        .collect();
+    if is_whole {
+        lines.extend(commit.checks.iter().map(super::sessions::check));
+    } else {
+        lines.extend(
+            Some(commit.verified_by())
+                .filter(|checks| !checks.is_empty())
+                .map(|checks| format!("Passed: {}", text::some(&checks, 3))),
+        );
+    }
+    lines.extend(
+        (!commit.dropped.is_empty()).then(|| format!("Dropped: {}", text::some(&commit.dropped, 10))),
+    );
+    lines.extend(
+        (is_whole && !commit.sessions.is_empty()).then(|| format!("Session: {}", commit.sessions.join(", "))),
+    );
+    lines.iter().map(|line| wrapped(line, INDENT)).collect()
 }
 
 pub(crate) fn why(why: &Why, all: bool) -> String {
@@ -100,7 +129,8 @@ pub(crate) fn context(context: &Context) -> String {
     let reason = |commit: &Commit| {
         let reason = commit
             .reason
-            .as_ref()
+            .as_deref()
+            .or(commit.main_prompt())
             .map(|reason| wrapped(&text::clip(reason, 240), "        "))
             .unwrap_or_default();
         format!("{INDENT}{}  {}\n{reason}", byline(commit), text::line(&commit.subject, 100))
@@ -148,7 +178,7 @@ fn shown_commit(shown: &ShownCommit) -> String {
             .trailers
             .iter()
             .map(|trailer| indented(&format!("{}: {}", trailer.key, trailer.value), INDENT))
-            .chain([links(commit)])
+            .chain([story(commit, true), links(commit)])
             .collect(),
         if shown.files.is_empty() { format!("{INDENT}No changes to show.\n") } else { files.collect() },
         diff(&shown.diff, "")

@@ -89,6 +89,7 @@ pub(crate) fn recent(recent: &Recent) -> String {
                 wrapped(&text::some(files, 3), INDENT)
             )
         }
+        Happening::Session { session } => super::sessions::row(session),
         Happening::Note { note } => {
             format!(
                 "{} {}  {}\n",

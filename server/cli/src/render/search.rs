@@ -1,6 +1,6 @@
 use postil_engine::{Commit, CommitHit, Detail, Evaluation, Hit, Hits, What, text};
 
-use super::history::{byline, links};
+use super::history::{byline, links, story};
 use super::{indented, notes, paragraphs, partial, wrapped};
 use crate::terminal::{Style, plain};
 
@@ -99,7 +99,7 @@ fn commit(CommitHit { commit, files, symbols }: &CommitHit, detail: Detail) -> S
         files.iter().take(if is_full { usize::MAX } else { MAX_FILES }).map(ToString::to_string).collect();
     names.extend((files.len() > names.len()).then(|| format!("and {} more", files.len() - names.len())));
     let files = (!names.is_empty()).then(|| format!("{INDENT}{}\n", Style::Dim.paint(names.join(", "))));
-    [why].into_iter().chain(symbols).chain(files).chain([links(commit)]).collect()
+    [why, story(commit, is_full)].into_iter().chain(symbols).chain(files).chain([links(commit)]).collect()
 }
 
 pub(crate) fn evaluation(scored: &Evaluation) -> String {

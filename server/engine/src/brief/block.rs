@@ -55,7 +55,7 @@ impl Repo {
             )
         })?;
         if after.is_empty() && !before.is_empty() && !path.on_disk(self.root()).is_symlink() {
-            std::fs::remove_file(&on_disk).map_err(postil_memory::Error::io("remove", &on_disk))?;
+            files::remove(&on_disk)?;
         } else if after != before {
             files::replace(&on_disk, &after)?;
         }

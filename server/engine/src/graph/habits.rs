@@ -1,5 +1,9 @@
 //! Which files have changed together, by their present names.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use postil_git::RepoPath;
+use postil_memory::{Deed, LineEdit};
 use rustc_hash::FxHashMap;
 
 use super::{Edge, EdgeKind, Graph, Role};
@@ -25,9 +29,12 @@ pub(crate) struct Habit {
 }
 
 impl Habit {
+    /// No commit has this id.
+    pub(crate) const SESSION: u32 = 0;
+
     /// Less with age, and less for each file of a wide change.
     pub(crate) fn weight(&self, half_life: f32) -> f32 {
-        0.5_f32.powf(self.age / half_life) / (self.paths.len() as f32).sqrt()
+        0.5_f32.powf(self.age / half_life) / (self.paths.len().max(1) as f32).sqrt()
     }
 }
 
@@ -36,10 +43,14 @@ pub(crate) struct Habits {
     pub commits: Vec<Habit>,
     /// For each path, its places in `commits`.
     pub by_path: FxHashMap<u32, Vec<usize>>,
+    /// The files of each turn of an agent's session that edited several, and whether all is still uncommitted.
+    pub turns: Vec<(BTreeSet<RepoPath>, bool)>,
+    /// How often sessions have read or edited each file.
+    pub uses: FxHashMap<RepoPath, u32>,
 }
 
 impl Repo {
-    pub(crate) fn habits(&self) -> Result<Habits> {
+    pub(crate) fn habits(&self, with_sessions: bool) -> Result<Habits> {
         let sql = "SELECT c.id, c.rank, c.is_fix, c.change_key, m.author_id FROM commits c JOIN messages m ON m.commit_id = c.id
             WHERE c.files BETWEEN 1 AND ? ORDER BY c.rank DESC LIMIT ?";
         let mut rows =
@@ -56,13 +67,42 @@ impl Repo {
         rows.retain(|row| lineage.reaches(row.0));
         let keys: rustc_hash::FxHashSet<i64> = rows.iter().map(|row| row.3).collect();
         rows.retain(|row| row.3 & 1 == 0 || !keys.contains(&(row.3 ^ 1)));
-        let mut habits = Habits { commits: Vec::new(), by_path: FxHashMap::default() };
+        let mut habits = Habits {
+            commits: Vec::new(),
+            by_path: FxHashMap::default(),
+            turns: Vec::new(),
+            uses: FxHashMap::default(),
+        };
         for (age, (commit_id, rank, is_fix, _, author)) in rows.into_iter().take(WINDOW).enumerate() {
             let paths = self.present_paths(commit_id, rank)?;
             paths.iter().for_each(|&path| habits.by_path.entry(path).or_default().push(age));
             habits.commits.push(Habit { commit_id, age: age as f32, author, is_fix, paths });
         }
+        if with_sessions && self.replay_index.is_none() {
+            self.add_sessions(&mut habits)?;
+        }
         Ok(habits)
+    }
+
+    fn add_sessions(&self, habits: &mut Habits) -> Result<()> {
+        let mut records = self.journal.records_of_repository(self.id())?;
+        records.sort_by(|a, b| (&a.session, a.id).cmp(&(&b.session, b.id)));
+        for turn in records
+            .chunk_by(|last, next| last.session == next.session && !matches!(next.deed, Deed::Prompt(_)))
+        {
+            let mut edited = BTreeSet::new();
+            for record in turn {
+                if let Deed::Read(path) | Deed::Edit(LineEdit { path, .. }) = &record.deed {
+                    *habits.uses.entry(RepoPath::from_bytes(&**path)).or_default() += 1;
+                    edited
+                        .extend(matches!(record.deed, Deed::Edit(_)).then(|| RepoPath::from_bytes(&**path)));
+                }
+            }
+            if (2..=self.settings.history.bulk_commit_files as usize).contains(&edited.len()) {
+                habits.turns.push((edited, turn.iter().all(|record| !record.is_taken)));
+            }
+        }
+        Ok(())
     }
 
     /// A commit's files, by the names that they have now.
@@ -73,8 +113,9 @@ impl Repo {
         })
     }
 
-    /// A file's commits, newest first, with those from before the window for one that has few in it.
-    pub(crate) fn habits_of(&self, habits: &Habits, history: &[Touch]) -> Result<Vec<Habit>> {
+    /// A file's commits, newest first, those before the window included. Uncommitted turns of sessions
+    /// come first, as commits of their own.
+    pub(crate) fn habits_of(&self, habits: &Habits, path: &RepoPath) -> Result<Vec<Habit>> {
         const MOST: usize = 400;
         let recent: FxHashMap<u32, &Habit> =
             habits.commits.iter().map(|habit| (habit.commit_id, habit)).collect();
@@ -88,7 +129,21 @@ impl Repo {
                 paths: self.present_paths(touch.commit_id, touch.rank)?,
             }),
         };
-        history.iter().filter(|touch| !self.is_bulk(touch)).take(MOST).map(habit).collect()
+        let turn = |paths: &BTreeSet<RepoPath>| {
+            let paths = paths
+                .iter()
+                .filter_map(|path| self.index().and_then(|index| index.path_id(path)).transpose())
+                .collect::<Result<_>>()?;
+            Ok(Habit { commit_id: Habit::SESSION, age: 0.0, author: 0, is_fix: false, paths })
+        };
+        let turns = habits
+            .turns
+            .iter()
+            .filter(|(paths, is_open)| *is_open && paths.contains(path))
+            .map(|(paths, _)| turn(paths));
+        turns
+            .chain(self.file_history(path)?.iter().filter(|touch| !self.is_bulk(touch)).take(MOST).map(habit))
+            .collect()
     }
 }
 
@@ -101,15 +156,33 @@ impl Habits {
         self.of(path).map(|habit| habit.weight(half_life)).sum()
     }
 
+    pub(crate) fn add_session_edges(&self, graph: &mut Graph) {
+        let mut pairs: BTreeMap<(usize, usize), u32> = BTreeMap::new();
+        for (paths, _) in &self.turns {
+            let files: Vec<usize> = paths
+                .iter()
+                .filter_map(|path| graph.nodes.binary_search_by(|node| node.path.cmp(path)).ok())
+                .collect();
+            pairs_of(&files).for_each(|pair| *pairs.entry(pair).or_default() += 1);
+        }
+        let edge = |((from, to), count): (_, u32)| Edge {
+            from,
+            to,
+            kind: EdgeKind::Session,
+            count,
+            strength: count as f32,
+            evidence: format!("in {} of agents", crate::text::count(count as usize, "turn")),
+        };
+        graph.edges.extend(pairs.into_iter().map(edge));
+    }
+
     /// Pairs that usually change together, and the tests that this shows.
     pub(crate) fn add_edges(&self, graph: &mut Graph) {
         let places = graph.by_path_id();
         let mut pairs: FxHashMap<(usize, usize), (u32, f32, f32)> = FxHashMap::default();
         for habit in &self.commits {
             let files: Vec<usize> = habit.paths.iter().filter_map(|path| places.get(path).copied()).collect();
-            for pair in
-                files.iter().flat_map(|&a| files.iter().filter(move |&&b| a < b).map(move |&b| (a, b)))
-            {
+            for pair in pairs_of(&files) {
                 let (count, weight, focus) = pairs.entry(pair).or_default();
                 (*count, *weight) = (*count + 1, *weight + habit.weight(1000.0));
                 *focus += 1.0 / (habit.paths.len() - 1) as f32;
@@ -159,4 +232,8 @@ impl Habits {
             }
         }
     }
+}
+
+fn pairs_of(files: &[usize]) -> impl Iterator<Item = (usize, usize)> {
+    files.iter().flat_map(|&a| files.iter().filter(move |&&b| a < b).map(move |&b| (a, b)))
 }

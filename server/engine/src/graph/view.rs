@@ -160,26 +160,31 @@ impl Survey {
     /// Those whose change reaches furthest come first. Size and recency keep small, settled helpers from leading.
     pub(crate) fn by_importance(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         let measures = |at: usize| {
-            let NodeView { reach, dependents, activity, lines, effects, state, .. } = self.node(at);
+            let NodeView { path, reach, dependents, activity, lines, effects, state, .. } = self.node(at);
             [
                 (reach as f32).ln_1p(),
                 (dependents as f32).ln_1p(),
                 (2.0 * activity).ln_1p(),
                 (lines as f32 / 100.0).ln_1p(),
                 (effects.len() + state.len().min(1)) as f32,
+                (self.habits.uses.get(&path).copied().unwrap_or(0) as f32).ln_1p(),
             ]
         };
-        const WEIGHTS: [f32; 5] = [0.5, 1.0, 1.6, 0.7, 0.25];
-        let measured: Vec<(usize, [f32; 5])> =
+        const WEIGHTS: [f32; 6] = [0.5, 1.0, 1.6, 0.7, 0.25, 0.4];
+        let measured: Vec<(usize, [f32; 6])> =
             (0..self.graph.nodes.len()).filter(|&at| is_wanted(at)).map(|at| (at, measures(at))).collect();
         let is_product = |at: usize| {
             self.graph.nodes[at].role == Role::Source && !paths::is_aside(&self.graph.nodes[at].path)
         };
-        let most: [f32; 5] = std::array::from_fn(|which| {
+        let most: [f32; 6] = std::array::from_fn(|which| {
             measured.iter().filter(|(at, _)| is_product(*at)).map(|(_, own)| own[which]).fold(1.0, f32::max)
         });
-        let score = |(at, own): &(usize, [f32; 5])| {
-            (is_product(*at), (0..5).map(|which| WEIGHTS[which] * own[which] / most[which]).sum::<f32>(), *at)
+        let score = |(at, own): &(usize, [f32; 6])| {
+            (
+                is_product(*at),
+                (0..WEIGHTS.len()).map(|which| WEIGHTS[which] * own[which] / most[which]).sum::<f32>(),
+                *at,
+            )
         };
         let mut scored: Vec<_> = measured.iter().map(score).collect();
         scored.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
@@ -209,7 +214,8 @@ impl Survey {
 
 impl Repo {
     pub(crate) fn survey(&self, version: Version) -> Result<Survey> {
-        let (mut graph, habits) = (self.graph(version)?, self.habits()?);
+        let (mut graph, habits) = (self.graph(version)?, self.habits(version == Version::Working)?);
+        habits.add_session_edges(&mut graph);
         habits.add_edges(&mut graph);
         Ok(Survey { shape: graph.shape(), graph, habits })
     }

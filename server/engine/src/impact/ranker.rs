@@ -53,7 +53,7 @@ pub(super) fn terms(mentions: &[postil_syntax::Mention]) -> impl Iterator<Item =
 
 impl<'a> Ranker<'a> {
     pub(super) fn new(repo: &'a Repo) -> Result<Self> {
-        let (mut graph, habits) = (repo.graph(Version::Working)?, repo.habits()?);
+        let (mut graph, habits) = (repo.graph(Version::Working)?, repo.habits(true)?);
         let (indexed, known) = (graph.nodes.len(), graph.by_path_id());
         let mut others: Vec<u32> =
             habits.by_path.keys().copied().filter(|id| !known.contains_key(id)).collect();
@@ -120,7 +120,6 @@ impl<'a> Ranker<'a> {
     }
 
     pub(super) fn rank(&'a self, given: Option<&'a Given>, intent: Option<&Intent>) -> Result<Ranking<'a>> {
-        let touches = given.map(|given| self.repo.file_history(&given.path)).transpose()?.unwrap_or_default();
         let mut ranking = Ranking {
             ranker: self,
             given,
@@ -130,7 +129,10 @@ impl<'a> Ranker<'a> {
                 has_edit: given.is_some_and(|given| given.edit.is_some()),
             },
             signals: self.standing.clone(),
-            history: self.repo.habits_of(&self.habits, &touches)?,
+            history: given
+                .map(|given| self.repo.habits_of(&self.habits, &given.path))
+                .transpose()?
+                .unwrap_or_default(),
         };
         if let Some(given) = given {
             // A deleted file is no node, but HEAD knows what it held.

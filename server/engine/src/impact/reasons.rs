@@ -5,7 +5,7 @@ use postil_syntax::name_hash;
 use super::Reason;
 use super::ranking::Ranking;
 use super::weights::Signal as S;
-use crate::graph::EdgeKind;
+use crate::graph::{EdgeKind, Habit};
 use crate::text;
 
 const MAX_REASONS: usize = 3;
@@ -49,10 +49,18 @@ impl Ranking<'_> {
         {
             add("symbol", format!("names {name}, which changes"));
         }
-        let is_in = |habit: &&crate::graph::Habit| node.path_id.is_some_and(|id| habit.paths.contains(&id));
-        let together = self.history.iter().filter(is_in).count();
+        let is_in = |habit: &&Habit| node.path_id.is_some_and(|id| habit.paths.contains(&id));
+        let (turns, commits): (Vec<&Habit>, Vec<&Habit>) =
+            self.history.iter().partition(|habit| habit.commit_id == Habit::SESSION);
+        if turns.iter().any(is_in) {
+            add(
+                "session",
+                format!("an agent edited it together with {}", if names_given { &it } else { "this file" }),
+            );
+        }
+        let together = commits.iter().copied().filter(is_in).count();
         let co_change =
-            format!("changed with {it} in {together} of {}", text::count(self.history.len(), "commit"));
+            format!("changed with {it} in {together} of {}", text::count(commits.len(), "commit"));
         let is_usual = together >= 2 && signals[S::Together].max(signals[S::Reverse]) > 0.35;
         if is_usual {
             add("co-change", co_change.clone());

@@ -58,6 +58,11 @@ impl Repo {
             Err(error) if self.drop_damaged_index(&error) => self.bring_up_to_date(mode, progress)?,
             outcome => outcome?,
         };
+        if mode != SyncMode::Never
+            && let Err(error) = self.settle(None)
+        {
+            self.warn(format!("captured sessions could not be matched to new commits: {}", error.explain()));
+        }
         self.lazy.lineage.take();
         self.lazy.renames.take();
         report.coverage = self.coverage()?;

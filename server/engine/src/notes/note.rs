@@ -42,6 +42,9 @@ fn lossy<S: serde::Serializer>(
 }
 
 impl Note {
+    /// How much of a note is given unasked.
+    pub const ADVICE_CHARS: usize = 300;
+
     /// The worst of its anchors' states.
     pub fn state(&self) -> State {
         self.anchors.iter().map(|anchor| anchor.state).max().unwrap_or(State::Fresh)

@@ -160,13 +160,36 @@ impl Repo {
                 } else {
                     self.symbol_score(id, query, bm25 / best)?
                 };
-                match found.iter_mut().find(|(_, known)| *known == oid) {
-                    Some((known, _)) => *known = known.max(own),
-                    None => found.push((own, oid)),
-                }
+                found.push((own, oid));
             }
         }
+        found.extend(self.prompt_candidates(query, &condition)?);
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut seen = FxHashSet::default();
+        found.retain(|&(_, oid)| seen.insert(oid));
         Ok(found.into_iter().map(|(score, oid)| (score, Found::Commit(oid))).collect())
+    }
+
+    /// Straight from the journal, so that the index holds no word of a session that may be forgotten.
+    fn prompt_candidates(&self, query: &Query, condition: &str) -> Result<Vec<(f32, Oid)>> {
+        let (openings, mut found) = (query.openings(), Vec::new());
+        let sql = format!(
+            "SELECT m.subject FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {condition}"
+        );
+        for bound in self.journal.stories(self.id())? {
+            let asked = bound.story.prompts.join("\n");
+            if !may_match(&asked, &openings) || query.coverage_of(&asked) == 0.0 {
+                continue;
+            }
+            for oid in bound.commits.iter().filter_map(Oid::from_hex) {
+                let subject = self.index()?.row(&sql, [oid.as_bytes()], |row| row.get::<_, String>(0))?;
+                found.extend(
+                    subject
+                        .map(|subject| (score(query.coverage_of(&format!("{subject} {asked}")), 0.9), oid)),
+                );
+            }
+        }
+        Ok(found)
     }
 
     fn message_score(&self, oid: Oid, query: &Query, standing: f32) -> Result<f32> {

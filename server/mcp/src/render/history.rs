@@ -1,4 +1,4 @@
-use postil_engine::{Commit, Context, Coverage, Partner, ShownCommit, Why, text};
+use postil_engine::{Check, Commit, Context, Coverage, Partner, Prompt, SessionView, ShownCommit, Why, text};
 
 use super::{capped, name, notes};
 
@@ -23,7 +23,55 @@ fn with_reason(commit: &Commit) -> String {
         .telling_trailers()
         .take(5)
         .map(|trailer| format!("  {}: {}\n", trailer.key, text::quoted(&trailer.value, 200)));
-    [heading(commit)].into_iter().chain(reason).chain(trailers).collect()
+    let asked = commit.main_prompt().map(|prompt| format!("  Asked: {}\n", text::quoted(prompt, 300)));
+    let checks = commit.verified_by();
+    let passed =
+        (!checks.is_empty()).then(|| format!("  Passed: {}\n", text::quoted(&text::some(&checks, 3), 150)));
+    let dropped = (!commit.dropped.is_empty())
+        .then(|| format!("  Dropped: {}\n", name(text::some(&commit.dropped, 4))));
+    [heading(commit)]
+        .into_iter()
+        .chain(reason)
+        .chain(trailers)
+        .chain(asked)
+        .chain(passed)
+        .chain(dropped)
+        .collect()
+}
+
+fn told(prompts: &[Prompt], checks: &[Check], lists: &[(&str, String)]) -> String {
+    let check = |check: &Check| {
+        let output = if check.output.is_empty() {
+            String::new()
+        } else {
+            format!(" {}", text::quoted(&check.output, 300))
+        };
+        format!(
+            "{}: {}{output}\n",
+            if check.passed { "Passed" } else { "Failed" },
+            text::quoted(&check.command, 200)
+        )
+    };
+    let lists = lists
+        .iter()
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(title, list)| format!("{title}: {}\n", name(list)));
+    capped(prompts.iter().map(|prompt| format!("Asked: {}\n", text::quoted(&prompt.text, 1000))), 20)
+        + &capped(checks.iter().map(check), 20)
+        + &lists.collect::<String>()
+}
+
+pub(crate) fn session(session: &SessionView) -> String {
+    let commits: Vec<String> = session.commits.iter().map(|sha| sha.short()).collect();
+    let lists = [("Edited", &session.edited), ("Dropped", &session.dropped), ("Commits", &commits)]
+        .map(|(title, list)| (title, text::some(list, 8)));
+    format!(
+        "session {} {} {}\n{}",
+        name(&session.id),
+        session.started.strftime("%Y-%m-%d"),
+        name(&session.client),
+        told(&session.prompts, &session.checks, &lists)
+    )
 }
 
 pub(crate) fn partial(coverage: &Coverage) -> String {
@@ -100,6 +148,11 @@ pub(crate) fn shown(shown: &ShownCommit) -> String {
             .iter()
             .map(|trailer| format!("{}: {}\n", trailer.key, text::quoted(&trailer.value, 300))),
         12,
+    );
+    out += &told(
+        &commit.prompts,
+        &commit.checks,
+        &[("Dropped", text::some(&commit.dropped, 8)), ("Session", commit.sessions.join(", "))],
     );
     out.extend(commit.url.as_ref().map(|url| format!("{url}\n")));
     out += &capped(

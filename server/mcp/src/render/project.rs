@@ -51,6 +51,12 @@ pub(super) fn links(links: &Links, is_folder: bool) -> String {
 pub(crate) fn recent(recent: &Recent) -> String {
     let event = |event: &Event| match &event.what {
         Happening::Commit { commit, .. } => heading(commit),
+        Happening::Session { session } => format!(
+            "session {} {}: {}\n",
+            name(&session.id),
+            event.time.strftime("%Y-%m-%d"),
+            text::quoted(session.prompts.first().map_or("", |prompt| &prompt.text), 120)
+        ),
         Happening::Note { note } => format!(
             "{} {}: {}\n",
             name(note.label()),

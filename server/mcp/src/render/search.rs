@@ -100,8 +100,8 @@ fn hit(hit: &Hit, detail: Detail) -> String {
             });
             if detail != Detail::Index {
                 line.quote(
-                    "why ",
-                    commit.reason.as_deref().unwrap_or_default(),
+                    if commit.prompts.is_empty() { "why " } else { "asked " },
+                    commit.main_prompt().or(commit.reason.as_deref()).unwrap_or_default(),
                     110,
                     first.as_ref().map_or(0, |first| first.len().min(45) + 1),
                 );

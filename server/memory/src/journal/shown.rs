@@ -1,3 +1,5 @@
+//! What each session has been told, and what it is still to be told.
+
 use rusqlite::params;
 
 use super::now;
@@ -26,6 +28,21 @@ impl Journal {
         }
         transaction.commit()?;
         Ok(claimed > 0)
+    }
+
+    pub fn hold(&self, session: &str, text: &str) -> Result<()> {
+        self.db.execute("INSERT INTO held VALUES (?, ?, ?)", params![session, text, now()])?;
+        Ok(())
+    }
+
+    /// What was held for a tool that then never ran is of no use later.
+    pub fn release(&self, session: &str) -> Result<Vec<String>> {
+        const KEEP_SECONDS: i64 = 600;
+        if !self.db.prepare_cached("SELECT 1 FROM held")?.exists([])? {
+            return Ok(Vec::new());
+        }
+        self.db.execute("DELETE FROM held WHERE time < ?", [now() - KEEP_SECONDS])?;
+        self.rows("DELETE FROM held WHERE session = ? RETURNING text", [session], |row| row.get(0))
     }
 
     /// For a session whose context was emptied. Old sessions' rows go at the same time.

@@ -1,0 +1,51 @@
+//! Antigravity, which takes advice only just before it calls the model.
+
+use serde_json::{Value, json};
+
+use super::Dialect;
+use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::tool;
+
+pub(super) const DIALECT: Dialect =
+    Dialect { parse, reply, takes_advice: |kind| *kind == EventKind::BeforeModel };
+
+fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {
+    let call = &payload["toolCall"];
+    let likeliest = if call.is_null() { "PreInvocation" } else { "PreToolUse" };
+    let name = name.or(payload["hookEventName"].as_str()).unwrap_or(likeliest).to_owned();
+    let tool = || tool::of(call["name"].as_str().unwrap_or_default(), &call["args"]);
+    let kind = match name.as_str() {
+        "PreToolUse" => EventKind::BeforeTool(tool()),
+        "PostToolUse" => {
+            let error = text(payload, &["error"]).filter(|error| !error.is_empty());
+            EventKind::AfterTool(
+                tool(),
+                Outcome {
+                    passed: error.as_ref().map(|_| false),
+                    output: error.unwrap_or_default(),
+                    original: None,
+                },
+            )
+        }
+        "PreInvocation" => EventKind::BeforeModel,
+        "Stop" => EventKind::Stop,
+        _ => return None,
+    };
+    let folder = folder(&[&call["args"]["Cwd"], &payload["workspacePaths"][0]]);
+    Some(Event {
+        name,
+        session: text(payload, &["conversationId"]).unwrap_or_default(),
+        subagent: None,
+        folder,
+        kind,
+    })
+}
+
+fn reply(_: &Event, say: Say) -> Output {
+    match say {
+        Say::Nothing => json!({}),
+        Say::Advice(text) => json!({"injectSteps": [{"ephemeralMessage": text}]}),
+        Say::Deny(text) => json!({"decision": "deny", "reason": text}),
+    }
+    .into()
+}

@@ -1,0 +1,57 @@
+//! Cursor, through its own hooks or Claude Code's.
+
+use serde_json::{Value, json};
+
+use super::Dialect;
+use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text, unwrapped};
+use crate::tool;
+
+pub(super) const DIALECT: Dialect = Dialect {
+    parse,
+    reply,
+    takes_advice: |kind| matches!(kind, EventKind::SessionStart { .. } | EventKind::AfterTool(..)),
+};
+
+fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
+    let name = text(payload, &["hook_event_name"])?;
+    let tool = || tool::of(payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
+    let kind = match name.to_lowercase().as_str() {
+        "sessionstart" => EventKind::SessionStart { has_forgotten: false },
+        "beforesubmitprompt" | "userpromptsubmit" => EventKind::Prompt(text(payload, &["prompt"])?),
+        "pretooluse" => EventKind::BeforeTool(tool()),
+        "posttooluse" | "posttoolusefailure" => EventKind::AfterTool(tool(), outcome(payload)),
+        "afterfileedit" => EventKind::AfterTool(tool::of("edit", payload), Outcome::default()),
+        "stop" | "sessionend" => EventKind::Stop,
+        _ => return None,
+    };
+    let folder = folder(&[&payload["cwd"], &payload["workspace_roots"][0]]);
+    Some(Event {
+        name,
+        session: text(payload, &["conversation_id", "session_id"])?,
+        subagent: None,
+        folder,
+        kind,
+    })
+}
+
+fn outcome(payload: &Value) -> Outcome {
+    let (result, error) = (unwrapped(&payload["tool_output"]), text(payload, &["error_message"]));
+    Outcome {
+        passed: (payload["is_interrupt"] != true)
+            .then(|| error.is_none() && result["exitCode"].as_i64().unwrap_or(0) == 0),
+        output: error.unwrap_or_else(|| {
+            ["output", "stdout", "stderr"].map(|key| result[key].as_str().unwrap_or_default()).join("\n")
+        }),
+        original: None,
+    }
+}
+
+/// Anything but JSON blocks the tool.
+fn reply(_: &Event, say: Say) -> Output {
+    match say {
+        Say::Nothing => json!({}),
+        Say::Advice(text) => json!({"additional_context": text}),
+        Say::Deny(text) => json!({"permission": "deny", "user_message": text, "agent_message": text}),
+    }
+    .into()
+}

@@ -1,0 +1,60 @@
+//! `session` and `share`.
+
+use postil_engine::{Result, text};
+use serde_json::json;
+
+use crate::app::App;
+use crate::args::{SessionCommand, ShareCommand};
+use crate::{render, terminal};
+
+pub(crate) fn run(app: &App, command: &SessionCommand) -> Result<()> {
+    match command {
+        SessionCommand::List { limit } => {
+            let sessions = app.ask(None, |notes| notes.sessions(*limit))?;
+            app.emit(&json!({"sessions": sessions}), |_| render::sessions(&sessions))
+        }
+        SessionCommand::Show { id } => app.emit(&app.ask(None, |notes| notes.session(id))?, render::session),
+        SessionCommand::Forget { id } => {
+            app.emit(&app.ask(None, |notes| notes.forget_session(id))?, |gone| {
+                let shared = if gone.commits > 0 {
+                    " If you shared it, `postil share push` takes it off the remote."
+                } else {
+                    ""
+                };
+                format!("Forgot session {}.{shared}\n", terminal::plain(&gone.id))
+            })
+        }
+    }
+}
+
+pub(crate) fn share(app: &App, command: &ShareCommand) -> Result<()> {
+    match command {
+        ShareCommand::Pull { remote } => {
+            app.emit(&app.ask_repo(None, |repo| repo.pull(remote.as_deref()))?, |pulled| {
+                match pulled.commits {
+                    0 => "Nothing new.\n".into(),
+                    count => format!("Got the reasons behind {}.\n", text::count(count, "commit")),
+                }
+            })
+        }
+        ShareCommand::Push { remote, dry_run, yes } => {
+            let outgoing = app.ask_repo(None, |repo| repo.outgoing(remote.as_deref()))?;
+            if !app.json {
+                terminal::print(&render::outgoing(&outgoing))?;
+            }
+            let is_sent = !outgoing.is_empty()
+                && !dry_run
+                && (*yes || app.json || !terminal::is_interactive() || terminal::confirm("Send it?")?);
+            if is_sent {
+                app.ask_repo(None, |repo| repo.push(&outgoing))?;
+            }
+            let mut answer = json!(outgoing);
+            answer["sent"] = is_sent.into();
+            app.emit(&answer, |_| match (outgoing.is_empty(), is_sent) {
+                (true, _) => "Nothing to share.\n".into(),
+                (_, true) => "Sent.\n".into(),
+                (_, false) => "Nothing was sent.\n".into(),
+            })
+        }
+    }
+}

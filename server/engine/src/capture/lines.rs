@@ -1,0 +1,137 @@
+//! Changes as hashes of lines, which can be matched without keeping any code.
+//!
+//! The journal holds these hashes, so they can never change.
+
+use postil_git::{CommitHeader, Entry, RepoPath};
+use postil_memory::LineEdit;
+use postil_syntax::{Source, changed_lines, is_binary};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Repo, Result};
+
+const MAX_LINES: usize = 1000;
+const MAX_FILE_BYTES: usize = 2 << 20;
+/// Fewer letters than this, as in `} else {`, could stand anywhere.
+const LEAST_TELLING_LETTERS: usize = 5;
+
+/// Spacing, quote style and closing marks do not count. The lowest bit says whether the line is telling,
+/// and the next is kept for [`signed`]. It fits a JSON number.
+pub(crate) fn hash(line: &[u8]) -> Option<u64> {
+    let mut plain: Vec<u8> = line
+        .iter()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .map(|&byte| if byte == b'\'' { b'"' } else { byte })
+        .collect();
+    plain.pop_if(|last| b",;".contains(last));
+    let letters = plain.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).count();
+    (!plain.is_empty()).then(|| xxh3_64(&plain) >> 14 << 2 | u64::from(letters >= LEAST_TELLING_LETTERS))
+}
+
+pub(crate) fn is_telling(line: u64) -> bool {
+    line & 1 == 1
+}
+
+/// The telling ones, unless there are none.
+pub(super) fn best(lines: impl Iterator<Item = u64>) -> Vec<u64> {
+    let (telling, others): (Vec<u64>, Vec<u64>) = lines.partition(|&line| is_telling(line));
+    if telling.is_empty() { others } else { telling }
+}
+
+/// The lines that came and those that went, told apart.
+pub(super) fn signed(edit: &LineEdit) -> impl Iterator<Item = u64> {
+    edit.added.iter().copied().chain(edit.removed.iter().map(|line| inverse(*line)))
+}
+
+pub(super) fn is_added(signed: u64) -> bool {
+    signed & 2 == 0
+}
+
+pub(super) fn inverse(signed: u64) -> u64 {
+    signed ^ 2
+}
+
+pub(crate) fn of_text(text: &[u8]) -> rustc_hash::FxHashSet<u64> {
+    text.split(|&byte| byte == b'\n').filter_map(hash).collect()
+}
+
+/// A binary file is one line.
+pub(crate) fn edit(path: &RepoPath, before: &[u8], after: &[u8]) -> LineEdit {
+    let source = |text: &[u8]| {
+        Source::new(
+            b"",
+            if is_binary(text) { format!("{:x}", xxh3_64(text)).into_bytes() } else { text.to_vec() },
+        )
+    };
+    let (old, new, mut edit) =
+        (source(before), source(after), LineEdit { path: path.to_string(), ..LineEdit::default() });
+    for (went, came) in changed_lines(&old, &new) {
+        edit.removed.extend(went.filter_map(|line| hash(old.line(line))));
+        edit.added.extend(came.filter_map(|line| hash(new.line(line))));
+    }
+    for lines in [&mut edit.added, &mut edit.removed] {
+        lines.sort_unstable();
+        lines.dedup();
+    }
+    edit
+}
+
+/// A sample small enough to store.
+pub(super) fn sampled(mut edit: LineEdit) -> LineEdit {
+    edit.added.truncate(MAX_LINES);
+    edit.removed.truncate(MAX_LINES);
+    edit
+}
+
+/// One commit's change to one file.
+pub(crate) struct FilePatch {
+    pub old_path: String,
+    pub edit: LineEdit,
+}
+
+impl Repo {
+    /// Empty unless the commit touches a path that `is_wanted` accepts, which saves reading most of a pull.
+    pub(super) fn patch(
+        &self,
+        commit: &CommitHeader,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<FilePatch>> {
+        let parent = commit.parents.first().map(|&parent| self.reader.header(parent)).transpose()?;
+        let mut changes = self.reader.diff(parent.map(|parent| parent.tree), Some(commit.tree))?;
+        if commit.is_boundary || !changes.iter().any(|change| is_wanted(&change.path.to_string())) {
+            return Ok(Vec::new());
+        }
+        self.reader.find_renames(&mut changes)?;
+        let read = |entry: Option<Entry>| {
+            Ok::<_, crate::Error>(
+                entry
+                    .and_then(Entry::file)
+                    .map(|blob| self.reader.blob_within(blob, MAX_FILE_BYTES))
+                    .transpose()?
+                    .flatten()
+                    .unwrap_or_default(),
+            )
+        };
+        changes
+            .iter()
+            .map(|change| {
+                Ok(FilePatch {
+                    old_path: change.old_path().to_string(),
+                    edit: edit(&change.path, &read(change.old)?, &read(change.new)?),
+                })
+            })
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stored_hashes_never_change() {
+        assert_eq!(
+            [hash(b"  total = f('a');\r\n"), hash(b"total=f(\"a\")"), hash(b"}"), hash(b" ")],
+            [Some(320333976765365), Some(320333976765365), Some(3250338169672816), None]
+        );
+    }
+}

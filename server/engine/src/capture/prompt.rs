@@ -1,0 +1,142 @@
+//! A prompt: which of it is the person's own words, and what they ask to have noted.
+
+use postil_memory::{Deed, Kind, redact};
+
+use super::Session;
+use crate::{Caller, Draft, Note, Notes, Result, text};
+
+pub(super) const MAX_PROMPT_CHARS: usize = 1000;
+/// A fenced block of more lines than this was pasted, not typed.
+const MAX_TYPED_FENCE_LINES: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Heard {
+    /// From lines such as `postil:decision …`.
+    pub noted: Vec<Note>,
+    /// The notes that clearly bear on it, within the budget, and that the session has not been told.
+    pub related: Vec<Note>,
+}
+
+#[derive(Debug, PartialEq)]
+enum Turn {
+    Words(String),
+    SlashCommand,
+    /// The client talking to its model.
+    Notice,
+}
+
+/// Clients name their own tags with a hyphen or an underscore, and put them at the start of a line.
+fn without_client_tags(mut rest: &str) -> String {
+    let mut own = String::new();
+    while let Some((line, after)) = rest.split_inclusive('\n').next().map(|line| rest.split_at(line.len())) {
+        let name = line
+            .trim_start()
+            .strip_prefix('<')
+            .and_then(|tag| tag.split(['>', ' ']).next())
+            .unwrap_or_default();
+        let is_clients =
+            name.contains(['-', '_']) && name.chars().all(|c| c.is_ascii_lowercase() || "-_".contains(c));
+        rest = match rest.split_once(&format!("</{name}>")).filter(|_| is_clients) {
+            Some((inner, after)) => {
+                own.extend(
+                    inner
+                        .split_once('>')
+                        .filter(|_| matches!(name, "user_query" | "user_message"))
+                        .map(|(_, words)| words),
+                );
+                after
+            }
+            None if is_clients && own.trim().is_empty() => "",
+            None => {
+                own += line;
+                after
+            }
+        };
+    }
+    own
+}
+
+fn turn(prompt: &str) -> Turn {
+    let first = prompt.split_whitespace().next().unwrap_or_default();
+    if first.starts_with("<command-")
+        || first.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains(['/', '.']))
+    {
+        return Turn::SlashCommand;
+    }
+    let own = without_client_tags(&redact(prompt));
+    let parts = own.split("```").enumerate().map(|(index, part)| match index % 2 {
+        0 => part.to_owned(),
+        _ if part.lines().count() > MAX_TYPED_FENCE_LINES + 1 => "[pasted]".to_owned(),
+        _ => format!("`{}`", part.trim().replace('\n', " ")),
+    });
+    let words = parts.collect::<String>().trim().to_owned();
+    // Whatever a notification has after its tag is the client's too.
+    if words.is_empty() || first.contains("notification>") { Turn::Notice } else { Turn::Words(words) }
+}
+
+fn asked_note(line: &str) -> Option<(Kind, &str)> {
+    let (mark, text) = line.trim().split_once(char::is_whitespace)?;
+    Some((mark.to_lowercase().strip_prefix("postil:")?.parse().ok()?, text.trim()))
+}
+
+impl Session {
+    /// A subagent's prompt is its parent's words, and is not passed here.
+    pub fn prompted(&self, prompt: &str) -> Result<Heard> {
+        let scope = self.scope()?;
+        let notes = scope.notes();
+        let words = match turn(prompt) {
+            Turn::Notice => return Ok(Heard::default()),
+            Turn::SlashCommand => String::new(),
+            Turn::Words(words) => words,
+        };
+        if notes.settings.session.capture {
+            // A commit made since the last turn cannot be for this prompt.
+            notes.repo.iter().try_for_each(|repo| repo.start_following())?;
+            self.settle(notes.journal, false)?;
+        }
+        self.keep(
+            &notes,
+            Deed::Prompt(text::clip(&self.impersonal(&notes, &words), MAX_PROMPT_CHARS).into_owned()),
+        )?;
+
+        let mut heard = Heard::default();
+        for (kind, text) in words.lines().filter_map(asked_note) {
+            let said = format!("said {:x}", xxhash_rust::xxh3::xxh3_64(format!("{kind}{text}").as_bytes()));
+            if notes.journal.claim_shown(&self.id, &[said], "")? {
+                // Outside a repository there is only the notebook.
+                let draft = Draft {
+                    text: text.to_owned(),
+                    kind,
+                    topic: notes.repo.is_err().then(|| "inbox".to_owned()),
+                    ..Draft::default()
+                };
+                heard.noted.push(Notes { caller: Caller::Person, ..notes }.add(&draft)?.note);
+            }
+        }
+        let others: Vec<&str> = words.lines().filter(|line| asked_note(line).is_none()).collect();
+        heard.related = self.related(&notes, &others.join("\n"), &heard.noted)?;
+        Ok(heard)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_persons_own_words_are_kept() {
+        let words = |text: &str| Turn::Words(text.into());
+        for (prompt, expected) in [
+            ("/review now", Turn::SlashCommand),
+            ("<command-name>/clear</command-name>", Turn::SlashCommand),
+            ("/src/a.py is slow", words("/src/a.py is slow")),
+            ("<task-notification>\ndone\n</task-notification>\nRead the output", Turn::Notice),
+            ("<local-command-stdout>cut off", Turn::Notice),
+            ("<ide_selection>a\nb</ide_selection>\nMend <b>this</b>", words("Mend <b>this</b>")),
+            ("<user_query>\nHello\n</user_query>", words("Hello")),
+            ("See\n```\n1\n2\n3\npostil:note 4\n```\nand ```x```", words("See\n[pasted]\nand `x`")),
+        ] {
+            assert_eq!(turn(prompt), expected, "{prompt}");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Which of a session's records tell the story of one commit.
+
+use postil_memory::{CheckRun, Deed, LineEdit, Record, Story};
+
+use super::fate::{Fate, open_edit};
+use super::lines::FilePatch;
+use crate::commits::{MAX_CHECKS, MAX_PROMPTS};
+
+const MAX_READ: usize = 30;
+
+/// One session's story of a commit, and the records that it uses up.
+///
+/// It has the turns whose edits were committed or given up, and the talk that led to them. A turn whose edits
+/// are all still waiting belongs to a later commit.
+pub(super) fn tell(
+    records: &[Record],
+    fates: &[(&Record, &LineEdit, Fate)],
+    patch: &[FilePatch],
+    is_mid_turn: bool,
+) -> (Story, Vec<i64>) {
+    let in_commit = |path: &str| {
+        patch
+            .iter()
+            .find(|file| file.edit.path == path || file.old_path == path)
+            .map(|file| file.edit.path.clone())
+    };
+    let fate_of =
+        |record: &Record| fates.iter().find(|(own, ..)| own.id == record.id).map(|&(.., fate)| fate);
+    let is_waiting =
+        |path: &str| fates.iter().any(|(_, edit, fate)| edit.path == path && *fate == Fate::Pending);
+    // An open edit with no fate is another repository's.
+    let is_settled = |record: &Record| {
+        open_edit(record).zip(fate_of(record)).is_some_and(|(edit, fate)| match fate {
+            Fate::Committed | Fate::Undone => true,
+            Fate::Reworked => in_commit(&edit.path).is_some() || !is_waiting(&edit.path),
+            Fate::Pending => false,
+        })
+    };
+    let turns: Vec<&[Record]> = records.chunk_by(|_, next| !matches!(next.deed, Deed::Prompt(_))).collect();
+    let last_settled = turns.iter().rposition(|turn| turn.iter().any(is_settled)).unwrap_or(0);
+    let first_edit =
+        records.iter().find(|record| fate_of(record) == Some(Fate::Committed)).map_or(0, |record| record.id);
+
+    let (mut story, mut taken, mut prompts) = (Story::default(), Vec::new(), Vec::new());
+    for (at, turn) in turns.iter().enumerate() {
+        let has_work = turn.iter().any(is_settled);
+        let is_talk = !turn.iter().any(|record| matches!(record.deed, Deed::Edit(_)));
+        let is_ours = has_work || (is_talk && at < last_settled && !turn[0].is_taken);
+        // "Commit that" is the reason for neither this commit nor the next.
+        taken.extend((is_talk && is_mid_turn && at + 1 == turns.len()).then_some(turn[0].id));
+        for record in turn
+            .iter()
+            .filter(|record| is_ours || (record.id > first_edit && matches!(record.deed, Deed::Check(_))))
+        {
+            match &record.deed {
+                Deed::Prompt(text) => {
+                    prompts.extend((!text.is_empty()).then_some((has_work, record.id, text)))
+                }
+                Deed::Check(run) if !record.is_taken || record.id > first_edit => {
+                    story.checks.retain(|known: &CheckRun| {
+                        (&known.command, known.passed) != (&run.command, run.passed)
+                    });
+                    story.checks.push(run.clone());
+                }
+                Deed::Read(path) if !story.read.contains(path) && story.read.len() < MAX_READ => {
+                    story.read.push(path.clone())
+                }
+                Deed::Edit(edit) if is_settled(record) => match (fate_of(record), in_commit(&edit.path)) {
+                    (Some(Fate::Committed), path) => story.edited.extend(path),
+                    (Some(Fate::Undone), None) if !is_waiting(&edit.path) => {
+                        story.dropped.push(edit.path.clone())
+                    }
+                    _ => {}
+                },
+                _ => continue,
+            }
+            taken.push(record.id);
+            (story.session, story.time) = (record.session.clone(), record.time);
+        }
+    }
+    // Over the limit, the talk goes before the prompts that brought edits, and the earlier before the later.
+    prompts.sort();
+    prompts.drain(..prompts.len().saturating_sub(MAX_PROMPTS));
+    prompts.sort_by_key(|&(_, id, _)| id);
+    story.prompts = prompts.into_iter().map(|(.., text)| text.clone()).collect();
+    story.checks.drain(..story.checks.len().saturating_sub(MAX_CHECKS));
+    for paths in [&mut story.edited, &mut story.dropped] {
+        paths.sort();
+        paths.dedup();
+    }
+    (story, taken)
+}

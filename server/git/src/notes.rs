@@ -1,0 +1,97 @@
+//! A notes ref on a remote: the only place where Postil uses the network through git, and only when asked.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use bstr::ByteSlice;
+
+use crate::program::{git, git_with_input};
+use crate::{Fetch, Oid, Repository, Result};
+
+const MAX_NOTE_BYTES: usize = 4 << 20;
+
+/// One state of a notes ref.
+#[derive(Default)]
+pub struct Notes {
+    pub commit: Option<Oid>,
+    /// By the commit that each is on.
+    pub texts: BTreeMap<Oid, String>,
+}
+
+impl Repository {
+    /// The current branch's remote, else `origin`, else the only one.
+    pub fn default_remote(&self) -> Option<String> {
+        let names: Vec<String> =
+            self.inner.to_thread_local().remote_names().iter().map(ToString::to_string).collect();
+        let branch = git(self.root(), &["symbolic-ref", "--short", "HEAD"]).ok();
+        let tracked =
+            branch.and_then(|branch| self.config(&format!("branch.{}.remote", branch.trim().to_str_lossy())));
+        let only = names.first().filter(|_| names.len() == 1).cloned();
+        [tracked, Some("origin".into()), only].into_iter().flatten().find(|name| names.contains(name))
+    }
+
+    /// Makes the local ref the remote's, and reads it.
+    pub fn fetch_notes(&self, remote: &str, name: &str) -> Result<Notes> {
+        if git(self.root(), &["ls-remote", "--end-of-options", remote, name])?.is_empty() {
+            return Ok(Notes::default());
+        }
+        git(
+            self.root(),
+            &[
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+                "--end-of-options",
+                remote,
+                &format!("+{name}:{name}"),
+            ],
+        )?;
+        let (commit, reader) = (self.resolve(name)?, self.reader(Fetch::IfPromised));
+        let mut notes = Notes { commit: Some(commit), texts: BTreeMap::new() };
+        for file in reader.diff(None, Some(reader.header(commit)?.tree))? {
+            // Git spreads many notes over folders named by the start of the sha.
+            if let Some((on, blob)) = Oid::from_hex(file.path.as_bytes().replace("/", ""))
+                .zip(file.new.and_then(|entry| entry.file()))
+            {
+                notes.texts.extend(
+                    reader
+                        .blob_within(blob, MAX_NOTE_BYTES)?
+                        .map(|text| (on, text.to_str_lossy().into_owned())),
+                );
+            }
+        }
+        Ok(notes)
+    }
+
+    /// Commits `notes.texts` on top of `notes.commit`, and pushes that. It fails if the remote has moved since.
+    pub fn push_notes(&self, remote: &str, name: &str, notes: &Notes) -> Result<()> {
+        const MESSAGE: &str = "Share the reasons behind commits\n";
+        let committer = git(self.root(), &["var", "GIT_COMMITTER_IDENT"])?;
+        let from = notes.commit.map(|commit| format!("from {commit}\n")).unwrap_or_default();
+        let mut stream = format!(
+            "reset {name}\ncommit {name}\ncommitter {}\ndata {}\n{MESSAGE}{from}deleteall\n",
+            committer.trim().as_bstr(),
+            MESSAGE.len()
+        )
+        .into_bytes();
+        for (on, text) in &notes.texts {
+            let _ = write!(stream, "M 644 inline {on}\ndata {}\n{text}\n", text.len());
+        }
+        git_with_input(self.root(), &["fast-import", "--quiet", "--force"], &stream)?;
+        git(
+            self.root(),
+            &[
+                "push",
+                "--quiet",
+                "--no-follow-tags",
+                "--no-recurse-submodules",
+                "--end-of-options",
+                remote,
+                &format!("{name}:{name}"),
+            ],
+        )
+        .map(drop)
+    }
+}
