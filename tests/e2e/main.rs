@@ -5,14 +5,17 @@
 mod anchors;
 mod brief;
 mod capture;
+mod check;
 mod context;
 mod dialects;
 mod graph;
+mod guards;
 mod hook;
 mod identity;
 mod impact;
 mod install;
 mod journal;
+mod locks;
 mod lsp;
 mod mcp;
 mod note_files;
@@ -29,6 +32,7 @@ mod show;
 mod support;
 mod sync;
 mod why;
+mod wrapup;
 
 #[test]
 fn every_test_file_is_linked() {

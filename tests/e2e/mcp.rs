@@ -74,7 +74,8 @@ fn fault_28_schemas_are_flat_small_and_as_published() {
             "show reads ids:array path?:string lines?:integer repo?:string",
             "context reads target?:string topic?:string recent?:boolean budget?:integer",
             "impact reads files?:array intent?:string limit?:integer",
-            "remember writes text:string kind?:string at?:array topic?:string tags?:array action?:string ids?:array rationale?:string",
+            "check reads approach?:string file?:string code?:string old?:string",
+            "remember writes text:string kind?:string at?:array topic?:string tags?:array action?:string ids?:array rationale?:string guard?:string guard_regex?:string",
             "notes reads view?:string",
             "repos writes add?:string",
         ]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use postil_engine::{Edit, Engine, Result, Session};
+use postil_engine::{Edit, Engine, Finding, FindingKind, Repo, Result, Session, Subject, text};
 
 use crate::event::{Event, EventKind, Outcome, Output, Say, Tool};
 use crate::{Client, advice, card};
@@ -63,13 +63,8 @@ impl Flow<'_> {
             EventKind::Prompt(prompt) if self.event.subagent.is_none() => {
                 Ok(advise([advice::heard(&self.session.prompted(prompt)?)]))
             }
-            EventKind::BeforeTool(Tool::Edit(edits)) => Ok(advise(
-                edits
-                    .iter()
-                    .take(MAX_CARDS)
-                    .map(|(file, edit)| self.card(file, edit))
-                    .collect::<Result<Vec<_>>>()?,
-            )),
+            EventKind::BeforeTool(Tool::Edit(edits)) => self.before_edits(edits),
+            EventKind::BeforeTool(Tool::Shell(line)) => self.before_command(line),
             EventKind::AfterTool(tool, outcome) => self.after(tool, outcome),
             EventKind::Stop => {
                 self.session.stopped()?;
@@ -92,7 +87,7 @@ impl Flow<'_> {
         })
     }
 
-    fn ask_for_sync(&mut self) -> Result<Option<postil_engine::Repo>> {
+    fn ask_for_sync(&mut self) -> Result<Option<Repo>> {
         let repo = self.session.repo_of(Path::new(""))?;
         let behind =
             repo.as_ref().filter(|repo| repo.head_id().is_some() && !repo.is_up_to_date().unwrap_or(false));
@@ -111,9 +106,73 @@ impl Flow<'_> {
         })
     }
 
-    fn card(&self, file: &Path, edit: &Edit) -> Result<String> {
-        let Some(repo) = self.session.repo_of(file)? else { return Ok(String::new()) };
-        repo.limit_time(CARD_BUDGET);
+    fn before_edits(&self, edits: &[(PathBuf, Edit)]) -> Result<Say> {
+        let (mut places, mut findings) = (Vec::new(), Vec::new());
+        for (file, edit) in edits {
+            if let Some(lock) = self.session.lock_on_file(file)? {
+                return Ok(Say::Deny(advice::locked(&lock)));
+            }
+            let Some(repo) = self.session.repo_of(file)? else { continue };
+            repo.limit_time(CARD_BUDGET);
+            let subject = Subject::Edit(repo.path_of(&self.event.folder.join(file))?, edit.clone());
+            findings.extend(repo.check_for(&subject, &[FindingKind::Guard], None)?.findings);
+            places.push((repo, subject, file, edit));
+        }
+        // Guards come first and alone, so that nothing slow or broken in the rest can lose a denial.
+        if findings.iter().any(|finding| finding.blocking) {
+            return Ok(Say::Deny(advice::denial(&findings)));
+        }
+        let mut cards = Vec::new();
+        for (repo, subject, file, edit) in places.iter().take(MAX_CARDS) {
+            findings.extend(
+                repo.check_for(
+                    subject,
+                    &[FindingKind::Secret, FindingKind::Reverted],
+                    Some(self.session.id()),
+                )?
+                .findings,
+            );
+            cards.push(self.card(repo, file, edit)?);
+        }
+        Ok(advise([self.untold(&findings, "")?].into_iter().chain(cards)))
+    }
+
+    fn before_command(&self, line: &str) -> Result<Say> {
+        if let Some(lock) = self.session.lock_on_command(line)? {
+            return Ok(Say::Deny(advice::locked(&lock)));
+        }
+        let Some(repo) = self
+            .session
+            .commit_folder(line)
+            .map(|folder| self.session.repo_of(&folder))
+            .transpose()?
+            .flatten()
+        else {
+            return Ok(Say::Nothing);
+        };
+        // The same line usually stages what it commits. A guard that an edit by shell slipped past is told here too.
+        let checked = repo.check_for(
+            &Subject::Uncommitted,
+            &[FindingKind::Guard, FindingKind::Secret, FindingKind::MissingChange],
+            None,
+        )?;
+        Ok(advise([self.untold(&checked.findings, &text::some(&checked.files, usize::MAX))?]))
+    }
+
+    /// The findings that this context has not been told in this situation.
+    fn untold(&self, findings: &[Finding], situation: &str) -> Result<String> {
+        let mut new = Vec::new();
+        for finding in findings {
+            new.extend(
+                self.session
+                    .claim(&format!("{situation} {} {}", finding.path, finding.message))?
+                    .then_some(finding),
+            );
+        }
+        Ok(advice::findings(&new))
+    }
+
+    fn card(&self, repo: &Repo, file: &Path, edit: &Edit) -> Result<String> {
         let Some(card) = repo.card(&self.event.folder.join(file), edit, self.session.context())? else {
             return Ok(String::new());
         };

@@ -12,7 +12,7 @@ pub use self::git::git_hooks;
 pub(crate) use self::json_file::JsonFile;
 
 /// The MCP tools that change nothing, which a client may run without asking.
-pub(crate) const READ_ONLY_TOOLS: &[&str] = &["why", "search", "show", "context", "impact", "notes"];
+pub(crate) const READ_ONLY_TOOLS: &[&str] = &["why", "search", "show", "context", "impact", "check", "notes"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum InstallError {

@@ -61,6 +61,20 @@ pub(crate) enum Command {
     /// The files that likely need to change with the given ones
     #[command(after_help = TARGETS)]
     Impact(ImpactArgs),
+    /// Judge a change: guards, reverted code, forgotten files and secrets
+    Check(CheckArgs),
+    /// End a turn: check the changes, run the tests and look for dev servers left running
+    Wrapup {
+        /// Do not run the tests
+        #[arg(long)]
+        no_tests: bool,
+        /// Stop the dev servers that it finds
+        #[arg(long)]
+        stop_servers: bool,
+        /// How long the tests may take [default: the setting wrapup.timeout_seconds]
+        #[arg(long, value_name = "SECONDS")]
+        timeout: Option<u32>,
+    },
     /// How files depend on and change with one another, as a diagram or a page
     #[command(after_help = TARGETS)]
     Graph(GraphArgs),

@@ -1,3 +1,4 @@
+mod check;
 mod editor;
 mod install;
 mod note;
@@ -6,6 +7,7 @@ mod repos;
 mod review;
 mod search;
 mod sessions;
+mod wrapup;
 
 use std::path::PathBuf;
 
@@ -16,7 +18,8 @@ use crate::app::App;
 use crate::args::{Cli, Command, TopicCommand};
 use crate::{environment, hook, render};
 
-pub(crate) fn run(cli: Cli) -> Result<()> {
+/// False for a blocking finding or a failed test.
+pub(crate) fn run(cli: Cli) -> Result<bool> {
     let sync_mode = if cli.no_wait { SyncMode::Quick } else { SyncMode::Full };
     let app = App {
         engine: environment::engine()?,
@@ -25,7 +28,11 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
         sync_mode,
     };
     let server_failed = |error: std::io::Error| Error::request(format!("the server stopped: {error}"));
-    match cli.command {
+    let done = match cli.command {
+        Command::Check(args) => return check::run(&app, &args),
+        Command::Wrapup { no_tests, stop_servers, timeout } => {
+            return wrapup::run(&app, !no_tests, stop_servers, timeout);
+        }
         Command::Why { target, all } => app
             .emit(&app.ask_repo(Some(&target), |repo| repo.why(&repo.target(&target)?))?, |why| {
                 render::why(why, all)
@@ -76,7 +83,8 @@ pub(crate) fn run(cli: Cli) -> Result<()> {
             hook::run(&[client]);
             Ok(())
         }
-    }
+    };
+    done.map(|()| true)
 }
 
 fn starting_folder(chosen: Option<PathBuf>) -> Result<PathBuf> {

@@ -16,6 +16,11 @@ pub(crate) fn chosen_data_folder() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("POSTIL_HOME")?).ok()
 }
 
+/// While `git commit -a` runs a hook, what it will commit is staged in a file of its own.
+pub(crate) fn git_index() -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os("GIT_INDEX_FILE")?).ok()
+}
+
 pub(crate) fn engine() -> Result<Engine> {
     let data_folder = match chosen_data_folder() {
         Some(folder) => folder,

@@ -19,7 +19,7 @@ fn main() -> ExitCode {
         return hook::run(&words[1..]).into();
     }
     match commands::run(args::Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(is_fine) => u8::from(!is_fine).into(),
         Err(error) => {
             terminal::report_error(&error);
             ExitCode::from(2)

@@ -1,5 +1,6 @@
 //! Answers as text for a terminal. Stored text passes through `plain` or a style, which disarm it.
 
+mod check;
 mod diagram;
 mod history;
 mod notes;
@@ -10,6 +11,7 @@ mod sessions;
 
 use postil_engine::Coverage;
 
+pub(crate) use self::check::{checked, sarif};
 pub(crate) use self::diagram::{dot, mermaid, page};
 pub(crate) use self::history::{context, shown, why};
 pub(crate) use self::notes::{added, done, duplicates, for_review, notes, swept, topic, topics, whole_note};
@@ -39,7 +41,7 @@ pub(crate) fn diff(diff: &str, indent: &str) -> String {
     diff.lines().map(|line| format!("{indent}{}\n", coloured(line))).collect()
 }
 
-fn indented(text: &str, indent: &str) -> String {
+pub(crate) fn indented(text: &str, indent: &str) -> String {
     plain(text).lines().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n").collect()
 }
 
@@ -59,7 +61,7 @@ fn wrapped(text: &str, indent: &str) -> String {
 }
 
 /// The parts that have something to say, with a blank line between them.
-fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 

@@ -17,6 +17,7 @@ use postil_git::{Oid, RepoPath};
 use postil_memory::{CheckRun, Deed, Journal, LineEdit, Record, id_from, redact};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::advice::telling_words;
 pub use self::advice::{Hindsight, Welcome};
 pub use self::prompt::Heard;
 pub use self::sessions::{Forgotten, SessionView};
@@ -32,13 +33,13 @@ const MAX_REDACTED_BYTES: usize = 64 << 10;
 
 /// One event of one session.
 pub struct Session {
-    engine: Engine,
+    pub(crate) engine: Engine,
     /// Ours, which is short and says nothing of the client's.
     id: String,
     client: &'static str,
     /// One context window: a subagent has its own.
     context: String,
-    folder: PathBuf,
+    pub(crate) folder: PathBuf,
 }
 
 impl Engine {
@@ -50,6 +51,10 @@ impl Engine {
 }
 
 impl Session {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
     /// What cards and other advice are counted against.
     pub fn context(&self) -> &str {
         &self.context

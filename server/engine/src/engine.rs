@@ -85,6 +85,23 @@ impl Engine {
         self.0.options.user_home.as_deref().filter(|home| home.parent().is_some())
     }
 
+    pub(crate) fn has_home_path(&self, line: &str) -> bool {
+        let is_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+        self.user_home().map(Path::to_string_lossy).is_some_and(|home| {
+            // A home such as `/root` is also a word in many other paths.
+            let ends_well = |rest: &str| {
+                if home.matches(['/', '\\']).count() > 1 {
+                    !rest.starts_with(is_name)
+                } else {
+                    rest.starts_with('/')
+                }
+            };
+            line.match_indices(&*home).any(|(at, _)| {
+                !line[..at].ends_with(|c| is_name(c) || c == '.') && ends_well(&line[at + home.len()..])
+            })
+        })
+    }
+
     /// The file system's root or the user's home: too much to take in unasked.
     pub(crate) fn is_too_wide(&self, folder: &Path) -> bool {
         let home = self.0.options.user_home.as_deref().map(real_path);

@@ -18,6 +18,7 @@ use postil_memory::{files, sqlite};
 use rusqlite::{Connection, OptionalExtension, Row};
 
 pub(crate) use self::code::Document;
+pub(crate) use self::exclusions::is_excluded_by;
 pub(crate) use self::file_history::{Renames, Touch};
 pub(crate) use self::lineage::Lineage;
 pub use self::sync::{Progress, SyncMode, SyncReport};

@@ -4,6 +4,7 @@ mod anchors;
 mod brief;
 mod capture;
 mod card;
+mod check;
 mod cochange;
 mod commits;
 mod context;
@@ -43,6 +44,7 @@ pub use capture::{
     Forgotten, Heard, Hindsight, Outgoing, Pulled, Session, SessionView, SharedCommit, Welcome,
 };
 pub use card::Card;
+pub use check::{Checked, Finding, FindingKind, GuardMatch, Lock, Precedents, Subject};
 pub use cochange::{CoChanges, Partner};
 pub use commits::{Check, Commit, Prompt};
 pub use context::Context;
@@ -56,7 +58,7 @@ pub use index::{Progress, SyncMode, SyncReport};
 pub use notes::*;
 pub use overview::{Overview, Tally};
 pub use postil_git::{Oid, RepoPath};
-pub use postil_memory::{Action, Kind, Place, Status, Writer, files};
+pub use postil_memory::{Action, Guard, GuardAction, Kind, Place, Status, Writer, files, redact};
 pub use recent::{DEFAULT_EVENTS, Event, Happening, Recent};
 pub use repo::{Coverage, Repo};
 pub use scope::Scope;

@@ -88,6 +88,7 @@ pub(crate) fn reason(message: &Message) -> Option<String> {
 fn is_prose(line: &str, subject: &str) -> bool {
     const BOILERPLATE: &[&str] = &[
         "(cherry picked from",
+        "this reverts commit",
         "see merge request",
         "git-svn-id:",
         "co-authored-by:",
@@ -117,6 +118,16 @@ fn is_prose(line: &str, subject: &str) -> bool {
     !(BOILERPLATE.iter().any(|start| line.starts_with(start))
         || line.split_whitespace().all(is_pointer)
         || line == subject.to_lowercase())
+}
+
+pub(crate) fn is_revert(message: &Message) -> bool {
+    let subject = message.subject.to_lowercase();
+    let is_said = subject
+        .split(|c: char| !c.is_alphanumeric())
+        .any(|word| matches!(word, "revert" | "reverts" | "reverted" | "reverting" | "backout"));
+    is_said
+        || ["back out ", "backed out ", "roll back ", "undo "].iter().any(|start| subject.starts_with(start))
+        || message.body.contains("This reverts ")
 }
 
 /// A fix to behaviour, going by the subject.

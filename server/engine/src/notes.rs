@@ -194,6 +194,7 @@ impl<'a> Notes<'a> {
                 topic: note.topic,
                 tags: note.tags,
                 anchors,
+                guards: note.guards,
                 proposal: note.proposal,
                 sources: note.sources,
                 supersedes: note.supersedes,
@@ -292,6 +293,14 @@ impl<'a> Notes<'a> {
         let notes = self.anchored(self.active()?, location, lines, false)?;
         self.met(&notes);
         Ok(notes)
+    }
+
+    /// The active notes that have a guard.
+    pub(crate) fn guarding(&self) -> Result<Vec<Note>> {
+        self.views(
+            &self.active()?.into_iter().filter(|stored| !stored.note.guards.is_empty()).collect::<Vec<_>>(),
+            false,
+        )
     }
 
     /// As [`Self::on`], for a listing in which nobody is taken to have met them.

@@ -12,6 +12,13 @@ pub(crate) fn is_changelog(path: &RepoPath) -> bool {
         && has_word(path, &["changelog", "changes", "history", "news", "relnotes", "releases"])
 }
 
+/// Written by a package manager.
+pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
+    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"]
+        .iter()
+        .any(|ending| path.file_name().ends_with(ending.as_bytes()))
+}
+
 /// A document that says how code should be, not how it is.
 pub(crate) fn is_specification(path: &RepoPath) -> bool {
     has_word(

@@ -139,6 +139,10 @@ impl Repo {
         Ok(self.git.hooks_folder()?)
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     pub fn head_id(&self) -> Option<Oid> {
         self.head.as_ref().map(|head| head.id)
     }

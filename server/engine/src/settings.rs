@@ -9,7 +9,7 @@ use toml::{Table, Value};
 use crate::{Error, Result};
 
 /// A cloned repository must not decide what is trusted, registered or loaded into a session.
-const REPOSITORY_SECTIONS: &[&str] = &["history", "code"];
+const REPOSITORY_SECTIONS: &[&str] = &["history", "code", "locks"];
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default)]
@@ -21,6 +21,29 @@ pub struct Settings {
     pub review: Review,
     pub notes: Notes,
     pub session: Session,
+    pub locks: Locks,
+    pub wrapup: Wrapup,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Locks {
+    /// Patterns as in `.gitignore`, or absolute paths, that agents may not edit.
+    pub paths: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Wrapup {
+    /// For a shell. Empty to go by the project's manifests.
+    pub test_command: String,
+    pub timeout_seconds: u32,
+}
+
+impl Default for Wrapup {
+    fn default() -> Self {
+        Self { test_command: String::new(), timeout_seconds: 300 }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -57,7 +80,7 @@ pub struct Identity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reviewed {
-    /// Lessons and invariants.
+    /// Lessons, invariants and guards.
     #[default]
     Rules,
     All,
@@ -94,6 +117,8 @@ impl Default for Settings {
             review: Review::default(),
             notes: Notes::default(),
             session: Session::default(),
+            locks: Locks::default(),
+            wrapup: Wrapup::default(),
         }
     }
 }
@@ -214,7 +239,8 @@ fn set(known: &mut Table, key: &str, value: Value) -> std::result::Result<(), St
             (Value::Boolean(_), Some(text)) if matches!(&*text, "1" | "true" | "yes" | "on") => true.into(),
             (Value::Boolean(_), Some(text)) if matches!(&*text, "0" | "false" | "no" | "off") => false.into(),
             (Value::Integer(_), Some(text)) => text.parse::<i64>().map_or(value, Value::from),
-            (Value::String(_), Some(text)) => text.into(),
+            // Only the words of a fixed list may be typed in any case.
+            (Value::String(_), Some(text)) if key == "review.agent_notes" => text.into(),
             (Value::Array(_), Some(_)) => {
                 value.as_str().unwrap_or_default().split(',').map(str::trim).collect::<Vec<_>>().into()
             }

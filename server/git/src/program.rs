@@ -30,6 +30,11 @@ pub(crate) fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
 
 /// For a command that reads all its input before it writes much.
 pub(crate) fn git_with_input(folder: &Path, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    run(folder, args, input, None)
+}
+
+/// `index` is the one that a commit in progress stages into, which git names to its hooks.
+pub(crate) fn run(folder: &Path, args: &[&str], input: &[u8], index: Option<&Path>) -> Result<Vec<u8>> {
     #[expect(clippy::disallowed_methods, reason = "this is the one route")]
     let mut command = Command::new("git");
     command.current_dir(folder).arg("--no-optional-locks");
@@ -39,6 +44,7 @@ pub(crate) fn git_with_input(folder: &Path, args: &[&str], input: &[u8]) -> Resu
     for name in REDIRECTS {
         command.env_remove(name);
     }
+    command.envs(index.map(|file| ("GIT_INDEX_FILE", file)));
     let failed = |cause| Error::Program { command: args.join(" "), cause };
     let output = command
         .args(args)

@@ -1,7 +1,31 @@
-use crate::program::git;
-use crate::{RepoPath, Repository, Result};
+use crate::program::{git, run};
+use crate::{Oid, RepoPath, Repository, Result};
 
 impl Repository {
+    /// Each staged file with its blob, which is `None` for one that is deleted or no regular file.
+    pub fn staged(&self, index: Option<&std::path::Path>) -> Result<Vec<(RepoPath, Option<Oid>)>> {
+        let args = [
+            "diff",
+            "--cached",
+            "--raw",
+            "-z",
+            "--no-abbrev",
+            "--no-renames",
+            "--no-relative",
+            "--ignore-submodules=all",
+        ];
+        let listing = run(self.root(), &args, &[], index)?;
+        let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
+        let entry = |[about, path]: &[&[u8]; 2]| {
+            let about: Vec<&[u8]> = about.split(|&byte| byte == b' ').collect();
+            (
+                RepoPath::from_bytes(*path),
+                about.get(3).filter(|_| about[1].starts_with(b"100")).and_then(Oid::from_hex),
+            )
+        };
+        Ok(fields.as_chunks().0.iter().map(entry).collect())
+    }
+
     /// Paths whose working copy may differ from HEAD: edited, staged, deleted or untracked.
     ///
     /// This asks `git`, since gix's status fails on sparse indexes and reftables. It never writes git's index.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use postil_engine::{Anchor, Note, Repo, RepoPath, Result, State, text};
+use postil_engine::{Anchor, Finding, Note, Repo, RepoPath, Result, State, Subject, text};
 use tower_lsp::lsp_types::{
     CodeLens, Command, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location,
     NumberOrString, Range, Url,
@@ -103,5 +103,21 @@ pub(crate) fn diagnostics(repo: &Repo, document: &Document, encoding: Encoding) 
             ..Diagnostic::default()
         })
     };
-    Ok(marks(&notes, &path).filter_map(diagnostic).collect())
+    let finding = |finding: Finding| Diagnostic {
+        range: Range::new(
+            encoding.line_range(&document.text, finding.line - 1).start,
+            encoding.line_range(&document.text, finding.end_line - 1).end,
+        ),
+        severity: Some(if finding.blocking {
+            DiagnosticSeverity::ERROR
+        } else {
+            DiagnosticSeverity::WARNING
+        }),
+        code: Some(NumberOrString::String(finding.kind.as_str().into())),
+        source: Some("postil".into()),
+        message: finding.message,
+        ..Diagnostic::default()
+    };
+    let findings = repo.check(&Subject::File(path.clone()))?.findings;
+    Ok(marks(&notes, &path).filter_map(diagnostic).chain(findings.into_iter().map(finding)).collect())
 }

@@ -1,5 +1,6 @@
 //! Answers as compact text for a model. Stored words are always quoted, beside their source.
 
+mod check;
 mod history;
 mod notes;
 mod project;
@@ -7,6 +8,7 @@ mod search;
 
 use postil_engine::text;
 
+pub(crate) use self::check::{checked, precedents};
 pub(crate) use self::history::{context, partial, session, shown, why};
 pub(crate) use self::notes::{
     added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,

@@ -68,13 +68,21 @@ pub(crate) fn tools() -> Vec<Tool> {
             json!({"files": list, "intent": text, "limit": number}),
         ),
         tool(
+            "check",
+            "Test against what failed before: an approach in words, or code proposed for a file (replacing old). No input: uncommitted changes.",
+            true,
+            &[],
+            json!({"approach": text, "file": text, "code": text, "old": text}),
+        ),
+        tool(
             "remember",
-            "Save what code cannot say, at targets or in a topic. A lesson has ## Symptoms, Root cause, Wrong fixes, Resolution. revise, retire and merge act on ids.",
+            "Save what code cannot say, at targets or in a topic. A lesson has ## Symptoms, Root cause, Wrong fixes, Resolution. guard: ast-grep pattern of the mistake. revise, retire and merge act on ids.",
             false,
             &["text"],
             json!({
                 "text": text, "kind": one_of(Kind::WORDS), "at": list, "topic": text, "tags": list,
                 "action": one_of(&["add", "supersede", "revise", "retire", "merge"]), "ids": list, "rationale": text,
+                "guard": text, "guard_regex": text,
             }),
         ),
         tool(

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use postil_engine::{
     Caller, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, DEFAULT_HITS, Detail, Draft, Engine, Error,
-    Filter, ImpactRequest, Kind, Notes, Repo, Result, Revision, Search, State, SyncMode, text,
+    Filter, Guard, ImpactRequest, Kind, Notes, Repo, Result, Revision, Search, State, Subject, SyncMode,
+    text,
 };
 use serde_json::{Map, Value};
 
@@ -27,8 +28,14 @@ pub(crate) struct Call {
 
 impl Call {
     pub(crate) fn run(&self, tool: &str) -> Result<String> {
-        let targets =
-            [self.list("target")?, self.list("at")?, self.list("path")?, self.list("files")?].concat();
+        let targets = [
+            self.list("target")?,
+            self.list("at")?,
+            self.list("path")?,
+            self.list("files")?,
+            self.list("file")?,
+        ]
+        .concat();
         if tool == "repos" {
             return self.repos();
         }
@@ -48,6 +55,7 @@ impl Call {
             "show" => self.show(notes),
             "context" => self.context(notes),
             "impact" => self.impact(notes),
+            "check" => self.check(notes),
             "remember" => self.remember(notes),
             _ => self.notes(notes),
         })?;
@@ -205,6 +213,24 @@ impl Call {
         Ok(render::impact(&repo.impact(&request)?, request.intent.is_some()))
     }
 
+    fn check(&self, notes: &Notes) -> Result<String> {
+        let precedents =
+            self.optional("approach")?.map(|approach| notes.precedents(&approach)).transpose()?;
+        let checked = match (self.optional("file")?, self.optional("code")?) {
+            (Some(file), Some(code)) => {
+                Some(notes.repo()?.check_proposal(file.as_ref(), self.optional("old")?, code)?)
+            }
+            (None, Some(_)) => return Err(Error::request("`code` needs the `file` that it is for")),
+            (Some(file), None) => {
+                Some(notes.repo()?.check(&Subject::File(notes.repo()?.path_of(file.as_ref())?))?)
+            }
+            (None, None) => {
+                precedents.is_none().then(|| notes.repo()?.check(&Subject::Uncommitted)).transpose()?
+            }
+        };
+        Ok(checked.iter().map(render::checked).chain(precedents.iter().map(render::precedents)).collect())
+    }
+
     fn remember(&self, notes: &Notes) -> Result<String> {
         let (text, ids, tags) = (self.required("text")?, self.list("ids")?, self.list("tags")?);
         let kind =
@@ -220,6 +246,10 @@ impl Call {
             action => action.unwrap_or("add".into()),
         };
         let agent = self.agent.clone();
+        let patterns = [(self.optional("guard")?, false), (self.optional("guard_regex")?, true)];
+        let guard = patterns
+            .into_iter()
+            .find_map(|(pattern, is_regex)| Some(Guard { pattern: pattern?, is_regex, ..Guard::default() }));
         if matches!(action.as_str(), "add" | "supersede") {
             let (sources, supersedes) = if action == "add" { (ids, Vec::new()) } else { (Vec::new(), ids) };
             let draft = Draft {
@@ -231,11 +261,12 @@ impl Call {
                 supersedes,
                 sources,
                 agent,
+                guard,
                 ..Draft::default()
             };
             return Ok(render::added(&notes.add(&draft)?));
         }
-        let revision = Revision { text: Some(text.clone()), kind, at, tags, rationale, agent };
+        let revision = Revision { text: Some(text.clone()), kind, at, tags, guard, rationale, agent };
         let note = match (action.as_str(), &ids[..]) {
             ("merge", _) => notes.merge(&ids, &revision)?,
             ("revise", [id]) => notes.revise(id, &revision)?,

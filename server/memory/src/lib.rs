@@ -18,7 +18,9 @@ pub use error::{Error, Problem, Result};
 pub use journal::{
     BoundStory, CheckRun, Deed, Journal, LineEdit, Record, Registration, SessionRow, Story, Trail, Use,
 };
-pub use note::{Action, Anchor, Kind, Note, Proposal, Status, Writer, id_from, new_id};
+pub use note::{
+    Action, Anchor, Guard, GuardAction, Kind, Note, Proposal, Status, Writer, id_from, new_id, section,
+};
 pub use note_file::Yaml;
-pub use redact::redact;
+pub use redact::{credential_in, redact};
 pub use shelf::{Place, Shelf, Stored};

@@ -62,6 +62,8 @@ words!(
     Action, "proposal" { #[default] Merge = "merge", Revise = "revise", Retire = "retire" }
 );
 
+words!(GuardAction, "guard action" { #[default] Block = "block", Warn = "warn" });
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Note {
     pub id: String,
@@ -76,6 +78,7 @@ pub struct Note {
     pub topic: Option<String>,
     pub tags: Vec<String>,
     pub anchors: Vec<Anchor>,
+    pub guards: Vec<Guard>,
     pub proposal: Option<Proposal>,
     /// The notes that it was merged or drawn from.
     pub sources: Vec<String>,
@@ -95,6 +98,20 @@ pub struct Anchor {
     pub other: Vec<(String, Yaml)>,
 }
 
+/// Code that must not be written where the note is anchored.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Guard {
+    pub pattern: String,
+    /// Otherwise it is in ast-grep's syntax.
+    pub is_regex: bool,
+    pub action: GuardAction,
+    /// Only for files of this language.
+    pub language: Option<String>,
+    /// Keys that this version does not know.
+    #[serde(skip)]
+    pub other: Vec<(String, Yaml)>,
+}
+
 impl Anchor {
     pub fn at(target: &str) -> Self {
         Self { at: target.to_owned(), ..Self::default() }
@@ -109,20 +126,6 @@ pub struct Proposal {
 }
 
 impl Note {
-    /// What stands under the first heading that starts with `name`, in any letter case.
-    pub fn section(&self, name: &str) -> Option<&str> {
-        let is_heading = |line: &&str| line.starts_with('#');
-        let mut lines = self.text.split_inclusive('\n');
-        let above: usize = lines
-            .by_ref()
-            .take_while(|line| !(is_heading(line) && fold(line).starts_with(&fold(name))))
-            .map(str::len)
-            .sum();
-        let body = self.text[above..].split_once('\n')?.1;
-        Some(body[..lines.take_while(|line| !is_heading(line)).map(str::len).sum()].trim())
-            .filter(|text| !text.is_empty())
-    }
-
     /// The first line, without heading marks.
     pub fn title(&self) -> &str {
         let line = self.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();
@@ -139,4 +142,18 @@ pub fn new_id() -> String {
 pub fn id_from(bits: u64) -> String {
     const ALPHABET: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
     (0..8).map(|index| char::from(ALPHABET[(bits >> (5 * index)) as usize % 32])).collect()
+}
+
+/// What stands under the first heading that starts with `name`, in any letter case.
+pub fn section<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let is_heading = |line: &&str| line.starts_with('#');
+    let mut lines = text.split_inclusive('\n');
+    let above: usize = lines
+        .by_ref()
+        .take_while(|line| !(is_heading(line) && fold(line).starts_with(&fold(name))))
+        .map(str::len)
+        .sum();
+    let body = text[above..].split_once('\n')?.1;
+    Some(body[..lines.take_while(|line| !is_heading(line)).map(str::len).sum()].trim())
+        .filter(|text| !text.is_empty())
 }

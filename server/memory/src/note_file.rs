@@ -48,6 +48,7 @@ fn canonical(key: &str) -> String {
     match crate::note::fold(key).as_str() {
         "anchor" | "at" => "anchors".into(),
         "tag" => "tags".into(),
+        "guards" => "guard".into(),
         "date" => "created".into(),
         other => other.into(),
     }

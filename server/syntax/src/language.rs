@@ -117,6 +117,16 @@ impl Language {
         Self::of(named.map_or(file_name, |(_, ending)| ending.as_bytes()))
     }
 
+    /// By its name or one of its extensions.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::parsed()
+            .find(|language| language.name.eq_ignore_ascii_case(name) || language.endings.contains(&name))
+    }
+
+    pub fn parsed() -> impl Iterator<Item = &'static Self> {
+        LANGUAGES.iter().filter(|language| language.is_code())
+    }
+
     /// A programming language that we parse.
     pub fn is_code(&self) -> bool {
         matches!(self.structure, Structure::Grammar(..))

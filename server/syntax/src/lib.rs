@@ -12,6 +12,7 @@ mod lexer;
 mod line_diff;
 mod outline;
 mod patch;
+mod pattern;
 mod source;
 
 pub use compare::{Comparison, Donor, Fate, Origin};
@@ -21,4 +22,5 @@ pub use language::{Ecosystem, Language};
 pub use line_diff::{changed_lines, edited_lines};
 pub use outline::{Lookup, Outline, Symbol, SymbolKind};
 pub use patch::{Patch, patch};
+pub use pattern::Pattern;
 pub use source::{Source, Span, is_binary};

@@ -248,6 +248,38 @@ impl Project {
         serde_json::from_str(&self.read(file).replace("/home/dev/shop", self.root.to_str().unwrap())).unwrap()
     }
 
+    /// Why the hook denies a tool call, or nothing.
+    #[track_caller]
+    pub(crate) fn denial(&self, payload: &Value) -> String {
+        let reply: Value =
+            serde_json::from_str(&self.hook_of("claude-code", payload).ok()).unwrap_or_default();
+        let output = &reply["hookSpecificOutput"];
+        output["permissionDecisionReason"]
+            .as_str()
+            .filter(|_| output["permissionDecision"] == "deny")
+            .unwrap_or_default()
+            .to_owned()
+    }
+
+    /// Each as `kind path:line`, with `!` if it blocks, which the exit code must say too.
+    #[track_caller]
+    pub(crate) fn findings(&self, flags: &[&str]) -> Vec<String> {
+        let run = self.run(&[&["check", "--json"], flags].concat());
+        let found: Value = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{run:#?}"));
+        let line = |one: &Value| {
+            format!(
+                "{} {}:{}{}",
+                one["kind"].as_str().unwrap(),
+                one["path"].as_str().unwrap(),
+                one["line"],
+                if one["blocking"] == true { "!" } else { "" }
+            )
+        };
+        let lines: Vec<String> = found["findings"].as_array().unwrap().iter().map(line).collect();
+        assert_eq!(run.code, i32::from(lines.iter().any(|line| line.ends_with('!'))));
+        lines
+    }
+
     /// A client's hook, whatever it answers.
     pub(crate) fn hook_of(&self, client: &str, payload: &Value) -> Run {
         Run::of(self.postil().arg("hook").args(client.split(' ')), payload.to_string().as_bytes())

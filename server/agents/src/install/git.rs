@@ -12,9 +12,11 @@ const SYNCING_HOOKS: [&str; 3] = ["post-commit", "post-merge", "post-rewrite"];
 pub fn git_hooks(site: &Site, folder: &Path, is_install: bool) -> Result<Vec<FileChange>, InstallError> {
     // In the background, and away from the input that the hook's own script may be about to read.
     let sync = format!("({} sync --background </dev/null >/dev/null 2>&1 &)", site.program());
-    let lines = SYNCING_HOOKS.map(|name| (name, sync.clone()));
+    // Only a blocking finding stops the commit: an error is 2, and a missing binary 127.
+    let check =
+        format!("{} check --staged --quiet --no-wait </dev/null || [ $? -ne 1 ] || exit 1", site.program());
+    let lines = SYNCING_HOOKS.map(|name| (name, sync.clone())).into_iter().chain([("pre-commit", check)]);
     lines
-        .into_iter()
         .filter_map(|(name, line)| change(&folder.join(name), is_install.then_some(&*line)).transpose())
         .collect()
 }

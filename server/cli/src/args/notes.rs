@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use postil_engine::Kind;
+use postil_engine::{Guard, GuardAction, Kind};
 
 use super::TARGETS;
 
@@ -38,6 +38,8 @@ pub(crate) enum NoteCommand {
         /// Replace its tags
         #[arg(long)]
         tag: Vec<String>,
+        #[command(flatten)]
+        guard: GuardArgs,
     },
     /// Say that notes still hold for their code as it is now
     Confirm(Ids),
@@ -97,6 +99,37 @@ pub(crate) struct AddArgs {
     /// An older note that it takes the place of
     #[arg(long, value_name = "ID")]
     pub supersedes: Vec<String>,
+    #[command(flatten)]
+    pub guard: GuardArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct GuardArgs {
+    /// Code that must not be written there, in ast-grep syntax such as 'json.loads($CHUNK)'
+    #[arg(long, allow_hyphen_values = true, value_name = "PATTERN", group = "any_guard")]
+    pub guard: Option<String>,
+    /// The same, as a regular expression
+    #[arg(long, allow_hyphen_values = true, value_name = "REGEX", group = "any_guard")]
+    pub guard_regex: Option<String>,
+    /// The guard warns instead of blocking
+    #[arg(long, requires = "any_guard")]
+    pub warn: bool,
+    /// The guard is only for this language
+    #[arg(long, requires = "any_guard")]
+    pub language: Option<String>,
+}
+
+impl GuardArgs {
+    pub(crate) fn guard(self) -> Option<Guard> {
+        let action = if self.warn { GuardAction::Warn } else { GuardAction::Block };
+        Some(Guard {
+            is_regex: self.guard.is_none(),
+            pattern: self.guard.or(self.guard_regex)?,
+            action,
+            language: self.language,
+            other: Vec::new(),
+        })
+    }
 }
 
 #[derive(Args)]

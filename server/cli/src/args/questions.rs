@@ -101,3 +101,24 @@ pub(crate) enum GraphFormat {
     Dot,
     Html,
 }
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// Only what is staged
+    #[arg(long, conflicts_with = "base")]
+    pub staged: bool,
+    /// All that has changed since the branch left this revision
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    #[arg(long, default_value = "text")]
+    pub format: CheckFormat,
+    /// Print nothing when there are no findings
+    #[arg(long, short)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum CheckFormat {
+    Text,
+    Sarif,
+}

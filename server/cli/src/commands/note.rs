@@ -24,14 +24,15 @@ pub(crate) fn run(app: &App, command: NoteCommand) -> Result<()> {
             app.emit(&json!({"notes": notes}), |_| render::notes(&notes))
         }
         NoteCommand::Show { id } => app.emit(&app.ask(None, |notes| notes.show(&id))?, render::whole_note),
-        NoteCommand::Edit { id, text: None, kind: None, at, tag } if at.is_empty() && tag.is_empty() => {
-            app.emit(&editor::edit(app, &id)?, |note| render::done("Saved", note))
-        }
-        NoteCommand::Edit { id, text, at, kind, tag } => {
-            let revision = Revision { text, kind, at, tags: tag, ..Revision::default() };
-            app.emit(&app.ask(None, |notes| notes.revise(&id, &revision))?, |note| {
-                render::done("Saved", note)
-            })
+        NoteCommand::Edit { id, text, at, kind, tag, guard } => {
+            let revision =
+                Revision { text, kind, at, tags: tag, guard: guard.guard(), ..Revision::default() };
+            let note = if revision == Revision::default() {
+                editor::edit(app, &id)?
+            } else {
+                app.ask(None, |notes| notes.revise(&id, &revision))?
+            };
+            app.emit(&note, |note| render::done("Saved", note))
         }
         NoteCommand::Merge { ids, text } => {
             let revision = Revision { text, ..Revision::default() };
@@ -65,7 +66,7 @@ fn add(app: &App, args: AddArgs) -> Result<()> {
             .map_err(|error| Error::request(format!("cannot read stdin: {error}")))?;
         text = files::decode(&bytes);
     }
-    let AddArgs { at, no_anchor, kind, tag, topic, shared, supersedes, .. } = args;
+    let AddArgs { at, no_anchor, kind, tag, topic, shared, supersedes, guard, .. } = args;
     let draft = Draft {
         text,
         kind,
@@ -75,6 +76,7 @@ fn add(app: &App, args: AddArgs) -> Result<()> {
         topic,
         shared,
         supersedes,
+        guard: guard.guard(),
         ..Draft::default()
     };
     app.emit(

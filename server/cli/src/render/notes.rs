@@ -1,4 +1,6 @@
-use postil_engine::{Action, Added, Anchor, Binding, Note, Place, State, Status, Topic, TopicSummary, text};
+use postil_engine::{
+    Action, Added, Anchor, Binding, Guard, GuardAction, Note, Place, State, Status, Topic, TopicSummary, text,
+};
 
 use super::{diff, indented, paragraphs, titled, wrapped};
 use crate::terminal::{Style, plain};
@@ -70,6 +72,18 @@ pub(crate) fn duplicates(groups: &[Vec<Note>]) -> String {
     if groups.is_empty() { "No near-duplicates.\n".into() } else { paragraphs(groups.iter().map(group)) }
 }
 
+fn guards(note: &Note) -> String {
+    let guard = |guard: &Guard| {
+        let verb = if guard.action == GuardAction::Block { "Blocks" } else { "Warns of" };
+        let language = guard.language.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+        indented(
+            &format!("{verb}{}{language}: {}", if guard.is_regex { " the regex" } else { "" }, guard.pattern),
+            INDENT,
+        )
+    };
+    note.guards.iter().map(guard).collect()
+}
+
 pub(crate) fn whole_note(note: &Note) -> String {
     let mut facts: Vec<String> = note.author.iter().cloned().collect();
     facts.extend(note.created.map(|time| time.strftime("%Y-%m-%d").to_string()));
@@ -94,6 +108,7 @@ pub(crate) fn whole_note(note: &Note) -> String {
         ),
         proposal.unwrap_or_default(),
         indented(&note.text, INDENT),
+        guards(note),
         note.anchors.iter().map(with_change).collect(),
     ])
 }
@@ -147,8 +162,26 @@ pub(crate) fn added(added: &Added) -> String {
     let similar = added.similar.first().map(|other| {
         format!("It nearly duplicates {other}; `postil note merge {other} {}` joins them.", added.note.id)
     });
+    let matches = added.matches.as_ref().map(|matches| {
+        const MOST: usize = 10;
+        let rows = matches
+            .iter()
+            .take(MOST)
+            .map(|found| format!("\n  {}:{}  {}", found.path, found.line, found.code));
+        let rest = (matches.len() > MOST).then(|| "\n  …".to_owned());
+        if matches.is_empty() {
+            "It matches nothing now.".into()
+        } else {
+            format!(
+                "It matches {} now, which it leaves alone:{}",
+                text::count(matches.len(), "place"),
+                rows.chain(rest).collect::<String>()
+            )
+        }
+    });
     done("Added", &added.note)
-        + &[binding, redacted, similar]
+        + &guards(&added.note)
+        + &[binding, redacted, similar, matches]
             .into_iter()
             .flatten()
             .map(|remark| indented(&remark, INDENT))

@@ -48,7 +48,7 @@ pub(crate) fn telling_words(text: &str) -> BTreeSet<String> {
 }
 
 /// From 0, for a text that does not clearly bear on what was asked, up to 1.
-pub(crate) fn bearing(asked: &BTreeSet<String>, title: &str, whole: &str) -> f32 {
+fn bearing(asked: &BTreeSet<String>, title: &str, whole: &str) -> f32 {
     let share = |own: BTreeSet<String>| (own.intersection(asked).count(), own.len());
     let ((in_title, title_words), (shared, _)) = (share(telling_words(title)), share(telling_words(whole)));
     // Either the text answers most of what was asked, or what was asked is most of its subject.
@@ -156,7 +156,7 @@ impl Session {
     pub(super) fn hindsight(&self, notes: &Notes, output: &str) -> Result<Option<Hindsight>> {
         let error = telling_words(text::tail(output, 4000));
         let fit = |note: &postil_memory::Note| {
-            let symptoms = note.section("symptoms").unwrap_or(note.title());
+            let symptoms = postil_memory::section(&note.text, "symptoms").unwrap_or(note.title());
             // Any one symptom will do.
             let of_line = |line: &str| {
                 Some(telling_words(line))

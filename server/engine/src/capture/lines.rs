@@ -38,15 +38,15 @@ pub(super) fn best(lines: impl Iterator<Item = u64>) -> Vec<u64> {
 }
 
 /// The lines that came and those that went, told apart.
-pub(super) fn signed(edit: &LineEdit) -> impl Iterator<Item = u64> {
+pub(crate) fn signed(edit: &LineEdit) -> impl Iterator<Item = u64> {
     edit.added.iter().copied().chain(edit.removed.iter().map(|line| inverse(*line)))
 }
 
-pub(super) fn is_added(signed: u64) -> bool {
+pub(crate) fn is_added(signed: u64) -> bool {
     signed & 2 == 0
 }
 
-pub(super) fn inverse(signed: u64) -> u64 {
+pub(crate) fn inverse(signed: u64) -> u64 {
     signed ^ 2
 }
 

@@ -77,6 +77,11 @@ fn is_at_or_below(pattern: &GlobMatcher, path: &str) -> bool {
     pattern.is_match(path) || path.match_indices('/').any(|(end, _)| pattern.is_match(&path[..end]))
 }
 
+/// Whether a pattern as in `.gitignore` takes in a path.
+pub(crate) fn is_excluded_by(pattern: &str, path: &str) -> bool {
+    matcher(pattern).is_ok_and(|pattern| is_at_or_below(&pattern, path))
+}
+
 impl Exclusions {
     /// `files` lists a whole tree.
     pub(super) fn of(reader: &Reader, files: &[Change], settings: &Code) -> Result<Self> {

@@ -19,6 +19,9 @@ pub(crate) struct Touch {
     pub change_key: i64,
     pub path_id: u32,
     pub renamed_from: Option<u32>,
+    pub is_revert: bool,
+    /// Short names of the file's content before and after.
+    pub blobs: (u32, u32),
 }
 
 /// Every rename that HEAD reaches.
@@ -60,8 +63,9 @@ impl Renames {
     }
 }
 
-const TOUCHES: &str = "SELECT c.id, c.oid, c.rank, c.files, c.is_fix, c.change_key, x.path_id, x.renamed_from
-    FROM changes x JOIN commits c ON c.id = x.commit_id";
+const TOUCHES: &str =
+    "SELECT c.id, c.oid, c.rank, c.files, c.is_fix, c.change_key, x.path_id, x.renamed_from,
+    c.is_revert, x.blobs FROM changes x JOIN commits c ON c.id = x.commit_id";
 
 impl Repo {
     pub(crate) fn renames(&self) -> Result<&Renames> {
@@ -88,6 +92,10 @@ impl Repo {
                 change_key: row.get(5)?,
                 path_id: row.get(6)?,
                 renamed_from: row.get(7)?,
+                is_revert: row.get(8)?,
+                blobs: row
+                    .get::<_, i64>(9)
+                    .map(|both| ((both >> 31) as u32, both as u32 & (u32::MAX >> 1)))?,
             })
         })?;
         let lineage = self.lineage()?;

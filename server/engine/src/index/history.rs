@@ -82,12 +82,13 @@ impl Writer {
         let Commit { header, author, message } = &record.commit;
         let parents: Vec<u8> = header.parents.iter().flat_map(|parent| parent.as_bytes()).copied().collect();
         let id =
-            db.prepare_cached("INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?)")?.insert(params![
+            db.prepare_cached("INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?.insert(params![
                 header.id.as_bytes(),
                 parents,
                 record.rank,
                 record.changes.len() as i64,
                 record.is_fix,
+                message::is_revert(message),
                 change_key(record),
             ])?;
         let author_id = self.author_id(db, &author.name, &author.email)?;
@@ -112,8 +113,12 @@ impl Writer {
         for change in &record.changes {
             let from = change.renamed_from.as_ref().map(|path| self.path_id(db, path)).transpose()?;
             let path = self.path_id(db, &change.path)?;
-            db.prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?, ?)")?
-                .execute(params![id, path, from])?;
+            db.prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)")?.execute(params![
+                id,
+                path,
+                from,
+                short_name(change.old) << 31 | short_name(change.new)
+            ])?;
         }
         Ok(())
     }
@@ -144,4 +149,8 @@ fn change_key(record: &Record) -> i64 {
     let Commit { header, author, message } = &record.commit;
     let change = xxh3_64(format!("{}\0{}\0{}", author.email, author.time, message.subject).as_bytes());
     (change << 1 | u64::from(header.time != author.time)) as i64
+}
+
+fn short_name(entry: Option<postil_git::Entry>) -> i64 {
+    entry.map_or(0, |entry| (xxh3_64(entry.id.as_bytes()) >> 33) as i64)
 }

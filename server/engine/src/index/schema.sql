@@ -9,6 +9,8 @@ CREATE TABLE commits (
     rank INTEGER NOT NULL,
     files INTEGER NOT NULL,
     is_fix INTEGER NOT NULL,
+    -- By its message alone.
+    is_revert INTEGER NOT NULL,
     -- The same for a commit and its cherry-picks, but for the lowest bit, which marks a later copy.
     change_key INTEGER NOT NULL
 );
@@ -40,10 +42,20 @@ CREATE TABLE changes (
     commit_id INTEGER NOT NULL,
     path_id INTEGER NOT NULL,
     renamed_from INTEGER,
+    -- 31 bits of the old blob's name and 31 of the new one's, which show a file going back to what it was.
+    blobs INTEGER NOT NULL,
     PRIMARY KEY (commit_id, path_id)
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path_id);
 CREATE INDEX renames ON changes (renamed_from) WHERE renamed_from IS NOT NULL;
+
+-- The lines that a commit added to and removed from a file, as packed hashes. Filled as checks need them.
+CREATE TABLE line_changes (
+    commit_id INTEGER NOT NULL,
+    path_id INTEGER NOT NULL,
+    lines BLOB NOT NULL,
+    PRIMARY KEY (commit_id, path_id)
+);
 
 -- For each worktree, how its HEAD reaches each commit: see `Lineage`.
 CREATE TABLE lineages (worktree TEXT PRIMARY KEY, head BLOB NOT NULL, merged_by BLOB NOT NULL);

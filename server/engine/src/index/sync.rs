@@ -208,8 +208,8 @@ fn forget(index: &Index, commits: &[u32]) -> Result<()> {
     let transaction = index.db.unchecked_transaction()?;
     // Row ids are used again, so no lineage can outlive the commits in it.
     transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
-    let by_commit =
-        ["changes", "trailers", "messages", "deepened", "symbol_changes"].map(|table| (table, "commit_id"));
+    let by_commit = ["changes", "line_changes", "trailers", "messages", "deepened", "symbol_changes"]
+        .map(|table| (table, "commit_id"));
     index.delete(
         by_commit.into_iter().chain(["commit_text", "change_text", "commits"].map(|table| (table, "rowid"))),
         commits,

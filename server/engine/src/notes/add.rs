@@ -4,14 +4,14 @@ use std::ffi::OsString;
 
 use jiff::Timestamp;
 use postil_git::RepoPath;
-use postil_memory::{self as memory, Kind, Place, Status, Stored, Writer, new_id, redact};
+use postil_memory::{self as memory, Guard, Kind, Place, Status, Stored, Writer, new_id, redact};
 use postil_syntax::Language;
 use serde::Serialize;
 
 use super::{Note, Notes, notebook};
 use crate::settings::Reviewed;
 use crate::versions::Version;
-use crate::{Caller, Error, Part, Repo, Result, Target};
+use crate::{Caller, Error, GuardMatch, Part, Repo, Result, Target};
 
 const MAX_TEXT_BYTES: usize = 100_000;
 const MAX_CHANGED_FILES: usize = 5;
@@ -27,6 +27,7 @@ pub struct Draft {
     pub tags: Vec<String>,
     pub topic: Option<String>,
     pub shared: bool,
+    pub guard: Option<Guard>,
     pub supersedes: Vec<String>,
     /// The notes that it draws on, as an invariant does on lessons.
     pub sources: Vec<String>,
@@ -52,6 +53,9 @@ pub struct Added {
     pub redacted: bool,
     /// Ids of notes that say nearly the same.
     pub similar: Vec<String>,
+    /// Where its guard matches now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matches: Option<Vec<GuardMatch>>,
 }
 
 /// Redacted and within bounds.
@@ -76,7 +80,7 @@ impl Notes<'_> {
         let topic = draft.topic.as_deref().map(|topic| notebook::topic_name(&redact(topic))).transpose()?;
         let place = match () {
             () if draft.shared => Place::Shared,
-            () if topic.is_some() && draft.at.is_empty() => Place::Notebook,
+            () if topic.is_some() && draft.at.is_empty() && draft.guard.is_none() => Place::Notebook,
             () => Place::Private,
         };
         if let (Err(cause), None) = (self.repo, &topic) {
@@ -90,6 +94,8 @@ impl Notes<'_> {
         } else {
             bind(self.repo()?, draft, &text)?
         };
+        let matches =
+            draft.guard.as_ref().map(|guard| self.repo()?.try_guard(guard, &targets)).transpose()?;
         let named = |ids: &[String]| ids.iter().map(|id| self.visible(id)).collect::<Result<Vec<Stored>>>();
         let (superseded, sources) = (named(&draft.supersedes)?, named(&draft.sources)?);
         let ids = |notes: &[Stored]| notes.iter().map(|stored| stored.note.id.clone()).collect();
@@ -108,23 +114,26 @@ impl Notes<'_> {
                 .iter()
                 .map(|target| self.repo()?.anchor_at(target, None))
                 .collect::<Result<_>>()?,
+            guards: draft.guard.iter().cloned().collect(),
             supersedes: ids(&superseded),
             sources: ids(&sources),
             ..self.blank(text, draft.agent.as_deref())
         };
-        if self.needs_review(note.kind) || (self.caller != Caller::Person && changes_persons_note) {
+        if self.needs_review(&note) || (self.caller != Caller::Person && changes_persons_note) {
             note.status = Status::Pending;
         }
         let similar = self.similar_to(&note);
         self.sign(&note)?;
         let stored = self.shelf(place)?.add(note)?;
         self.refresh_map(&stored);
+        self.warn_if_personal(&stored);
         let note = self.view(stored)?;
         Ok(Added {
             redacted: note.text.contains("[redacted]") && !draft.text.contains("[redacted]"),
             note,
             bound_by,
             similar,
+            matches,
         })
     }
 
@@ -137,11 +146,24 @@ impl Notes<'_> {
         memory::Note { id: new_id(), by, author, created: now(), text, ..memory::Note::default() }
     }
 
-    pub(super) fn needs_review(&self, kind: Kind) -> bool {
+    pub(super) fn warn_if_personal(&self, stored: &Stored) {
+        if stored.place == Place::Shared
+            && stored.note.text.lines().any(|line| self.engine.has_home_path(line))
+        {
+            self.warnings.add(format!(
+                "note {} holds the path of your home folder; edit it before you commit it",
+                stored.note.id
+            ));
+        }
+    }
+
+    pub(super) fn needs_review(&self, note: &memory::Note) -> bool {
         self.caller != Caller::Person
             && match self.settings.review.agent_notes {
                 Reviewed::All => true,
-                Reviewed::Rules => matches!(kind, Kind::Lesson | Kind::Invariant),
+                Reviewed::Rules => {
+                    matches!(note.kind, Kind::Lesson | Kind::Invariant) || !note.guards.is_empty()
+                }
                 Reviewed::None => false,
             }
     }
@@ -154,7 +176,10 @@ fn bind(repo: &Repo, draft: &Draft, text: &str) -> Result<(Vec<Target>, Binding)
         (Vec::new(), Binding::Nothing)
     } else {
         match named_paths(repo, text)? {
-            named if named.is_empty() => (changed_files(repo)?, Binding::ChangedFiles),
+            // A guard is for code that is yet to be written, anywhere.
+            named if named.is_empty() && draft.guard.is_none() => {
+                (changed_files(repo)?, Binding::ChangedFiles)
+            }
             named => (named, Binding::NamedPaths),
         }
     };

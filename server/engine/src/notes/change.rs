@@ -12,12 +12,13 @@ use super::{Note, Notes};
 use crate::{Caller, Error, Part, Result, State, Target};
 
 /// What to change in a note. Whatever is `None` or empty stays.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Revision {
     pub text: Option<String>,
     pub kind: Option<Kind>,
     pub at: Vec<OsString>,
     pub tags: Vec<String>,
+    pub guard: Option<memory::Guard>,
     /// Why, for the person who reviews it.
     pub rationale: String,
     pub agent: Option<String>,
@@ -69,7 +70,17 @@ impl Notes<'_> {
                     .map(|typed| repo.anchor_at(&repo.target(typed)?, None))
                     .collect::<Result<_>>()?;
             }
-            if must_propose || self.needs_review(stored.note.kind) {
+            if let Some(guard) = &revision.guard {
+                let repo = self.repo()?;
+                let targets = note
+                    .anchors
+                    .iter()
+                    .filter_map(|anchor| repo.stored_target(&anchor.at).transpose())
+                    .collect::<Result<Vec<_>>>()?;
+                repo.try_guard(guard, &targets)?;
+                note.guards = vec![guard.clone()];
+            }
+            if must_propose || self.needs_review(&stored.note) {
                 return self.propose(Action::Revise, &[stored.clone()], stored.note, revision);
             }
             stored.note.updated = now();
@@ -92,7 +103,7 @@ impl Notes<'_> {
     }
 
     fn must_propose(&self, stored: &Stored) -> bool {
-        self.needs_review(stored.note.kind) || (self.caller != Caller::Person && self.is_a_persons(stored))
+        self.needs_review(&stored.note) || (self.caller != Caller::Person && self.is_a_persons(stored))
     }
 
     /// Written, edited or shared by a person.
@@ -117,7 +128,7 @@ impl Notes<'_> {
     ) -> Result<Stored> {
         let notes = about.iter().map(|stored| stored.note.id.clone()).collect();
         let proposal = Proposal { action, notes, rationale: redact(revision.rationale.trim()) };
-        let memory::Note { kind, topic, tags, anchors, text, .. } = content;
+        let memory::Note { kind, topic, tags, anchors, guards, text, .. } = content;
         let note = memory::Note {
             status: Status::Pending,
             proposal: Some(proposal),
@@ -125,6 +136,7 @@ impl Notes<'_> {
             topic,
             tags,
             anchors,
+            guards,
             ..self.blank(text, revision.agent.as_deref())
         };
         let place = if about.iter().all(|stored| stored.place == Place::Notebook) {
@@ -194,6 +206,7 @@ impl Notes<'_> {
                 shelf.save(&moved)?;
             }
             self.refresh_map(&stored);
+            self.warn_if_personal(&moved);
             Ok(moved)
         })
     }

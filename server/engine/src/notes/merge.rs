@@ -79,6 +79,9 @@ fn combined(mut merged: memory::Note, sources: &[Stored]) -> memory::Note {
         merged.anchors.extend(anchors);
         let tags: Vec<_> = source.tags.iter().filter(|tag| !merged.tags.contains(tag)).cloned().collect();
         merged.tags.extend(tags);
+        let guards: Vec<_> =
+            source.guards.iter().filter(|guard| !merged.guards.contains(guard)).cloned().collect();
+        merged.guards.extend(guards);
         merged.text = with_facts(&merged.text, &source.text);
     }
     merged

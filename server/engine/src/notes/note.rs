@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use postil_memory::{Kind, Place, Proposal, Status, Writer};
+use postil_memory::{Guard, Kind, Place, Proposal, Status, Writer};
 use serde::Serialize;
 
 use crate::{Anchor, State};
@@ -25,6 +25,7 @@ pub struct Note {
     pub topic: Option<String>,
     pub tags: Vec<String>,
     pub anchors: Vec<Anchor>,
+    pub guards: Vec<Guard>,
     pub proposal: Option<Proposal>,
     pub sources: Vec<String>,
     pub supersedes: Vec<String>,
@@ -69,6 +70,11 @@ impl Note {
         );
         parts.extend((self.state() != State::Fresh).then(|| self.state().as_str().to_owned()));
         parts.join(", ")
+    }
+
+    /// What stands under the first heading that starts with `name`.
+    pub fn section(&self, name: &str) -> Option<&str> {
+        postil_memory::section(&self.text, name)
     }
 
     /// The text on one line, without the marks of its headings.

@@ -70,7 +70,7 @@ impl Notes<'_> {
         let Some(mut target) = about.first().cloned() else {
             return Err(Error::request(format!("proposal {} names no note", proposed.id)));
         };
-        let memory::Note { kind, tags, anchors, text, .. } = proposed.clone();
+        let memory::Note { kind, tags, anchors, guards, text, .. } = proposed.clone();
         match action {
             Action::Merge => {
                 return self.commit_merge(
@@ -87,7 +87,8 @@ impl Notes<'_> {
                 ));
             }
             Action::Revise => {
-                target.note = memory::Note { kind, tags, anchors, text, updated: now(), ..target.note }
+                target.note =
+                    memory::Note { kind, tags, anchors, guards, text, updated: now(), ..target.note }
             }
             Action::Retire => target.note.status = Status::Archived,
         }

@@ -23,6 +23,11 @@ pub(super) fn brief(notes: &[Note]) -> String {
 
 pub(crate) fn whole_note(note: &Note) -> String {
     let mut out = format!("{}{}\n{}", name(note.label()), places(note), text::block_quoted(&note.text));
+    out.extend(
+        note.guards
+            .iter()
+            .map(|guard| format!("Guard ({}): {}\n", guard.action, text::quoted(&guard.pattern, 300))),
+    );
     if !note.sources.is_empty() {
         out += &format!("From notes {}\n", name(note.sources.join(", ")));
     }
@@ -51,6 +56,14 @@ pub(crate) fn added(added: &Added) -> String {
     let mut out = format!("Saved {} {}{}{binding}.", note.kind, note.id, places(note));
     if note.status == Status::Pending {
         out += " It is pending: no agent sees it until a person approves it with `postil review`.";
+    }
+    if let Some(matches) = &added.matches {
+        let places: Vec<String> =
+            matches.iter().map(|found| format!("{}:{}", name(&found.path), found.line)).collect();
+        out += &format!(
+            " Its guard now matches {}.",
+            if places.is_empty() { "nothing".into() } else { text::some(&places, 5) }
+        );
     }
     if added.redacted {
         out += " A secret in it was redacted.";

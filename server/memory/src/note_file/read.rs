@@ -1,7 +1,7 @@
 use super::yaml::{self, Yaml};
 use super::{Fault, canonical, split};
 use crate::note::fold;
-use crate::{Anchor, Note, Proposal, parse_date};
+use crate::{Anchor, Guard, GuardAction, Note, Proposal, parse_date};
 
 /// The note, with an empty id if the file gives none, and the faults that it can do without.
 pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {
@@ -49,6 +49,7 @@ fn read_field(note: &mut Note, key: &str, value: &Yaml) -> Result<(), String> {
             note.anchors = text()?.split(", ").map(|at| Anchor::at(at.trim())).collect()
         }
         "anchors" => note.anchors = value.items().iter().map(anchor).collect::<Result<_, _>>()?,
+        "guard" => note.guards = value.items().iter().map(guard).collect::<Result<_, _>>()?,
         "proposal" => note.proposal = Some(proposal(value)?),
         _ => {}
     }
@@ -93,6 +94,27 @@ fn anchor(value: &Yaml) -> Result<Anchor, String> {
     }
     anchor.at += &suffix;
     Ok(anchor)
+}
+
+fn guard(value: &Yaml) -> Result<Guard, String> {
+    let Yaml::Map(entries) = value else {
+        return Ok(Guard { pattern: text_of("guard", value)?, ..Guard::default() });
+    };
+    let mut guard = Guard::default();
+    for (key, value) in entries.iter().filter(|(_, value)| *value != Yaml::Null) {
+        match fold(key).as_str() {
+            "pattern" | "regex" => {
+                (guard.pattern, guard.is_regex) = (text_of(key, value)?, fold(key) == "regex")
+            }
+            "action" | "severity" | "mode" if fold(&text_of(key, value)?) == "warning" => {
+                guard.action = GuardAction::Warn
+            }
+            "action" | "severity" | "mode" => guard.action = text_of(key, value)?.parse()?,
+            "language" => guard.language = Some(text_of(key, value)?),
+            _ => guard.other.push((key.clone(), value.clone())),
+        }
+    }
+    if guard.pattern.is_empty() { Err("a guard needs a `pattern` or a `regex`".into()) } else { Ok(guard) }
 }
 
 fn proposal(value: &Yaml) -> Result<Proposal, String> {

@@ -50,6 +50,15 @@ fn any_note(rng: &mut Rng) -> Note {
             notes: words(rng),
             rationale,
         }),
+        guards: (0..rng.usize(..3))
+            .map(|_| crate::Guard {
+                pattern: word(rng),
+                is_regex: rng.bool(),
+                action: rng.choice(crate::GuardAction::WORDS).unwrap().parse().unwrap(),
+                language: maybe(rng),
+                other: Vec::new(),
+            })
+            .collect(),
         sources: words(rng),
         supersedes: words(rng),
         text: format!("{}\n{}", word(rng), word(rng)),

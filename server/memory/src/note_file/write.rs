@@ -1,6 +1,6 @@
 use super::yaml::{self, Yaml, scalar};
 use super::{canonical, parse, split};
-use crate::{Anchor, Note, Status};
+use crate::{Anchor, Guard, GuardAction, Note, Status};
 
 /// The file for `note`. Whatever `earlier` says that is still true stays as it was typed, comments and
 /// unknown keys included, so that a change is a small diff.
@@ -63,7 +63,28 @@ fn blocks(note: &Note) -> Vec<(&'static str, String)> {
         many("supersedes", &note.supersedes),
         ("proposal", proposal.unwrap_or_default()),
         ("anchors", if anchors.is_empty() { anchors } else { format!("anchors:\n{anchors}") }),
+        ("guard", guards(&note.guards)),
     ]
+}
+
+fn guards(guards: &[Guard]) -> String {
+    let lines = |guard: &Guard| {
+        let mut lines =
+            vec![format!("{}: {}", if guard.is_regex { "regex" } else { "pattern" }, scalar(&guard.pattern))];
+        lines.extend((guard.action != GuardAction::Block).then(|| format!("action: {}", guard.action)));
+        lines.extend(guard.language.iter().map(|language| format!("language: {}", scalar(language))));
+        lines.extend(
+            guard.other.iter().map(|(key, value)| format!("{}: {}", scalar(key), value.on_one_line())),
+        );
+        lines
+    };
+    match guards {
+        [] => String::new(),
+        [only] => format!("guard:\n  {}\n", lines(only).join("\n  ")),
+        several => several
+            .iter()
+            .fold("guard:\n".into(), |out, guard| format!("{out}  - {}\n", lines(guard).join("\n    "))),
+    }
 }
 
 fn list(items: &[String]) -> String {

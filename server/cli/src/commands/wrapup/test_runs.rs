@@ -1,0 +1,116 @@
+//! Finds a project's tests and runs them within a time limit.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use postil_engine::{Error, Result, redact, text};
+use serde::Serialize;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+const TAIL_LINES: usize = 30;
+const READ_BYTES: u64 = 64 << 10;
+
+#[derive(Serialize)]
+pub(super) struct TestRun {
+    pub command: String,
+    pub passed: bool,
+    pub timed_out: bool,
+    pub seconds: f32,
+    /// Its last lines.
+    pub output: String,
+}
+
+/// One command for each kind of project that the root holds.
+pub(super) fn detect(root: &Path) -> Vec<String> {
+    let (has, read) = (
+        |name: &str| root.join(name).exists(),
+        |name: &str| std::fs::read_to_string(root.join(name)).unwrap_or_default(),
+    );
+    let manifest: serde_json::Value =
+        serde_json::from_str(read("package.json").trim_start_matches('\u{feff}')).unwrap_or_default();
+    let has_script =
+        manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
+    let managers =
+        [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")];
+    let node = managers.into_iter().find(|(lock, _)| has(lock)).map_or("npm test", |(_, command)| command);
+    let names = ["", "tests", "test"]
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten())
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let has_pytest =
+        names.into_iter().any(|name| {
+            name == "pytest.ini"
+                || name == "conftest.py"
+                || name.ends_with("_test.py")
+                || (name.starts_with("test_") && name.ends_with(".py"))
+        }) || ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(|name| read(name).contains("pytest"));
+    let pytest = if has(".venv/bin/pytest") { ".venv/bin/pytest -q" } else { "pytest -q" };
+    let found = [
+        (has("Cargo.toml"), "cargo test"),
+        (has_script, node),
+        (has_pytest, pytest),
+        (has("go.mod"), "go test ./..."),
+    ];
+    found.into_iter().filter(|(is_there, _)| *is_there).map(|(_, command)| command.to_owned()).collect()
+}
+
+pub(super) fn run(command: String, root: &Path, limit: Duration) -> Result<TestRun> {
+    let attempt = || {
+        // A file, since a pipe would keep us waiting for any server that the tests leave behind.
+        let (mut log, started) = (tempfile::tempfile()?, Instant::now());
+        #[expect(clippy::disallowed_methods, reason = "it inherits none of our streams")]
+        let mut shell = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+        shell.args([if cfg!(windows) { "/C" } else { "-c" }, &command]).current_dir(root);
+        // Several runners would otherwise wait for changes.
+        let mut child = shell
+            .env("CI", "true")
+            .stdin(Stdio::null())
+            .stdout(log.try_clone()?)
+            .stderr(log.try_clone()?)
+            .spawn()?;
+        while child.try_wait()?.is_none() && started.elapsed() < limit {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        let timed_out = child.try_wait()?.is_none();
+        if timed_out {
+            kill_tree(child.id());
+            let _ = child.kill();
+        }
+        let (passed, mut bytes) = (child.wait()?.success() && !timed_out, Vec::new());
+        log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(READ_BYTES)))?;
+        log.take(READ_BYTES).read_to_end(&mut bytes)?;
+        let output = redact(String::from_utf8_lossy(&bytes).trim_end());
+        let lines: Vec<_> = output.lines().map(|line| text::clip(line, 300)).collect();
+        let output = lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n");
+        std::io::Result::Ok(TestRun {
+            command: command.clone(),
+            passed,
+            timed_out,
+            seconds: started.elapsed().as_secs_f32(),
+            output,
+        })
+    };
+    attempt().map_err(|error| Error::request(format!("cannot run `{command}`: {error}")))
+}
+
+/// Our own child, which we have not yet waited for, and all below it.
+fn kill_tree(child: u32) {
+    let Ok(mut system) = System::new() else { return };
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::All,
+        true,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
+    let is_below = |pid: Pid| {
+        std::iter::successors(Some(pid), |&pid| system.process(pid)?.parent())
+            .take(100)
+            .any(|pid| pid.as_u32() == child)
+    };
+    system
+        .processes()
+        .values()
+        .filter(|process| is_below(process.pid()))
+        .for_each(|process| _ = process.kill());
+}

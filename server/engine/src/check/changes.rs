@@ -1,0 +1,153 @@
+//! A change as each file's text before and after.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use postil_git::{Oid, RepoPath, likeness};
+use postil_syntax::{Source, changed_lines, is_binary};
+use rustc_hash::FxHashSet;
+
+use super::Subject;
+use crate::index::Touch;
+use crate::versions::{MAX_FILE_BYTES, Version};
+use crate::{Error, Repo, Result};
+
+/// Looking for renames compares every file that went with every one that came.
+const MAX_RENAME_PAIRS: usize = 10_000;
+
+pub(super) struct FileChange {
+    pub path: RepoPath,
+    /// The name that history knows it by.
+    pub old_path: RepoPath,
+    /// Empty where there is no such file. A binary one is a hash of its content.
+    pub before: Arc<Source>,
+    pub after: Arc<Source>,
+    /// The lines that went and those that came.
+    pub hunks: Vec<(Range<u32>, Range<u32>)>,
+}
+
+impl FileChange {
+    pub(super) fn added_lines(&self) -> impl Iterator<Item = u32> {
+        self.hunks.iter().flat_map(|(_, came)| came.clone())
+    }
+}
+
+pub(super) struct Change {
+    pub files: Vec<FileChange>,
+    /// It is all that a commit would hold, so a file that it lacks is missing.
+    pub is_whole: bool,
+    pub is_by_agent: bool,
+    /// Commits that are a part of the change, and so no history of it.
+    own_commits: FxHashSet<Oid>,
+}
+
+type Versions = (RepoPath, Option<Vec<u8>>, Option<Vec<u8>>);
+
+impl Repo {
+    pub(super) fn change_of(&self, subject: &Subject) -> Result<Change> {
+        let (mut base, mut own_commits) = (self.head.as_ref().map(|head| head.tree), FxHashSet::default());
+        if let Subject::Since(revision) = subject {
+            let (named, head) = (self.git.resolve(revision)?, self.head()?.id);
+            let fork = self.git.merge_base(named, head).map_err(|_| {
+                Error::with_hint(
+                    format!("`{revision}` and HEAD have no commit in common here"),
+                    "in CI, fetch all of history, as with `fetch-depth: 0`",
+                )
+            })?;
+            base = Some(self.reader.header(fork)?.tree);
+            own_commits.extend(self.git.commits_since(&[head], &[fork], i32::MAX as usize)?);
+        }
+        let in_base = |path: &RepoPath| {
+            base.map(|tree| self.read_bytes(Version::Tree(tree), path)).transpose().map(Option::flatten)
+        };
+        let working =
+            |path: &RepoPath| Ok((path.clone(), in_base(path)?, self.read_bytes(Version::Working, path)?));
+        let versions: Vec<Versions> = match (subject, base) {
+            (Subject::File(path), _) => vec![working(path)?],
+            (Subject::Edit(path, edit), _) => {
+                let before = self.read_bytes(Version::Working, path)?.unwrap_or_default();
+                let after = edit.apply(&String::from_utf8_lossy(&before));
+                after
+                    .map(|after| (path.clone(), Some(before), Some(after.into_bytes())))
+                    .into_iter()
+                    .collect()
+            }
+            (Subject::Staged(index), _) => {
+                let staged = |(path, blob): (RepoPath, Option<Oid>)| {
+                    let after =
+                        blob.map(|blob| self.reader.blob_within(blob, MAX_FILE_BYTES)).transpose()?.flatten();
+                    Ok((path.clone(), in_base(&path)?, after))
+                };
+                self.git.staged(index.as_deref())?.into_iter().map(staged).collect::<Result<_>>()?
+            }
+            (_, Some(tree)) => {
+                self.changed_paths(tree, Version::Working)?.iter().map(working).collect::<Result<_>>()?
+            }
+            (_, None) => self.uncommitted_paths()?.iter().map(working).collect::<Result<_>>()?,
+        };
+        let is_by_agent = matches!(subject, Subject::Edit(..));
+        let source = |path: &RepoPath, bytes: Option<Vec<u8>>| {
+            let bytes = bytes.unwrap_or_default();
+            self.engine.source(
+                path,
+                if is_binary(&bytes) {
+                    format!("{:x}", xxhash_rust::xxh3::xxh3_64(&bytes)).into_bytes()
+                } else {
+                    bytes
+                },
+            )
+        };
+        let file = |(old_path, (path, before, after)): (RepoPath, Versions)| {
+            let (before, after) = (source(&path, before), source(&path, after));
+            FileChange { hunks: changed_lines(&before, &after), path, old_path, before, after }
+        };
+        let files = with_renames(
+            versions.into_iter().filter(|(_, before, after)| is_by_agent || before != after).collect(),
+        )
+        .into_iter()
+        .map(file)
+        .collect();
+        Ok(Change {
+            files,
+            is_whole: !is_by_agent && !matches!(subject, Subject::File(_)),
+            is_by_agent,
+            own_commits,
+        })
+    }
+
+    /// A file's commits before the change, newest first.
+    pub(super) fn history_before(&self, change: &Change, file: &FileChange) -> Result<Vec<Touch>> {
+        let mut history = self.file_history(&file.old_path)?;
+        if history.is_empty() && file.old_path != file.path {
+            history = self.file_history(&file.path)?;
+        }
+        history.retain(|touch| !change.own_commits.contains(&touch.oid));
+        Ok(history)
+    }
+}
+
+/// Joins each file that came with one that went and is mostly the same, and gives each its old path.
+fn with_renames(versions: Vec<Versions>) -> Vec<(RepoPath, Versions)> {
+    let (mut gone, others): (Vec<Versions>, Vec<Versions>) =
+        versions.into_iter().partition(|(.., after)| after.is_none());
+    let is_affordable = gone.len() * others.len() <= MAX_RENAME_PAIRS;
+    let mut files = Vec::new();
+    for (path, before, after) in others {
+        let score = |(_, old, _): &Versions| {
+            old.as_ref().zip(after.as_ref()).map_or(0.0, |(old, new)| {
+                if is_affordable { likeness(old, new) } else { f32::from(old == new) }
+            })
+        };
+        let likest = gone
+            .iter()
+            .filter(|_| before.is_none())
+            .map(score)
+            .enumerate()
+            .filter(|(_, score)| *score >= 0.5)
+            .max_by(|a, b| a.1.total_cmp(&b.1));
+        let (old_path, before, _) = likest.map_or((path.clone(), before, None), |(at, _)| gone.remove(at));
+        files.push((old_path, (path, before, after)));
+    }
+    files.extend(gone.into_iter().map(|file| (file.0.clone(), file)));
+    files
+}

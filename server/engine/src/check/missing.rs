@@ -1,0 +1,78 @@
+//! Finds the files that almost always change with the changed ones, and did not.
+
+use postil_git::RepoPath;
+use rustc_hash::FxHashMap;
+
+use super::changes::Change;
+use super::{Finding, FindingKind};
+use crate::index::Touch;
+use crate::versions::Version;
+use crate::{Repo, Result};
+
+const MAX_FINDINGS: usize = 3;
+/// Habits change, so only a file's latest commits count.
+const WINDOW: usize = 20;
+/// Of those commits and one more, which stands for the doubt that a short history leaves.
+const LEAST_PERCENT: usize = 80;
+
+impl Repo {
+    pub(super) fn missing_changes(&self, change: &Change) -> Result<Vec<Finding>> {
+        // A sweeping change is no ordinary one, and the habits of ordinary ones do not hold for it.
+        if change.files.len() > self.settings.history.bulk_commit_files as usize {
+            return Ok(Vec::new());
+        }
+        let is_changed =
+            |path: &RepoPath| change.files.iter().any(|file| file.path == *path || file.old_path == *path);
+        let mut found: Vec<(usize, Finding)> = Vec::new();
+        for file in change.files.iter().filter(|file| {
+            file.before.fingerprint(&file.before.whole()) != file.after.fingerprint(&file.after.whole())
+        }) {
+            let history = self.history_before(change, file)?;
+            let recent: Vec<&Touch> =
+                history.iter().filter(|touch| !self.is_bulk(touch)).take(WINDOW).collect();
+            let mut partners: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
+            for (at, touch) in recent.iter().enumerate() {
+                self.present_paths(touch.commit_id, touch.rank)?
+                    .into_iter()
+                    .for_each(|path| partners.entry(path).or_default().push(at));
+            }
+            // A habit that the last commit broke may be over.
+            for (id, together) in partners.into_iter().filter(|(_, together)| together[0] == 0) {
+                let percent = together.len() * 100 / (recent.len() + 1);
+                let Some(path) = (percent >= LEAST_PERCENT).then(|| self.index()?.path(id)).transpose()?
+                else {
+                    continue;
+                };
+                if !is_changed(&path)
+                    && !path.as_bytes().starts_with(b".postil/")
+                    && self.kind_in(Version::Working, &path)?.is_some()
+                {
+                    let message = format!(
+                        "{path} is untouched, but changed in {} of the last {} commits to {}.",
+                        together.len(),
+                        recent.len(),
+                        file.path
+                    );
+                    let finding = Finding::new(
+                        FindingKind::MissingChange,
+                        &path,
+                        0..1,
+                        crate::text::line(&message, 600),
+                    );
+                    found.push((
+                        percent,
+                        Finding { sha: Some(recent[0].oid), because_of: Some(file.path.clone()), ..finding },
+                    ));
+                }
+            }
+        }
+        found.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.path.cmp(&b.1.path)));
+        let mut seen = rustc_hash::FxHashSet::default();
+        Ok(found
+            .into_iter()
+            .map(|(_, finding)| finding)
+            .filter(|finding| seen.insert(finding.path.clone()))
+            .take(MAX_FINDINGS)
+            .collect())
+    }
+}

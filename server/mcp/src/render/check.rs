@@ -1,0 +1,48 @@
+use postil_engine::{Checked, Finding, Precedents, text};
+
+use super::history::{heading, partial};
+use super::{capped, name};
+
+pub(crate) fn checked(checked: &Checked) -> String {
+    let finding = |finding: &Finding| {
+        let blocking = if finding.blocking { " (blocking)" } else { "" };
+        format!(
+            "{}{blocking} {}:{}: {}\n",
+            finding.kind.as_str(),
+            name(&finding.path),
+            finding.line,
+            text::untagged(&finding.message)
+        )
+    };
+    let listed = capped(checked.findings.iter().map(finding), 15);
+    (if listed.is_empty() {
+        format!("No findings in {}.\n", text::count(checked.files.len(), "file"))
+    } else {
+        listed
+    }) + &partial(&checked.coverage)
+}
+
+pub(crate) fn precedents(found: &Precedents) -> String {
+    let notes = found
+        .notes
+        .iter()
+        .map(|note| format!("{}: {}\n", name(note.label()), text::quoted(&note.gist(), 600)));
+    let rejected = found
+        .rejected
+        .iter()
+        .map(|(value, commit)| format!("Rejected {} in {}", text::quoted(value, 250), heading(commit)));
+    let reverts = found.reverts.iter().map(|commit| {
+        heading(commit)
+            + &commit
+                .reason
+                .iter()
+                .map(|reason| format!("  {}\n", text::quoted(reason, 250)))
+                .collect::<String>()
+    });
+    let listed: String = notes.chain(rejected).chain(reverts).collect();
+    if listed.is_empty() {
+        "Nothing on record bears on that approach.\n".into()
+    } else {
+        format!("On record, for you to weigh:\n{listed}")
+    }
+}

@@ -1,0 +1,254 @@
+//! A guard's pattern: ast-grep syntax or a regular expression, which match code and nothing else.
+
+use std::ops::Range;
+
+use ast_grep_core::matcher::PatternBuilder;
+use ast_grep_core::tree_sitter::{LanguageExt, StrDoc};
+use ast_grep_core::{AstGrep, PatternError};
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::language::Structure;
+use crate::lexer::{Class, Layer};
+use crate::{Ecosystem, Language, Source};
+
+const MAX_PATTERN_BYTES: usize = 2000;
+
+pub enum Pattern {
+    Structural(String),
+    Regex(Regex),
+}
+
+/// One of our grammars, for ast-grep.
+#[derive(Clone)]
+struct Grammar {
+    inner: tree_sitter::Language,
+    /// Stands for `$`, which most languages do not allow in a name.
+    expando: char,
+}
+
+impl ast_grep_core::Language for Grammar {
+    fn expando_char(&self) -> char {
+        self.expando
+    }
+
+    fn kind_to_id(&self, kind: &str) -> u16 {
+        self.inner.id_for_node_kind(kind, true)
+    }
+
+    fn field_to_id(&self, field: &str) -> Option<u16> {
+        self.inner.field_id_for_name(field).map(Into::into)
+    }
+
+    fn build_pattern(&self, builder: &PatternBuilder) -> Result<ast_grep_core::Pattern, PatternError> {
+        builder.build(|text| StrDoc::try_new(text, self.clone()))
+    }
+}
+
+impl LanguageExt for Grammar {
+    fn get_ts_language(&self) -> tree_sitter::Language {
+        self.inner.clone()
+    }
+}
+
+impl Grammar {
+    fn of(language: &Language) -> Option<Self> {
+        let Structure::Grammar(grammar, _) = language.structure else { return None };
+        let expando = match language.ecosystem {
+            Ecosystem::Node | Ecosystem::Dart | Ecosystem::Shell => '$',
+            Ecosystem::C => '𐀀',
+            _ => 'µ',
+        };
+        Some(Self { inner: grammar(), expando })
+    }
+
+    /// A fragment is parsed where it could stand: alone, `f(x)` is a declaration in C and a conversion in Go.
+    fn compile(&self, text: &str, language: &Language) -> Option<ast_grep_core::Pattern> {
+        let (open, close) = match language.ecosystem {
+            Ecosystem::C | Ecosystem::Dart => ("void f() {\n", "\n}"),
+            Ecosystem::Go => ("package p\nfunc f() {\n", "\n}"),
+            Ecosystem::Rust => ("fn f() {\n", "\n}"),
+            Ecosystem::Jvm | Ecosystem::DotNet if language.name != "Kotlin" => {
+                ("class C { void f() {\n", "\n} }")
+            }
+            Ecosystem::Php => ("<?php\n", "\n"),
+            _ => ("", "\n"),
+        };
+        let is_variable = |rest: &str| {
+            rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
+                || rest.starts_with("$$$")
+        };
+        let spelled = |(at, c): (usize, char)| {
+            if c == '$' && (is_variable(&text[at..]) || text[..=at].ends_with("$$")) {
+                self.expando
+            } else {
+                c
+            }
+        };
+        let text: String = text.char_indices().map(spelled).collect();
+        [(open, "", close), (open, ";", close), ("", "", "\n"), ("class C {\n", "", "\n}")]
+            .into_iter()
+            .find_map(|(open, end, close)| {
+                let tree = AstGrep::try_new(&format!("{open}{text}{end}{close}"), self.clone()).ok()?;
+                let is_sound = !tree.root().dfs().any(|node| node.is_error() || node.is_missing());
+                let own = tree
+                    .root()
+                    .dfs()
+                    .filter(|node| node.range() == (open.len()..open.len() + text.len()))
+                    .last();
+                own.filter(|_| is_sound).map(ast_grep_core::Pattern::from)
+            })
+    }
+}
+
+/// The names in a pattern that are no variables of it.
+fn fixed_words(pattern: &str) -> impl Iterator<Item = &str> {
+    pattern
+        .split(|c: char| !(c.is_alphanumeric() || "_$".contains(c)))
+        .filter(|word| !word.is_empty() && !word.starts_with('$'))
+}
+
+impl Pattern {
+    /// The error says what is wrong with it in any language.
+    pub fn structural(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let is_only_variables = text.split_whitespace().all(|word| {
+            word.starts_with('$')
+                && word.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || "_$".contains(c))
+        });
+        match () {
+            () if text.len() > MAX_PATTERN_BYTES => {
+                Err(format!("it has more than {MAX_PATTERN_BYTES} bytes"))
+            }
+            () if is_only_variables => Err("it would match any code".into()),
+            () => Ok(Self::Structural(text.to_owned())),
+        }
+    }
+
+    pub fn regex(text: &str) -> Result<Self, String> {
+        let regex = RegexBuilder::new(text).multi_line(true).crlf(true).size_limit(1 << 20).build();
+        match regex.map_err(|error| {
+            error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+        })? {
+            regex if regex.is_match(b"") => Err("it would match any code".into()),
+            regex => Ok(Self::Regex(regex)),
+        }
+    }
+
+    /// Whether it is well-formed code in a language.
+    pub fn suits(&self, language: &Language) -> bool {
+        match self {
+            Self::Structural(text) => {
+                Grammar::of(language).is_some_and(|grammar| grammar.compile(text, language).is_some())
+            }
+            Self::Regex(_) => true,
+        }
+    }
+
+    /// The bytes of each match, in order.
+    pub fn matches(&self, source: &Source) -> Vec<Range<u32>> {
+        match self {
+            Self::Structural(text) => structural_matches(text, source).unwrap_or_default(),
+            Self::Regex(regex) => regex
+                .find_iter(source.bytes())
+                .map(|found| found.start() as u32..found.end() as u32)
+                .filter(|bytes| source.starts_in_code(bytes))
+                .collect(),
+        }
+    }
+}
+
+fn structural_matches(pattern: &str, source: &Source) -> Option<Vec<Range<u32>>> {
+    let language = source.language();
+    // Parsing is the cost, and most files lack the pattern's words.
+    let grammar = Grammar::of(language).filter(|_| {
+        fixed_words(pattern).all(|word| memchr::memmem::find(source.bytes(), word.as_bytes()).is_some())
+    })?;
+    let mut spellings = vec![pattern.to_owned()];
+    if language.dialect.quotes_are_style && pattern.contains(['"', '\'']) {
+        spellings.extend([pattern.replace('"', "'"), pattern.replace('\'', "\"")]);
+    }
+    // One byte for one, so that offsets hold in any encoding.
+    let text = String::from_utf8(source.bytes().to_vec()).unwrap_or_else(|_| {
+        source.bytes().iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '_' }).collect()
+    });
+    let (tree, mut found) = (AstGrep::try_new(&text, grammar.clone()).ok()?, Vec::new());
+    for compiled in spellings.iter().filter_map(|text| grammar.compile(text, language)) {
+        found.extend(
+            tree.root().find_all(&compiled).map(|node| node.range().start as u32..node.range().end as u32),
+        );
+    }
+    found.sort_by_key(|bytes| (bytes.start, bytes.end));
+    found.dedup();
+    Some(found)
+}
+
+impl Source {
+    /// Whether the first thing in some bytes is neither in a comment nor inside a string.
+    fn starts_in_code(&self, bytes: &Range<u32>) -> bool {
+        let start = bytes.end - self.slice(bytes).trim_ascii_start().len() as u32;
+        let tokens = self.tokens(Layer::Code);
+        let before = &tokens[..tokens.partition_point(|token| token.end <= start)];
+        let in_string = before
+            .iter()
+            .rfind(|token| matches!(token.class, Class::OpenQuote | Class::CloseQuote))
+            .is_some_and(|quote| quote.class == Class::OpenQuote);
+        let first = |layer| {
+            self.tokens(layer).iter().find(|token| token.end > start).map_or(u32::MAX, |token| token.start)
+        };
+        !in_string && first(Layer::Code) < bytes.end.min(first(Layer::Comment))
+    }
+
+    /// The words of the comments on a line.
+    pub fn comment_words(&self, line: u32) -> impl Iterator<Item = &[u8]> {
+        self.tokens(Layer::Comment)[self.tokens_on(Layer::Comment, &(line..line + 1))]
+            .iter()
+            .map(|token| self.slice(&(token.start..token.end)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(pattern: &Pattern, name: &str, text: &str) -> Vec<u32> {
+        let source = Source::new(name.as_bytes(), text.into());
+        pattern.matches(&source).iter().map(|bytes| source.lines_of(bytes).start + 1).collect()
+    }
+
+    #[test]
+    fn a_call_matches_in_each_language_across_formatting_but_not_in_comments_or_strings() {
+        let call = Pattern::structural("risky($A, $$$REST)").unwrap();
+        #[rustfmt::skip]
+        let cases = [
+            ("a.py", "def f():", "#", ""), ("a.rb", "def f", "#", "end"), ("a.ts", "function f() {", "//", "}"), ("a.js", "function f() {", "//", "}"),
+            ("a.rs", "fn f() {", "//", "}"), ("a.go", "package p; func f() {", "//", "}"), ("a.c", "void f() {", "//", "}"), ("a.cpp", "void f() {", "//", "}"),
+            ("A.java", "class A { void f() {", "//", "}}"), ("a.cs", "class A { void F() {", "//", "}}"), ("a.kt", "fun f() {", "//", "}"),
+            ("a.swift", "func f() {", "//", "}"), ("a.php", "<?php function f() {", "//", "}"), ("a.dart", "void f() {", "//", "}"),
+        ];
+        for (name, open, comment, close) in cases {
+            let text = format!(
+                "{open}\n  risky( g(1), {comment} why\n    2, 3);\n  {comment} risky(1, 2)\n  safe(\"risky(1, 2)\");\n{close}\n"
+            );
+            assert_eq!(lines(&call, name, &text), [2], "{name}");
+            assert_eq!(lines(&Pattern::regex(r"risky\(").unwrap(), name, &text), [2], "{name}");
+        }
+        assert_eq!(
+            lines(&Pattern::structural("open($F, 'w')").unwrap(), "a.py", "open(a, \"w\",)\nopen(a, 'r')\n"),
+            [1]
+        );
+        assert_eq!(lines(&Pattern::structural("$A == None").unwrap(), "a.py", "a != None\nb == None\n"), [2]);
+    }
+
+    #[test]
+    fn what_is_no_code_or_matches_everything_is_told() {
+        assert!(
+            Language::parsed()
+                .all(|language| !Pattern::structural("json.loads($CHUNK").unwrap().suits(language))
+        );
+        assert!(
+            [Pattern::structural("$X"), Pattern::structural(" "), Pattern::regex("a*"), Pattern::regex("(")]
+                .iter()
+                .all(Result::is_err)
+        );
+    }
+}
