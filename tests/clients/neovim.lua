@@ -1,4 +1,4 @@
--- Neovim's whole configuration in test_neovim.py: what a user would write, then what the tests call.
+-- Neovim's whole configuration in the tests: what a user would write, then what the tests call.
 
 vim.lsp.config('postil', { cmd = { vim.env.POSTIL_BINARY, 'lsp' }, root_markers = { '.git' } })
 vim.lsp.enable('postil')
@@ -56,7 +56,12 @@ end
 
 function probe.diagnostics()
   return vim.tbl_map(function(diagnostic)
-    return { line = diagnostic.lnum + 1, source = diagnostic.source, message = diagnostic.message }
+    return {
+      line = diagnostic.lnum + 1,
+      source = diagnostic.source,
+      severity = vim.diagnostic.severity[diagnostic.severity],
+      message = diagnostic.message,
+    }
   end, vim.diagnostic.get(0))
 end
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import os
 import subprocess
@@ -32,6 +33,10 @@ def shipping(weight):
     return 4 + weight * 2
 """
 REASON = "The tax office rejects invoices that round down"
+
+GUARD = "math.floor($AMOUNT)"
+LESSON_TITLE, WRONG_FIX, RESOLUTION = "Flooring loses cents", "Adding a cent afterwards", "Take the ceiling"
+LESSON = f"# {LESSON_TITLE}\n\n## Wrong fixes\n{WRONG_FIX}\n\n## Resolution\n{RESOLUTION}\n"
 
 
 def require(case: unittest.TestCase, met: bool, problem: str) -> None:
@@ -70,7 +75,7 @@ class Sandbox:
         }
         self._write_history()
 
-    def run(self, *argv: str | Path) -> str:
+    def run(self, *argv: str | Path, status: int = 0) -> str:
         done = subprocess.run(
             argv,
             cwd=self.repo,
@@ -81,15 +86,31 @@ class Sandbox:
             timeout=PATIENCE,
             check=False,
         )
-        if done.returncode != 0:
+        if done.returncode != status:
             raise AssertionError(f"{argv} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         return done.stdout
 
     def postil(self, *args: str) -> str:
         return self.run(POSTIL, *args)
 
+    def git(self, *args: str | Path) -> str:
+        return self.run("git", *args).strip()
+
+    def clone(self, origin: Path, name: str) -> Sandbox:
+        """Someone else's clone, with a data folder of its own."""
+        other = copy.copy(self)
+        other.repo = self.root / name
+        other.billing = other.repo / "billing.py"
+        other.env = {**self.env, "POSTIL_HOME": str(self.root / f"{name}-data")}
+        identity = ("-c", f"user.name={name}", "-c", f"user.email={name}@example.com")
+        self.git("clone", *identity, origin.as_uri(), other.repo)
+        return other
+
     def add_note(self, text: str, symbol: str) -> None:
         self.postil("note", "add", text, "--at", f"billing.py#{symbol}")
+
+    def add_guard(self) -> None:
+        self.postil("note", "add", LESSON, "--kind=lesson", "--at=billing.py", f"--guard={GUARD}")
 
     def notes(self) -> list[dict[str, Any]]:
         return json.loads(self.postil("note", "list", "--json"))["notes"]

@@ -1,33 +1,12 @@
-"""Postil in real Claude Code, set up by `postil install` alone and judged by what the model is sent.
-
-The model is a script and the network is loopback only: see `drive_claude_code.py`.
-"""
+"""Postil in real Claude Code, judged by what the model is sent."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-import unittest
-from typing import Any
 
-from sandbox import HERE, REASON, TOOLS, Sandbox, installed, require
-
-Json = dict[str, Any]
+from agent import AgentCase, Json, call
+from sandbox import GUARD, LESSON, LESSON_TITLE, REASON, RESOLUTION, WRONG_FIX
 
 TOTAL_NOTE = "Amounts are in euros"
 SHIPPING_NOTE = "Weights are in kilograms"
-
-
-def can_isolate() -> bool:
-    if not shutil.which("unshare"):
-        return False
-    flags = "-n" if os.geteuid() == 0 else "-rn"
-    return subprocess.run(["unshare", flags, "true"], capture_output=True, check=False).returncode == 0
-
-
-def call(tool: str, **arguments: object) -> Json:
-    return {"name": tool, "input": arguments}
 
 
 def conversations(report: Json) -> list[str]:
@@ -36,27 +15,7 @@ def conversations(report: Json) -> list[str]:
     return [json.dumps(body["messages"]) for body in bodies if body.get("tools")]
 
 
-class ClaudeCodeTest(unittest.TestCase):
-    def setUp(self) -> None:
-        self.claude = installed(self, "Claude Code", "claude-code/node_modules/.bin/claude")
-        require(self, can_isolate(), "Claude Code runs only in a network namespace, and `unshare` gives none")
-        self.box = Sandbox(self)
-        self.box.env["PATH"] = os.pathsep.join([str(TOOLS / "node/bin"), self.box.env["PATH"]])
-        self.box.postil("install", "claude-code", "--hooks")
-
-    def drive(self, *calls: Json, allow: tuple[str, ...] = ("Read",)) -> Json:
-        """Has the model make `calls`. POSTIL_HOME is not passed on: `install` must have recorded it."""
-        argv = [sys.executable, HERE / "drive_claude_code.py", "--bin", self.claude]
-        argv += ["--repo", self.box.repo, "--home", self.box.home, "--env", "GIT_CONFIG_NOSYSTEM=1"]
-        argv += ["--prompt", "Work on billing.", "--calls", json.dumps(calls), "--timeout", "100"]
-        report = json.loads(self.box.run(*argv, *(f"--allow={rule}" for rule in allow)))
-        self.assertEqual([result["name"] for result in report["tool_results"]], [c["name"] for c in calls])
-        return report
-
-    def answers(self, report: Json) -> list[str]:
-        self.assertEqual([result for result in report["tool_results"] if result["is_error"]], [])
-        return [result["text"] for result in report["tool_results"]]
-
+class ClaudeCodeTest(AgentCase):
     def test_first_edit_of_a_function_brings_its_card_and_the_second_does_not(self) -> None:
         self.box.add_note(TOTAL_NOTE, "total")
         self.box.add_note(SHIPPING_NOTE, "shipping")
@@ -110,3 +69,35 @@ class ClaudeCodeTest(unittest.TestCase):
         (note,) = self.box.notes()
         self.assertEqual((note["text"].strip(), note["by"]), (TOTAL_NOTE, "agent"))
         self.assertEqual([(at["path"], at["symbol"]) for at in note["anchors"]], [("billing.py", "total")])
+
+    def test_guarded_edit_is_denied_with_the_lesson_and_another_edit_is_not(self) -> None:
+        self.box.add_guard()
+        path, before = str(self.box.billing), self.box.billing.read_text()
+        report = self.drive(
+            call("Read", file_path=path),
+            call("Edit", file_path=path, old_string="math.ceil", new_string="math.floor"),
+            call("Write", file_path=path, content=f"{before}FEE = math.floor(\n    4.5\n)\n"),
+            call("Edit", file_path=path, old_string="5 + weight", new_string="6 + weight"),
+            allow=("Read", "Edit", "Write"),
+        )
+        _, edit, write, harmless = report["tool_results"]
+        self.assertEqual([result["is_error"] for result in (edit, write, harmless)], [True, True, False])
+        for part in (LESSON_TITLE, WRONG_FIX, RESOLUTION):
+            self.assertIn(part, edit["text"])
+            self.assertIn(part, write["text"])
+        self.assertEqual(self.box.billing.read_text(), before.replace("5 + weight", "6 + weight"))
+
+    def test_an_agents_guard_denies_nothing_until_it_is_approved(self) -> None:
+        path, before = str(self.box.billing), self.box.billing.read_text()
+        remember = call("mcp__postil__remember", text=LESSON, kind="lesson", at="billing.py", guard=GUARD)
+        read = call("Read", file_path=path)
+        edit = call("Edit", file_path=path, old_string="math.ceil", new_string="math.floor")
+        self.answers(self.drive(remember, read, edit, allow=("mcp__postil__remember", "Read", "Edit")))
+        self.assertIn("math.floor", self.box.billing.read_text())
+
+        self.box.billing.write_text(before)
+        (note,) = json.loads(self.box.postil("review", "--json"))["notes"]
+        self.box.postil("review", "--approve", note["id"])
+        report = self.drive(read, edit, allow=("Read", "Edit"))
+        self.assertIn(LESSON_TITLE, report["tool_results"][1]["text"])
+        self.assertEqual(self.box.billing.read_text(), before)
