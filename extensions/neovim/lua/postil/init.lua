@@ -253,6 +253,15 @@ local function define_autocommands()
   require('postil.commands').define(group)
 end
 
+--- Plugin managers index the help file, but nothing does for a plugin that was only copied into place.
+local function index_help()
+  local help = vim.api.nvim_get_runtime_file('doc/postil.txt', false)[1]
+  local folder = help and vim.fs.dirname(help)
+  if folder and vim.fn.getftime(folder .. '/tags') < vim.fn.getftime(help) then
+    pcall(vim.cmd.helptags, vim.fn.fnameescape(folder))
+  end
+end
+
 --- May be called any number of times; the options add up. While Neovim starts, the first value given
 --- for an option stands, so that `init.lua` wins over the call that `postil install neovim` wrote.
 ---@param given? postil.Options
@@ -270,6 +279,7 @@ function M.setup(given)
   options = vim.tbl_deep_extend(vim.v.vim_did_enter == 1 and 'force' or 'keep', options, given)
   vim.api.nvim_set_hl(0, 'PostilLens', { link = 'LspCodeLens', default = true })
   define_autocommands()
+  index_help()
 
   local client = M.client()
   if client and not vim.deep_equal(before, { M.command_line(), options.cmd_env }) then
