@@ -1,0 +1,95 @@
+// The file and repository that the user is working in, kept current for everything that shows them.
+
+import * as vscode from "vscode";
+import { describe } from "./messages";
+import { type Placed, placeIn } from "./note";
+import type { Status } from "./protocol";
+import { Refresher } from "./refresher";
+import type { Server } from "./server";
+
+export interface Snapshot {
+  /** Of the active file's repository, or else of the last one visited. */
+  status?: Status;
+  root?: vscode.Uri;
+  /** The active file, if it is in that repository. */
+  file?: vscode.Uri;
+  /** The notes of each visible file, by URI. */
+  notes: Map<string, Placed[]>;
+  problem?: string;
+}
+
+export class Focus implements vscode.Disposable {
+  now: Snapshot = { notes: new Map() };
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly moved = new vscode.EventEmitter<void>();
+  readonly onDidChangeRepository = this.moved.event;
+  private readonly refresher = new Refresher(() => this.refresh());
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly server: Server) {
+    this.subscriptions = vscode.Disposable.from(
+      this.refresher,
+      server.onDidChange(this.refresher.request),
+      vscode.window.onDidChangeActiveTextEditor(this.refresher.request),
+      vscode.window.onDidChangeVisibleTextEditors(this.refresher.request),
+      vscode.workspace.onDidChangeWorkspaceFolders(this.refresher.request),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (this.now.notes.get(document.uri.toString())?.length) {
+          this.refresher.request();
+        }
+      }),
+    );
+  }
+
+  get notes(): Placed[] {
+    return this.now.notes.get(this.now.file?.toString() ?? "") ?? [];
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private async refresh(): Promise<void> {
+    const next: Snapshot = { notes: new Map() };
+    if (this.server.state === "running") {
+      const visible = vscode.window.visibleTextEditors.map(({ document }) => document.uri).filter(isFile);
+      // The active editor may be a thread's input box, which leaves the file as it was.
+      const active = [vscode.window.activeTextEditor?.document.uri, this.now.file, ...visible]
+        .map((uri) => visible.find((file) => file.toString() === uri?.toString()))
+        .find(Boolean);
+      const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri).filter(isFile) ?? [];
+      for (const place of new Set([active, ...visible, this.now.root, ...folders])) {
+        if (place && (visible.includes(place) || !next.root)) {
+          await this.look(place, visible.includes(place), next).catch((error: unknown) => {
+            this.server.log.warn(describe(error));
+            next.problem ??= describe(error);
+          });
+        }
+      }
+      next.file = active && next.notes.has(active.toString()) ? active : undefined;
+    }
+    const hasMoved = next.root?.fsPath !== this.now.root?.fsPath;
+    this.now = next;
+    if (hasMoved) {
+      this.moved.fire();
+    }
+    this.changed.fire();
+  }
+
+  private async look(place: vscode.Uri, isOpen: boolean, into: Snapshot): Promise<void> {
+    const status = await this.server.ask("status", place);
+    if (!into.root) {
+      into.status = status;
+      into.root = status.root === null ? undefined : vscode.Uri.file(status.root);
+    }
+    if (isOpen && status.root !== null) {
+      const { root, notes } = await this.server.ask("notes", place);
+      into.notes.set(place.toString(), await placeIn(place, root, notes));
+    }
+  }
+}
+
+function isFile(uri: vscode.Uri): boolean {
+  return uri.scheme === "file";
+}

@@ -1,0 +1,46 @@
+// A note as it stands in one file, and the words that describe it.
+
+import { realpath } from "node:fs/promises";
+import * as vscode from "vscode";
+import type { Anchor, Note } from "./protocol";
+
+/** What every command on a note is given, whether it comes from a thread or a view. */
+export interface Placed {
+  note: Note;
+  /** Picks the repository. With `anchor`, it is the anchor's file. */
+  file: vscode.Uri;
+  anchor?: Anchor;
+}
+
+/** One entry for each anchor in `file`. A note that is only on a folder above it has no anchor. */
+export async function placeIn(file: vscode.Uri, root: string, notes: Note[]): Promise<Placed[]> {
+  // The folder may have been opened through a link, which the server resolves.
+  const names = [file.fsPath, vscode.Uri.file(await realpath(file.fsPath).catch(() => file.fsPath)).fsPath];
+  return notes.flatMap((note): Placed[] => {
+    const anchors = note.anchors.filter((anchor) => names.includes(inRepository(root, anchor.path).fsPath));
+    return anchors.length > 0 ? anchors.map((anchor) => ({ note, file, anchor })) : [{ note, file }];
+  });
+}
+
+export function inRepository(root: string, path: string): vscode.Uri {
+  return vscode.Uri.joinPath(vscode.Uri.file(root), path);
+}
+
+export function startOf(line: number | null | undefined): vscode.Range {
+  const start = new vscode.Position(Math.max(0, (line ?? 1) - 1), 0);
+  return new vscode.Range(start, start);
+}
+
+export function writer(note: Note): string {
+  return note.author && note.by !== "person" ? `${note.author} (${note.by})` : (note.author ?? note.by);
+}
+
+/** Only what is out of the ordinary. */
+export function remarks({ note, anchor }: Placed): string[] {
+  return [note.kind, note.place, anchor?.state ?? "fresh"].filter((word) => !["note", "private", "fresh"].includes(word));
+}
+
+/** The words that the menus in package.json test for. */
+export function menuContext({ note, anchor }: Placed): string {
+  return ["active", note.place, anchor?.state].join(" ");
+}

@@ -1,0 +1,32 @@
+// The status bar item: the count of this file's notes and of those to review, or what is wrong.
+
+import * as vscode from "vscode";
+import type { Focus } from "./focus";
+import type { Server, State } from "./server";
+
+const TROUBLES: Partial<Record<State, string>> = {
+  missing: "The postil program was not found",
+  failed: "Postil's server has stopped",
+};
+
+export function showStatus(server: Server, focus: Focus): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Right);
+  item.name = "Postil";
+  item.command = "workbench.view.extension.postil";
+  const updates = focus.onDidChange(() => {
+    const trouble = TROUBLES[server.state] ?? focus.now.problem;
+    const notes = new Set(focus.notes.map(({ note }) => note.id)).size;
+    const pending = focus.now.status?.pending ?? 0;
+    item.text = trouble
+      ? "$(warning) Postil"
+      : ["$(note)", notes || "", pending ? `$(inbox) ${pending}` : ""].filter(Boolean).join(" ");
+    item.tooltip = trouble ?? `Postil: ${notes} ${notes === 1 ? "note" : "notes"} in this file, ${pending} to review`;
+    item.accessibilityInformation = { label: item.tooltip };
+    if (trouble ?? focus.now.root) {
+      item.show();
+    } else {
+      item.hide();
+    }
+  });
+  return vscode.Disposable.from(item, updates);
+}
