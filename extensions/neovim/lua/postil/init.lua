@@ -137,7 +137,6 @@ local function client_config(root)
       if buffer_root then
         add_folder(client, buffer_root)
       end
-      draw_lenses(client, buffer)
     end,
   }
 end
@@ -237,7 +236,9 @@ local function define_autocommands()
     group = group,
     callback = function(event)
       local client = M.client()
-      if client and event.data.client_id == client.id and event.data.method == 'textDocument/didChange' then
+      local method = event.data.method
+      local is_new_text = method == 'textDocument/didOpen' or method == 'textDocument/didChange'
+      if client and event.data.client_id == client.id and is_new_text then
         draw_lenses(client, vim.uri_to_bufnr(event.data.params.textDocument.uri))
       end
     end,
