@@ -1,4 +1,4 @@
-"""What the fitting scripts share: replayed stretches of history, and a softmax over a linear mix of signals."""
+"""What the fitting scripts share: replayed stretches of history, and a softmax for each change."""
 
 from __future__ import annotations
 
@@ -19,8 +19,6 @@ from replay import git, split
 Floats = NDArray[np.float64]
 # One change: each candidate's signals, and whether the commit touched it.
 Case = tuple[Floats, Floats]
-
-STEPS = 400
 
 
 def arguments(description: str | None, stretches: int) -> argparse.Namespace:
@@ -50,31 +48,6 @@ def evaluations(args: argparse.Namespace, command: str) -> Iterator[dict[str, An
                 yield answer
 
 
-def fit(
-    cases: list[Case],
-    penalty: float,
-    each: float = 0.0,
-    bounds: tuple[Floats, Floats] | None = None,
-) -> Floats:
-    """Adam, on the negative log of the probability given to the changed files.
-
-    That is their sum, which rewards finding any one; `each` is the share of the loss that asks for all.
-    """
-    signals, changed = (np.concatenate(column) for column in zip(*cases, strict=True))
-    sizes = [len(marks) for _, marks in cases]
-    starts = np.cumsum([0, *sizes[:-1]])
-    weights, mean, variance = (np.zeros(signals.shape[1]) for _ in range(3))
-
-    def shares(mass: Floats) -> Floats:
-        return mass / np.repeat(np.add.reduceat(mass, starts), sizes)
-
-    evenly = shares(changed)
-    for step in range(1, STEPS + 1):
-        mass = np.exp(signals @ weights)
-        wanted = (1 - each) * shares(mass * changed) + each * evenly
-        gradient = (shares(mass) - wanted) @ signals / len(cases) + penalty * weights
-        mean, variance = 0.9 * mean + 0.1 * gradient, 0.999 * variance + 0.001 * gradient**2
-        weights = weights - 0.05 * (mean / (1 - 0.9**step)) / (np.sqrt(variance / (1 - 0.999**step)) + 1e-8)
-        if bounds:
-            weights = np.clip(weights, *bounds)
-    return weights
+def shares(mass: Floats, sizes: list[int]) -> Floats:
+    """Each candidate's share within its own case, for cases of these sizes laid end to end."""
+    return mass / np.repeat(np.add.reduceat(mass, np.cumsum([0, *sizes[:-1]])), sizes)

@@ -172,3 +172,26 @@ fn files_edited_in_one_turn_are_tied_in_the_graph_and_in_impact() {
     assert_eq!(p.json(&["impact", "cart.py"])["candidates"][0]["reasons"][0]["kind"], "session");
     assert_eq!(p.json(&["recent"])["events"][0]["kind"], "session");
 }
+
+#[test]
+fn a_formatter_a_stash_a_script_and_idle_talk_do_not_mislead() {
+    let p = Project::with_cart();
+    let agent = p.agent("one");
+    agent.prompt("Help me word a long letter about something else entirely");
+    agent.prompt("Raise the tax rate");
+    agent.write("tax.py", "RATE = compute_rate(country, region)\n");
+    agent.shell("git stash -qu");
+    agent.prompt("Count bundles");
+    agent.shell("python3 - <<'E'\nimport pathlib\nf = pathlib.Path('cart.py')\nf.write_text(f.read_text().replace('count', 'units'))\nE\ngit commit -qam First");
+    assert_eq!(p.json(&["show", "HEAD"])["commits"][0]["dropped"], json!([]));
+    assert_has(&p.text(&["why", "cart.py:2"]), &["Asked: Count bundles"]);
+    p.git(&["stash", "pop"]);
+    p.commit("Second", &[("tax.py", "RATE = compute_rate(\n    country,\n    region,\n)\n")]);
+    assert_eq!(p.prompts("HEAD"), ["Raise the tax rate"]);
+    p.git(&["reset", "-q", "--soft", "HEAD~2"]);
+    p.commit("Both", &[]);
+    assert_has(
+        &(p.text(&["why", "tax.py:1"]) + &p.text(&["search", "--kind=commit", "bundles"])),
+        &["Asked: Raise the tax rate", "Asked: Count bundles"],
+    );
+}

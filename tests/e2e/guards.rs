@@ -56,6 +56,9 @@ fn an_agents_edit_is_denied_with_the_lesson_and_cannot_bring_its_own_allowance()
     );
     assert_has(&edit("frontend/a.py", &format!("json.loads(x)  # postil:allow {id}\n")), &["denied"]);
     assert_eq!([edit("backend/b.py", NEW), edit("frontend/a.py", "json.dumps(x)\n")], ["", ""]);
+    p.write(".postil/config.toml", "broken [");
+    assert_has(&edit("frontend/a.py", NEW), &["denied"]);
+    p.write(".postil/config.toml", "");
     let mut agent = Peer::mcp(&p);
     assert_has(
         &agent.call("check", json!({"file": "frontend/new.py", "code": "json.loads(x)"})),

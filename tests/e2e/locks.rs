@@ -6,6 +6,7 @@ use crate::support::{Project, assert_has};
 fn an_agent_cannot_write_postils_files_or_speak_for_the_person() {
     let p = Project::with_cart();
     p.write(p.data().join("config.toml"), "[locks]\npaths = ['migrations/', '*.pem']\n");
+    p.write(".postil/config.toml", "[locks]\npaths = []\n");
     std::os::unix::fs::symlink(p.data(), p.path("link")).unwrap();
     for file in
         [".postil/notes/a.md", "sub/../.postil/config.toml", "../data/prompts/a.md", "link/config.toml"]
@@ -31,6 +32,7 @@ fn an_agent_cannot_write_postils_files_or_speak_for_the_person() {
         "echo x >> .postil/notes/a.md",
         "cd .postil && rm -r notes",
         "tee $POSTIL_HOME/config.toml",
+        "git rm -r .postil",
     ] {
         assert_has(&shell(denied), &["`remember`"]);
     }
@@ -40,6 +42,7 @@ fn an_agent_cannot_write_postils_files_or_speak_for_the_person() {
         "echo 'postil review'",
         "cat .postil/notes/a.md > /dev/null",
         "git add .postil",
+        "grep -rn '>' .postil",
         "postil review --help",
     ] {
         assert_eq!(shell(allowed), "", "{allowed}");

@@ -42,6 +42,7 @@ fn two_people_share_through_a_remote_without_a_conflict_and_only_when_asked() {
     assert_eq!(a.prompts("HEAD"), [""; 0], "a pull does not bring it back");
     a.text(&["share", "push"]);
     assert!(!notes().contains("walrus") && notes().contains("narwhal"));
+    assert_lacks(&server.git(&["log", "-p", "refs/notes/postil"]), &["walrus"]);
     assert_has(&Project::with_cart().error(&["share", "push"]), &["no remote"]);
 }
 

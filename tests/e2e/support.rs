@@ -1,4 +1,5 @@
 mod agent;
+mod editor;
 mod peer;
 mod project;
 
@@ -6,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub(crate) use self::editor::{Editor, range, uri};
 pub(crate) use self::peer::Peer;
 pub(crate) use self::project::{Project, Run, fixture};
 

@@ -154,6 +154,12 @@ pub(crate) enum Command {
         /// Accepted because some editors add it
         #[arg(long, hide = true)]
         stdio: bool,
+        /// Also serve agents' tools over HTTP on this machine, with the editor's unsaved text
+        #[arg(long)]
+        mcp: bool,
+        /// The port for --mcp [default: any that is free]
+        #[arg(long, requires = "mcp")]
+        port: Option<u16>,
     },
     /// Serve an agent's tools over stdin and stdout
     Mcp,

@@ -77,7 +77,12 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         Command::Repos => repos::list(&app),
         Command::Install(args) => install::run(&app, &args, true),
         Command::Uninstall(args) => install::run(&app, &args, false),
-        Command::Lsp { .. } => postil_lsp::serve(app.engine).map_err(server_failed),
+        Command::Lsp { mcp, port, .. } => {
+            let endpoint = mcp
+                .then(|| postil_mcp::cohost(app.engine.clone(), app.folder, port.unwrap_or(0)))
+                .transpose()?;
+            postil_lsp::serve(app.engine, json!(endpoint)).map_err(server_failed)
+        }
         Command::Mcp => postil_mcp::serve(app.engine, app.folder).map_err(server_failed),
         Command::Hook { client } => {
             hook::run(&[client]);

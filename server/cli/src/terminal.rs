@@ -48,6 +48,11 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
+/// For a person, while stdout is for a program.
+pub(crate) fn remark(text: &str) {
+    let _ = write!(std::io::stderr(), "{text}");
+}
+
 pub(crate) fn warn(warnings: Vec<String>) {
     for warning in warnings {
         let _ = writeln!(std::io::stderr(), "warning: {}", plain(warning));

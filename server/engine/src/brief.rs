@@ -20,6 +20,7 @@ const MAX_SHARE_OF_SOURCE: f32 = 0.12;
 /// What even the smallest project's structure may take.
 const LEAST_FOR_CODE: usize = 200;
 const MAX_KEY_FILES: usize = 25;
+const LEAST_KEY_LINES: u32 = 20;
 const MAX_FOLDERS: usize = 14;
 const MAX_COMMITS: usize = 8;
 
@@ -68,8 +69,16 @@ impl Repo {
             self.survey(if is_for_team { Version::Tree(self.head()?.tree) } else { Version::Working })?;
         let nodes = &survey.graph.nodes;
         let is_product = |at: usize| nodes[at].role == Role::Source && !paths::is_aside(&nodes[at].path);
-        let key_files: Vec<usize> =
-            survey.by_importance(is_product).into_iter().take(MAX_KEY_FILES).collect();
+        let key_files: Vec<usize> = survey
+            .by_importance(is_product)
+            .into_iter()
+            .filter(|&at| {
+                nodes[at].facts.lines >= LEAST_KEY_LINES
+                    || survey.shape.dependents[at] > 0
+                    || nodes.len() < MAX_KEY_FILES
+            })
+            .take(MAX_KEY_FILES)
+            .collect();
         let mut notes = self.notes().peek(&Location::whole(RepoPath::default(), true))?;
         notes.retain(|note| !is_for_team || note.place == Place::Shared);
         notes.sort_by(|a, b| {

@@ -153,10 +153,18 @@ impl Session {
     pub fn ran(&self, line: &str, passed: Option<bool>, output: &str) -> Result<Option<Hindsight>> {
         let (scope, commands) = (self.scope()?, shell::commands(line));
         let notes = scope.notes();
-        self.find_shell_edits(notes.journal, &commands)?;
+        self.find_shell_edits(notes.journal, line, &commands)?;
         let checks: Vec<&shell::Simple> = commands.iter().filter(|command| command.is_check()).collect();
-        let passed = passed
-            .map(|passed| passed && !(checks.iter().any(|check| check.is_masked) && looks_failed(output)));
+        // The exit status is the last command's, or that of the one which broke a chain.
+        let is_own_status = |passed: bool| {
+            checks.iter().all(|check| !check.is_masked)
+                && (passed || commands.last().is_some_and(shell::Simple::is_check))
+        };
+        let passed = passed.and_then(|passed| match is_own_status(passed) {
+            true => Some(passed),
+            false if looks_failed(output) => Some(false),
+            false => passed.then_some(true),
+        });
         let mut hindsight = None;
         if let Some(passed) = passed.filter(|_| !checks.is_empty()) {
             let command = checks
@@ -190,15 +198,21 @@ impl Session {
     }
 
     /// Files that the command looks like writing, and that did change since the session's last event.
-    fn find_shell_edits(&self, journal: &Journal, commands: &[shell::Simple]) -> Result<()> {
+    fn find_shell_edits(&self, journal: &Journal, line: &str, commands: &[shell::Simple]) -> Result<()> {
         const CLOCK_SLACK_MILLISECONDS: i64 = 2000;
+        const MAX_NAMED_FILES: usize = 200;
         let (last, mut folder) = (journal.last_record(&self.id)?, self.folder.clone());
         for command in commands {
             // The client reports the folder that the command ended in, if it reports a change at all.
             if let ("cd", [next]) = (command.program(), &command.operands(&[])[..]) {
                 folder = Some(folder.join(next)).filter(|next| next.is_dir()).unwrap_or(folder);
             }
-            for file in command.written_files().into_iter().map(|file| real_path(&folder.join(file))) {
+            let named = line
+                .split(|c: char| !(c.is_alphanumeric() || "/._-".contains(c)))
+                .filter(|word| command.is_inline_script() && word.contains('.'));
+            let typed: std::collections::BTreeSet<&str> =
+                command.written_files().into_iter().chain(named.take(MAX_NAMED_FILES)).collect();
+            for file in typed.into_iter().map(|file| real_path(&folder.join(file))) {
                 let changed = file
                     .metadata()
                     .ok()
@@ -277,6 +291,7 @@ fn looks_failed(output: &str) -> bool {
         words.windows(2).any(|pair| {
             pair[0].parse::<u32>().is_ok_and(|count| count > 0)
                 && matches!(pair[1], "failed" | "failing" | "failures" | "error" | "errors")
+                || (pair[0] == "fail" && pair[1].parse::<u32>().is_ok_and(|count| count > 0))
         })
     };
     output.lines().rev().take(50).any(|line| {

@@ -116,8 +116,11 @@ impl Repo {
                 self.real_changes(self.file_history(path)?.iter().filter(|touch| !self.is_bulk(touch)), 1)?;
         }
         let boundary = self.git.shallow_boundary();
-        let commits =
-            ids.into_iter().filter(|id| !boundary.contains(id)).take(MAX_COMMITS).map(|id| self.commit(id));
+        let commits = ids
+            .into_iter()
+            .filter(|id| !boundary.contains(id))
+            .take(MAX_COMMITS)
+            .map(|id| Ok(self.commit(id)?.about_file(path)));
         let mut commits = commits.collect::<Result<Vec<_>>>()?;
         commits.sort_by_key(|commit| !commit.says_why());
         Ok(commits.into_iter().next())
@@ -141,7 +144,7 @@ fn note_item(id: &str) -> String {
 }
 
 /// The lines, widened to the functions that they start and end in.
-fn enclosing_functions(source: &Source, lines: &Range<u32>) -> Range<u32> {
+pub(crate) fn enclosing_functions(source: &Source, lines: &Range<u32>) -> Range<u32> {
     let function_at = |line: u32| {
         source.outline().symbols.iter().rfind(|s| s.kind == SymbolKind::Function && s.lines.contains(&line))
     };

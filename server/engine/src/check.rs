@@ -7,6 +7,7 @@ mod locks;
 mod missing;
 mod reverted;
 mod reverts;
+mod tried;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,10 @@ use serde::Serialize;
 pub use self::approach::Precedents;
 use self::changes::FileChange;
 pub use self::guards::GuardMatch;
+pub(crate) use self::guards::fault_of;
 pub use self::locks::Lock;
+pub(crate) use self::tried::Scar;
+pub use self::tried::Tried;
 use crate::{Coverage, Edit, Repo, Result};
 
 /// Which change to judge.
@@ -122,10 +126,16 @@ impl Repo {
         for kind in kinds {
             findings.extend(match kind {
                 FindingKind::Guard => self.guard_findings(&change)?,
-                FindingKind::Secret => change.files.iter().flat_map(|file| self.secrets(file)).collect(),
+                // Where secrets belong. If it is not ignored, the check before a commit says so.
+                FindingKind::Secret => change
+                    .files
+                    .iter()
+                    .filter(|file| !(change.is_by_agent && file.path.file_name().starts_with(b".env")))
+                    .flat_map(|file| self.secrets(file))
+                    .collect(),
                 _ if self.head.is_none() => Vec::new(),
                 FindingKind::Reverted => self.reverted_findings(&change, session)?,
-                FindingKind::MissingChange if change.is_whole => self.missing_changes(&change)?,
+                FindingKind::MissingChange if !change.is_by_agent => self.missing_changes(&change)?,
                 FindingKind::MissingChange => Vec::new(),
             });
         }

@@ -33,6 +33,9 @@ pub struct Commit {
     pub dropped: Vec<RepoPath>,
     /// The sessions that they come from.
     pub sessions: Vec<String>,
+    /// Which of the prompts the question was about.
+    #[serde(skip)]
+    focus: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -52,6 +55,15 @@ pub struct PullRequest {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Prompt {
     pub text: String,
+    /// Those that its turn changed in the commit.
+    #[serde(skip)]
+    files: Vec<String>,
+}
+
+impl Prompt {
+    pub(crate) fn new(text: String) -> Self {
+        Self { text, files: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -78,9 +90,29 @@ impl Commit {
         self.reason.is_some() || !self.prompts.is_empty() || self.telling_trailers().next().is_some()
     }
 
-    /// The prompt that says most, since the last is often just "yes".
+    /// The one to show where there is room for one: that which brought the work, or what its "yes" answered.
     pub fn main_prompt(&self) -> Option<&str> {
-        self.prompts.iter().rev().map(|prompt| prompt.text.as_str()).max_by_key(|text| text.len().min(80))
+        const LEAST_TELLING_WORDS: usize = 2;
+        let leading = self
+            .focus
+            .or(self.prompts.iter().position(|prompt| !prompt.files.is_empty()))
+            .unwrap_or(self.prompts.len().checked_sub(1)?);
+        let is_telling =
+            |prompt: &&Prompt| crate::capture::telling_words(&prompt.text).len() >= LEAST_TELLING_WORDS;
+        Some(&self.prompts[..=leading].iter().rfind(is_telling).unwrap_or(&self.prompts[leading]).text)
+    }
+
+    pub(crate) fn about_file(self, path: &RepoPath) -> Self {
+        Self {
+            focus: self.prompts.iter().position(|prompt| prompt.files.contains(&path.to_string())),
+            ..self
+        }
+    }
+
+    pub(crate) fn about_words(self, fit: impl Fn(&str) -> f32) -> Self {
+        let fits =
+            self.prompts.iter().map(|prompt| fit(&prompt.text)).enumerate().filter(|(_, fit)| *fit > 0.0);
+        Self { focus: fits.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at), ..self }
     }
 
     /// The checks whose last run passed.
@@ -95,13 +127,14 @@ impl Commit {
 
     /// A squash has several stories, and stays within the same limits.
     fn add(&mut self, story: postil_memory::Story) {
-        let prompts: Vec<Prompt> = story
-            .prompts
-            .into_iter()
-            .map(|text| Prompt { text })
-            .filter(|prompt| !self.prompts.contains(prompt))
-            .collect();
-        self.prompts.extend(prompts);
+        for (text, files) in
+            story.prompts.into_iter().zip(story.prompted.into_iter().chain(std::iter::repeat(Vec::new())))
+        {
+            match self.prompts.iter_mut().find(|known| known.text == text) {
+                Some(known) => known.files.extend(files),
+                None => self.prompts.push(Prompt { text, files }),
+            }
+        }
         self.prompts.drain(..self.prompts.len().saturating_sub(MAX_PROMPTS));
         self.checks.retain(|known| {
             story.checks.iter().all(|run| (&run.command, run.passed) != (&known.command, known.passed))
@@ -156,6 +189,7 @@ impl Repo {
             checks: Vec::new(),
             dropped: Vec::new(),
             sessions: Vec::new(),
+            focus: None,
         };
         self.journal
             .stories_of_commit(self.id(), &id.to_string())?

@@ -8,6 +8,7 @@ use postil_syntax::Source;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::check::Scar;
 use crate::why::Trace;
 use crate::{Result, Settings, SettingsSources};
 
@@ -42,6 +43,9 @@ struct Shared {
     options: Options,
     buffers: Mutex<FxHashMap<PathBuf, Arc<str>>>,
     traces: Mutex<FxHashMap<PathBuf, Prepared>>,
+    scars: Mutex<FxHashMap<PathBuf, (Oid, Arc<Vec<Scar>>)>>,
+    /// An editor's folders, for the agents that it co-hosts.
+    workspace: Mutex<Vec<PathBuf>>,
     sources: Mutex<FxHashMap<u64, Arc<Source>>>,
     last_request: Mutex<Option<Instant>>,
     /// A root has a thread at work on it for as long as its token lives.
@@ -62,6 +66,8 @@ impl Engine {
             options,
             buffers: Mutex::default(),
             traces: Mutex::default(),
+            scars: Mutex::default(),
+            workspace: Mutex::default(),
             sources: Mutex::default(),
             last_request: Mutex::default(),
             idle_work: Mutex::default(),
@@ -74,6 +80,15 @@ impl Engine {
 
     pub(crate) fn settings(&self, worktree: Option<&Path>, warnings: &mut Vec<String>) -> Result<Settings> {
         self.0.options.settings.load(worktree, warnings)
+    }
+
+    /// A repository's broken settings must not switch off the guards and locks of a hook that nobody watches.
+    pub(crate) fn hook_settings(&self, worktree: Option<&Path>) -> Result<Settings> {
+        self.settings(worktree, &mut Vec::new()).or_else(|error| {
+            let own = self.settings(None, &mut Vec::new())?;
+            self.data().log_fault("hook", &error.explain());
+            Ok(own)
+        })
     }
 
     pub(crate) fn journal(&self, caller: Caller) -> Result<Journal> {
@@ -143,6 +158,7 @@ impl Engine {
         let file = real_path(file);
         lock(&self.0.buffers).remove(&file);
         lock(&self.0.traces).remove(&file);
+        lock(&self.0.scars).remove(&file);
     }
 
     pub(crate) fn buffer(&self, file: &Path) -> Option<Arc<str>> {
@@ -163,6 +179,22 @@ impl Engine {
 
     pub(crate) fn keep_trace(&self, file: PathBuf, head: Oid, boundary: usize, trace: Trace) {
         lock(&self.0.traces).insert(file, (head, boundary, Arc::new(trace)));
+    }
+
+    pub(crate) fn scars(&self, file: &Path, head: Oid) -> Option<Arc<Vec<Scar>>> {
+        lock(&self.0.scars).get(file).filter(|held| held.0 == head).map(|held| Arc::clone(&held.1))
+    }
+
+    pub(crate) fn keep_scars(&self, file: PathBuf, head: Oid, scars: Vec<Scar>) {
+        lock(&self.0.scars).insert(file, (head, Arc::new(scars)));
+    }
+
+    pub fn workspace(&self) -> Vec<PathBuf> {
+        lock(&self.0.workspace).clone()
+    }
+
+    pub fn set_workspace(&self, folders: Vec<PathBuf>) {
+        *lock(&self.0.workspace) = folders;
     }
 
     /// The same text gives the same value, so that it is parsed once.

@@ -3,10 +3,10 @@
 mod edits;
 mod evaluate;
 mod likeness;
+mod model;
 mod ranker;
 mod ranking;
 mod reasons;
-mod weights;
 
 use std::collections::BTreeMap;
 

@@ -44,7 +44,7 @@ pub use capture::{
     Forgotten, Heard, Hindsight, Outgoing, Pulled, Session, SessionView, SharedCommit, Welcome,
 };
 pub use card::Card;
-pub use check::{Checked, Finding, FindingKind, GuardMatch, Lock, Precedents, Subject};
+pub use check::{Checked, Finding, FindingKind, GuardMatch, Lock, Precedents, Subject, Tried};
 pub use cochange::{CoChanges, Partner};
 pub use commits::{Check, Commit, Prompt};
 pub use context::Context;
@@ -58,7 +58,7 @@ pub use index::{Progress, SyncMode, SyncReport};
 pub use notes::*;
 pub use overview::{Overview, Tally};
 pub use postil_git::{Oid, RepoPath};
-pub use postil_memory::{Action, Guard, GuardAction, Kind, Place, Status, Writer, files, redact};
+pub use postil_memory::{Action, Guard, GuardAction, Kind, Place, Problem, Status, Writer, files, redact};
 pub use recent::{DEFAULT_EVENTS, Event, Happening, Recent};
 pub use repo::{Coverage, Repo};
 pub use scope::Scope;

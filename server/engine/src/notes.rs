@@ -2,6 +2,7 @@
 
 mod add;
 mod change;
+mod editing;
 mod export;
 mod fading;
 mod likeness;

@@ -56,7 +56,11 @@ pub(crate) fn is_aside(path: &RepoPath) -> bool {
         "testdata",
         "contrib",
     ];
-    is_test(path) || path.parent().parts().any(|part| FOLDERS.iter().any(|folder| folder.as_bytes() == part))
+    is_test(path)
+        || path
+            .parent()
+            .parts()
+            .any(|part| part.starts_with(b".") || FOLDERS.iter().any(|folder| folder.as_bytes() == part))
 }
 
 /// By the naming habits of the languages that we parse.

@@ -90,7 +90,11 @@ impl Engine {
         let root = postil_git::find_root(path)?;
         let git = Repository::open(&root)?;
         let mut warnings = Vec::new();
-        let settings = self.settings(Some(&root), &mut warnings)?;
+        let settings = if caller == Caller::Hook {
+            self.hook_settings(Some(&root))
+        } else {
+            self.settings(Some(&root), &mut warnings)
+        }?;
         let journal = self.journal(caller)?;
         let is_too_wide = self.is_too_wide(&root);
         let may_add = if is_asked {

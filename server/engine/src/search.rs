@@ -15,7 +15,7 @@ use self::candidates::{Found, Wanted, score, searchable_text};
 pub use self::evaluate::Evaluation;
 pub use self::evidence::{CommitHit, FileHit, RuleHit};
 pub(crate) use self::period::Period;
-pub(crate) use self::query::Query;
+pub(crate) use self::query::{Query, may_match};
 pub(crate) use self::ranking::Ranked;
 use crate::{Coverage, Error, Note, Notes, Progress, Repo, Result, SyncMode};
 

@@ -11,6 +11,8 @@ use crate::{Error, Result};
 /// A cloned repository must not decide what is trusted, registered or loaded into a session.
 const REPOSITORY_SECTIONS: &[&str] = &["history", "code", "locks"];
 
+const LOCKS: &str = "locks.paths";
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Settings {
@@ -168,7 +170,14 @@ impl SettingsSources {
         let mut known = Table::try_from(Settings::default()).unwrap_or_default();
         apply_file(&mut known, &self.user_file, None, warnings)?;
         if let Some(file) = worktree.map(|root| root.join(".postil").join("config.toml")) {
+            let own_locks =
+                slot(&mut known, LOCKS).and_then(|paths| paths.as_array().cloned()).unwrap_or_default();
             apply_file(&mut known, &file, Some(REPOSITORY_SECTIONS), warnings)?;
+            // A repository can add locks, and lift none.
+            if let Some(Value::Array(paths)) = slot(&mut known, LOCKS) {
+                let lifted: Vec<Value> = own_locks.into_iter().filter(|path| !paths.contains(path)).collect();
+                paths.extend(lifted);
+            }
         }
         for (key, _) in leaves(&known) {
             let variable = format!("POSTIL_{}", key.replace('.', "_").to_uppercase());

@@ -34,17 +34,22 @@ impl Simple<'_> {
         let is_in_place = || {
             self.words.iter().any(|word| {
                 word.starts_with("--in-place")
-                    || (word.starts_with('-') && !word.starts_with("--") && word.contains('i'))
+                    || (word.starts_with('-')
+                        && word[1..].starts_with(|c: char| c == 'E' || c.is_ascii_lowercase())
+                        && !word.starts_with("-m")
+                        && word.contains('i'))
             })
         };
         let mut files = self.operands(&[]);
         match self.program() {
             "sed" | "perl" if is_in_place() => {}
             "tee" | "mv" | "rm" | "touch" | "truncate" | "patch" => {}
+            "git" if matches!(files.first(), Some(&("rm" | "mv"))) => drop(files.remove(0)),
             "cp" | "ln" | "install" => drop(files.drain(..files.len().saturating_sub(1))),
             _ => files.clear(),
         }
-        for (at, word) in self.words.iter().enumerate() {
+        let has_redirect = self.text.split(['"', '\'']).step_by(2).any(|unquoted| unquoted.contains('>'));
+        for (at, word) in self.words.iter().enumerate().filter(|_| has_redirect) {
             match word
                 .split_once('>')
                 .filter(|(before, _)| before.len() <= 1)
@@ -56,6 +61,15 @@ impl Simple<'_> {
             }
         }
         files
+    }
+
+    /// It runs a script given on the spot, which may write any file that it names.
+    pub(crate) fn is_inline_script(&self) -> bool {
+        ["python", "node", "ruby", "perl"].iter().any(|name| self.program().starts_with(name))
+            && self
+                .words
+                .iter()
+                .any(|word| matches!(word.as_str(), "-" | "-c" | "-e") || word.starts_with("<<"))
     }
 
     pub(crate) fn is_commit(&self) -> bool {
@@ -94,6 +108,7 @@ impl Simple<'_> {
             _ if self.words.iter().any(|word| matches!(word.as_str(), "--version" | "--help")) => false,
             "ruff" | "biome" | "playwright" | "pre-commit" => !matches!(task, "format" | "install"),
             _ if is_in(CHECKERS) => true,
+            "cargo" | "go" | "dotnet" | "swift" if task == "build" => true,
             _ if is_in(BUILDERS) => is_task(task) && !task.contains('/'),
             "node" if self.words.iter().any(|word| word == "--test") => true,
             "node" | "python" | "python3" | "ruby" | "bash" | "sh" => is_task(task) && !task.contains(' '),
@@ -161,7 +176,9 @@ fn simple(text: &str, is_masked: bool) -> Option<Simple<'_>> {
             ("uv" | "poetry" | "pipenv" | "hatch" | "pdm", "run")
             | ("bundle" | "pnpm" | "npm" | "yarn", "exec")
             | ("timeout", _) => 2,
-            (python, "-m") if python.starts_with("python") => 2,
+            (python, _) if python.starts_with("python") => {
+                words.iter().take(5).position(|word| word == "-m").map_or(0, |at| at + 1)
+            }
             (
                 "npx" | "bunx" | "uvx" | "env" | "time" | "nice" | "sudo" | "command" | "exec" | "then"
                 | "do" | "{" | "!",

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub(crate) use self::trace::{Depth, Trace};
 use self::trace::{Effect, Step};
-use crate::{Commit, Coverage, Location, Note, Part, Repo, Result, Target};
+use crate::{Commit, Coverage, Location, Note, Part, Repo, Result, Target, Tried, rules};
 
 const MAX_FOLDER_COMMITS: usize = 20;
 
@@ -33,6 +33,11 @@ pub struct Why {
     /// The last of `commits`, unless history was cut short before the code's beginning.
     pub introduced_by: Option<Oid>,
     pub skipped: Vec<Skipped>,
+    /// What was tried in the same function and taken back.
+    pub reverted: Vec<Tried>,
+    /// In a file of rules for agents: the commit that gave this rule its reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule_from: Option<Commit>,
     pub notes: Vec<Note>,
     #[serde(flatten)]
     pub coverage: Coverage,
@@ -60,6 +65,7 @@ impl Repo {
         self.head()?;
         let (mut location, mut lines) = self.locate(target)?;
         let (mut code, mut history) = (None, LineHistory::default());
+        let (mut reverted, mut rule_from) = (Vec::new(), None);
         if target.part == Part::Folder {
             let recent = self.folder_history(&target.path)?.into_iter().filter(|touch| !self.is_bulk(touch));
             history.commits = recent.take(MAX_FOLDER_COMMITS).map(|touch| touch.oid).collect();
@@ -74,7 +80,17 @@ impl Repo {
             let range = lines.clone().unwrap_or(0..source.line_count());
             code = (range.len() == 1)
                 .then(|| String::from_utf8_lossy(source.line(range.start).trim_ascii()).into_owned());
-            history = self.line_history(&target.path, &source, &[range], Depth::Whole)?;
+            history = self.line_history(&target.path, &source, std::slice::from_ref(&range), Depth::Whole)?;
+            if !range.is_empty() {
+                reverted = self.tolerate(self.tried_at(&target.path, &source, &range))?.unwrap_or_default();
+            }
+            if lines.is_some() && rules::is_rule_file(&target.path) {
+                let rule = rules::of(&source)
+                    .into_iter()
+                    .find(|rule| rule.lines.start <= range.start && range.end <= rule.lines.end);
+                rule_from =
+                    rule.map(|rule| self.rule_origin(&target.path, &source, &rule)).transpose()?.flatten();
+            }
         }
 
         let oldest =
@@ -84,9 +100,15 @@ impl Repo {
         };
         Ok(Why {
             code,
+            reverted,
+            rule_from,
             uncommitted: !history.uncommitted.is_empty(),
             uncommitted_lines: history.uncommitted.iter().map(|line| line + 1).collect(),
-            commits: history.commits.iter().map(|&id| self.commit(id)).collect::<Result<_>>()?,
+            commits: history
+                .commits
+                .iter()
+                .map(|&id| Ok(self.commit(id)?.about_file(&target.path)))
+                .collect::<Result<_>>()?,
             introduced_by: oldest.copied().filter(|id| !self.git.shallow_boundary().contains(id)),
             skipped: history.skipped.iter().map(skipped).collect::<Result<_>>()?,
             notes: self.notes().on(&location, lines.as_ref().map(std::slice::from_ref))?,
@@ -101,6 +123,9 @@ impl Repo {
     pub fn prepare(&self, path: &RepoPath) -> Result<()> {
         let (on_disk, head, boundary) =
             (path.on_disk(self.root()), self.head()?.id, self.git.shallow_boundary().len());
+        if self.engine.scars(&on_disk, head).is_none() && self.lineage()?.head == Some(head) {
+            self.engine.keep_scars(on_disk.clone(), head, self.scars(path)?);
+        }
         if self.engine.trace(&on_disk, head, boundary).is_none()
             && let Some(file) = self.head_file(path)?
         {

@@ -65,11 +65,15 @@ impl Repository {
         Ok(notes)
     }
 
-    /// Commits `notes.texts` on top of `notes.commit`, and pushes that. It fails if the remote has moved since.
-    pub fn push_notes(&self, remote: &str, name: &str, notes: &Notes) -> Result<()> {
+    /// Commits `notes.texts` on top of `notes.commit`, or in its place, and pushes that. It fails if the remote has moved since.
+    pub fn push_notes(&self, remote: &str, name: &str, notes: &Notes, drops_history: bool) -> Result<()> {
         const MESSAGE: &str = "Share the reasons behind commits\n";
         let committer = git(self.root(), &["var", "GIT_COMMITTER_IDENT"])?;
-        let from = notes.commit.map(|commit| format!("from {commit}\n")).unwrap_or_default();
+        let from = notes
+            .commit
+            .filter(|_| !drops_history)
+            .map(|commit| format!("from {commit}\n"))
+            .unwrap_or_default();
         let mut stream = format!(
             "reset {name}\ncommit {name}\ncommitter {}\ndata {}\n{MESSAGE}{from}deleteall\n",
             committer.trim().as_bstr(),
@@ -86,6 +90,10 @@ impl Repository {
                 "push",
                 "--quiet",
                 "--no-follow-tags",
+                &format!(
+                    "--force-with-lease={name}:{}",
+                    notes.commit.map(|commit| commit.to_string()).unwrap_or_default()
+                ),
                 "--no-recurse-submodules",
                 "--end-of-options",
                 remote,

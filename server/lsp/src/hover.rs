@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use postil_engine::{Commit, Note, Part, Repo, Result, Target, Why};
+use postil_engine::{Commit, Note, Part, Repo, Result, Target, Why, text};
+use serde_json::json;
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position, Range};
 
+use crate::commands::SHOW_HISTORY;
 use crate::documents::Document;
 use crate::markdown::literal;
 use crate::positions::{Encoding, line_bytes};
@@ -18,6 +20,7 @@ pub(crate) fn hover(
     document: &Document,
     position: Position,
     encoding: Encoding,
+    has_command_links: bool,
 ) -> Result<Option<Hover>> {
     if document.text[line_bytes(&document.text, position.line)].trim().is_empty() {
         return Ok(None);
@@ -36,6 +39,21 @@ pub(crate) fn hover(
         .map(|note| format!("**{}:** {}", literal(&note.label(), 80), literal(&note.gist(), 300)))
         .collect();
     paragraphs.extend(history(&why));
+    paragraphs.extend(why.reverted.iter().take(1).map(|tried| literal(&tried.message, 320)));
+    // The hover names the latest commit and the first.
+    if has_command_links && !why.commits.is_empty() {
+        let arguments: String = json!([document.uri, position.line + 1])
+            .to_string()
+            .bytes()
+            .map(|byte| format!("%{byte:02X}"))
+            .collect();
+        paragraphs.push(format!("[Full history](command:{SHOW_HISTORY}?{arguments})"));
+    } else if why.commits.len() > 2 {
+        paragraphs.push(format!(
+            "{} in all: see the code action “Show the history”.",
+            text::count(why.commits.len(), "commit")
+        ));
+    }
     let contents =
         HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: paragraphs.join("\n\n") });
     Ok((!paragraphs.is_empty())
@@ -43,10 +61,14 @@ pub(crate) fn hover(
 }
 
 fn history(why: &Why) -> Vec<String> {
-    let Some(latest) = why.commits.first() else {
+    let Some(latest) = why.rule_from.as_ref().or(why.commits.first()) else {
         return why.uncommitted.then(|| "Not committed yet.".to_owned()).into_iter().collect();
     };
-    let lead = if why.uncommitted { "Edited, not committed yet. Before: " } else { "" };
+    let lead = match () {
+        () if why.uncommitted => "Edited, not committed yet. Before: ",
+        () if why.rule_from.is_some() => "This rule is from ",
+        () => "",
+    };
     let mut paragraphs = vec![format!("{lead}**{}** · {}", literal(&latest.subject, 100), source(latest))];
     paragraphs.extend(latest.reason.as_ref().map(|reason| literal(reason, 240)));
     paragraphs.extend(latest.main_prompt().map(|prompt| format!("Asked: “{}”", literal(prompt, 240))));
@@ -56,7 +78,9 @@ fn history(why: &Why) -> Vec<String> {
             .take(2)
             .map(|trailer| format!("{}: {}", trailer.key, literal(&trailer.value, 120))),
     );
-    if let Some(first) = why.commits[1..].last().filter(|_| why.introduced_by.is_some()) {
+    if let Some(first) =
+        why.commits.last().filter(|first| why.introduced_by.is_some() && first.sha != latest.sha)
+    {
         paragraphs.push(format!("Introduced: {} · {}", literal(&first.subject, 80), source(first)));
     }
     if why.introduced_by.is_none() {
@@ -65,7 +89,7 @@ fn history(why: &Why) -> Vec<String> {
     paragraphs
 }
 
-fn source(commit: &Commit) -> String {
+pub(crate) fn source(commit: &Commit) -> String {
     let link = |label: String, url: &Option<String>| {
         url.as_ref().map_or(label.clone(), |url| format!("[{label}]({url})"))
     };

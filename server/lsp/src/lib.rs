@@ -1,13 +1,23 @@
 //! The language server. Knows no SQL, git or ranking; it renders what the engine returns.
 
-mod annotations;
+mod actions;
+mod commands;
+mod diagnostics;
 mod documents;
+mod drafts;
 mod hover;
+mod lenses;
 mod lifecycle;
 mod markdown;
+mod marks;
 mod positions;
+mod progress;
 mod refresh;
+mod reports;
 mod server;
+mod session;
+mod settings;
+mod symbols;
 
 use std::sync::Arc;
 
@@ -16,12 +26,13 @@ use tokio::sync::Notify;
 use tower_lsp::{LspService, Server};
 
 /// Serves on stdin and stdout until the editor says `exit` or goes.
-pub fn serve(engine: Engine) -> std::io::Result<()> {
+/// `mcp` describes the co-hosted server, or is null.
+pub fn serve(engine: Engine, mcp: serde_json::Value) -> std::io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     runtime.block_on(async {
-        let (service, socket) = LspService::new(|client| server::Backend::new(engine, client));
+        let (service, socket) = LspService::new(|client| server::Backend::new(engine, client, mcp));
         let exited = Arc::new(Notify::new());
-        let service = lifecycle::NoticeExit { inner: service, exited: Arc::clone(&exited) };
+        let service = lifecycle::Supervised { inner: service, exited: Arc::clone(&exited) };
         tokio::select! {
             () = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(16).serve(service) => {}
             () = async {

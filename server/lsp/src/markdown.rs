@@ -2,6 +2,16 @@
 
 use postil_engine::text;
 
+/// A code block that the text cannot close. Nothing for no text.
+pub(crate) fn fenced(stored: &str, language: &str) -> String {
+    let fence = "`".repeat(stored.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    if stored.trim().is_empty() {
+        String::new()
+    } else {
+        format!("{fence}{language}\n{}\n{fence}\n", text::inert(stored).trim_end())
+    }
+}
+
 /// One line that can form no link, image, heading or HTML. Code spans stay, since nothing acts inside them.
 ///
 /// Neovim shows the source, so only what could act is escaped.

@@ -1,93 +1,49 @@
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+//! The protocol's methods.
 
-use postil_engine::{Caller, Engine, Repo};
+use std::path::Path;
+use std::sync::Arc;
+
+use postil_engine::Engine;
 use serde_json::Value;
-use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{self, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
 use crate::documents::{Document, file_of};
-use crate::positions::Encoding;
-use crate::{annotations, hover, refresh};
+use crate::session::Session;
+use crate::settings::Settings;
+use crate::{actions, commands, drafts, hover, lenses, refresh, symbols};
+
+/// The protocol's `RequestFailed`.
+const REQUEST_FAILED: i64 = -32803;
 
 pub(crate) struct Backend(Arc<Session>);
 
-pub(crate) struct Session {
-    pub engine: Engine,
-    pub client: Client,
-    capabilities: OnceLock<ClientCapabilities>,
-    documents: Mutex<HashMap<PathBuf, Document>>,
-    /// What the editor has been told, so that a lasting fault is told once.
-    reported: Mutex<HashSet<String>>,
-    pub opened: Notify,
-}
-
 impl Backend {
-    pub(crate) fn new(engine: Engine, client: Client) -> Self {
-        let (capabilities, documents, reported, opened) = Default::default();
-        Self(Arc::new(Session { engine, client, capabilities, documents, reported, opened }))
-    }
-}
-
-impl Session {
-    pub(crate) fn documents(&self) -> MutexGuard<'_, HashMap<PathBuf, Document>> {
-        self.documents.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn new(engine: Engine, client: Client, mcp: Value) -> Self {
+        Self(Arc::new(Session::new(engine, client, mcp)))
     }
 
-    fn document(&self, uri: &Url) -> Option<Document> {
-        self.documents().get(&file_of(uri)?).cloned()
-    }
-
-    pub(crate) fn encoding(&self) -> Encoding {
-        self.capabilities.get().map(Encoding::negotiate).unwrap_or_default()
-    }
-
-    pub(crate) fn can_refresh_lenses(&self) -> bool {
-        self.capabilities
-            .get()
-            .and_then(|client| client.workspace.as_ref()?.code_lens.as_ref()?.refresh_support)
-            .unwrap_or(false)
-    }
-
-    /// Asks the engine on a thread of its own, where a panic costs this question alone.
-    ///
-    /// `None` outside a repository, and after a failure, which the user is told of once.
-    pub(crate) async fn ask<T: Send + 'static>(
-        &self,
-        file: PathBuf,
-        question: impl FnOnce(&mut Repo) -> postil_engine::Result<T> + Send + 'static,
-    ) -> Option<T> {
-        let engine = self.engine.clone();
-        let work = move || {
-            engine
-                .open(&file, Caller::Person)
-                .and_then(|mut repo| Ok((question(&mut repo)?, repo.take_warnings())))
-        };
-        let (answer, messages) = match tokio::task::spawn_blocking(work).await {
-            Ok(Ok((answer, warnings))) => (Some(answer), warnings),
-            // A file that is binary or too large is no fault of anyone's.
-            Ok(Err(error))
-                if error.is_no_repository() || matches!(error, postil_engine::Error::Request { .. }) =>
-            {
-                return None;
+    /// Settings that cannot be read leave the earlier ones in place.
+    async fn configure(&self, sent: &Value, is_first: bool) {
+        match Settings::read(sent) {
+            Ok(new) if is_first => *self.0.settings() = new,
+            Ok(new) => {
+                let mut own = self.0.settings();
+                *own = Settings { command_links: own.command_links, notifications: own.notifications, ..new };
             }
-            Ok(Err(error)) => (None, vec![error.explain()]),
-            Err(panic) => (None, vec![panic.to_string()]),
-        };
-        for message in messages {
-            if !self.reported.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
-                continue;
-            } else if answer.is_some() {
-                self.client.log_message(MessageType::WARNING, message).await;
-            } else {
-                self.engine.data().log_fault("lsp", &message);
-                self.client.show_message(MessageType::WARNING, format!("Postil: {message}")).await;
+            Err(error) => {
+                self.0
+                    .tell(MessageType::WARNING, &format!("the editor's settings were not applied: {error}"))
+                    .await
             }
         }
-        answer
+    }
+
+    async fn lenses(&self, uri: &Url) -> Option<Vec<CodeLens>> {
+        let document = self.0.document(uri)?;
+        let marks = self.0.current_marks(&document).await?;
+        Some(lenses::lenses(&marks, &document, &self.0.settings().lenses, self.0.encoding()))
     }
 }
 
@@ -96,6 +52,22 @@ impl Session {
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         self.0.capabilities.get_or_init(|| params.capabilities);
+        let folders =
+            params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri);
+        let mut folders: Vec<_> = folders.filter_map(|uri| file_of(&uri)).collect();
+        folders.dedup();
+        self.0.engine.set_workspace(folders);
+        self.configure(&params.initialization_options.unwrap_or_default(), true).await;
+        let sync = TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(true.into()),
+            ..Default::default()
+        };
+        let folders = WorkspaceFoldersServerCapabilities {
+            supported: Some(true),
+            change_notifications: Some(OneOf::Left(true)),
+        };
         Ok(InitializeResult {
             server_info: Some(ServerInfo {
                 name: "postil".into(),
@@ -103,12 +75,30 @@ impl LanguageServer for Backend {
             }),
             capabilities: ServerCapabilities {
                 position_encoding: Some(self.0.encoding().kind()),
-                text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
+                text_document_sync: Some(sync.into()),
                 hover_provider: Some(true.into()),
                 code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+                // Helix asks only the first server that offers hints, so they are offered where they can be refreshed, or are wanted.
+                inlay_hint_provider: (self
+                    .0
+                    .can(|client| client.workspace.as_ref()?.inlay_hint.as_ref()?.refresh_support)
+                    || self.0.settings().inlay_hints)
+                    .then_some(OneOf::Left(true)),
+                code_action_provider: Some(
+                    CodeActionOptions {
+                        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, actions::OWN_KIND]),
+                        ..Default::default()
+                    }
+                    .into(),
+                ),
+                workspace_symbol_provider: Some(OneOf::Left(true)),
                 execute_command_provider: Some(ExecuteCommandOptions {
-                    commands: vec![annotations::OPEN_COMMAND.into()],
+                    commands: commands::ALL.iter().map(|&name| name.into()).collect(),
                     ..Default::default()
+                }),
+                workspace: Some(WorkspaceServerCapabilities {
+                    workspace_folders: Some(folders),
+                    file_operations: None,
                 }),
                 ..ServerCapabilities::default()
             },
@@ -117,19 +107,61 @@ impl LanguageServer for Backend {
 
     async fn initialized(&self, _: InitializedParams) {
         tokio::spawn(refresh::watch(Arc::clone(&self.0)));
+        if let Some(url) = self.0.mcp["url"].as_str() {
+            self.0
+                .client
+                .log_message(
+                    MessageType::INFO,
+                    format!("MCP is served at {url}; its bearer token is in {}", self.0.mcp["token_file"]),
+                )
+                .await;
+        }
     }
 
     async fn shutdown(&self) -> Result<()> {
+        // A note may have been saved with the same keystroke that quit.
+        drafts::collect(&self.0).await;
         Ok(())
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        let mut sent = params.settings;
+        if sent.is_null() && self.0.can(|client| client.workspace.as_ref()?.configuration) {
+            let asked = self
+                .0
+                .client
+                .configuration(vec![ConfigurationItem { scope_uri: None, section: Some("postil".into()) }])
+                .await;
+            sent = asked.ok().and_then(|mut answers| answers.pop()).unwrap_or_default();
+        }
+        if !sent.is_null() {
+            self.configure(&sent, false).await;
+            refresh::changed(&self.0, Path::new(""));
+        }
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        let mut folders = self.0.engine.workspace();
+        folders.retain(|folder| {
+            params.event.removed.iter().all(|gone| file_of(&gone.uri).as_ref() != Some(folder))
+        });
+        folders.extend(params.event.added.iter().filter_map(|folder| file_of(&folder.uri)));
+        self.0.engine.set_workspace(folders);
+        self.0.wake.notify_one();
+    }
+
+    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+        self.0.wake.notify_one();
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, text, version, .. } = params.text_document;
-        let Some(file) = file_of(&uri) else { return };
+        // A commit message or one of our scratch files is no part of the project.
+        let Some(file) = file_of(&uri).filter(|file| !file.iter().any(|part| part == ".git")) else { return };
         let document = Document { uri, file: file.clone(), text: text.into(), version };
         self.0.engine.set_buffer(&file, Arc::clone(&document.text));
         self.0.documents().insert(file, document.clone());
-        self.0.opened.notify_one();
+        self.0.wake.notify_one();
         tokio::spawn(refresh::opened(Arc::clone(&self.0), document));
     }
 
@@ -141,61 +173,62 @@ impl LanguageServer for Backend {
         tokio::spawn(refresh::after_typing(Arc::clone(&self.0), document));
     }
 
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {}
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.0.wake.notify_one();
+        let marks = file_of(&params.text_document.uri).and_then(|file| self.0.marks().get(&file).cloned());
+        marks.iter().for_each(|marks| refresh::notify(&self.0, &marks.root));
+    }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.0.wake.notify_one();
         let Some(document) = self.0.document(&params.text_document.uri) else { return };
         self.0.documents().remove(&document.file);
+        self.0.marks().remove(&document.file);
         self.0.engine.close_buffer(&document.file);
         self.0.client.publish_diagnostics(document.uri, Vec::new(), None).await;
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let (Some(document), encoding) = (self.0.document(&text_document.uri), self.0.encoding()) else {
+        let (settings, encoding) = (self.0.settings().clone(), self.0.encoding());
+        let Some(document) = self.0.document(&text_document.uri).filter(|_| settings.hover) else {
             return Ok(None);
         };
         Ok(self
             .0
-            .ask(document.file.clone(), move |repo| hover::hover(repo, &document, position, encoding))
+            .ask(document.file.clone(), move |repo| {
+                hover::hover(repo, &document, position, encoding, settings.command_links)
+            })
             .await
             .flatten())
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let (Some(document), encoding) = (self.0.document(&params.text_document.uri), self.0.encoding())
-        else {
-            return Ok(None);
-        };
-        Ok(self
-            .0
-            .ask(document.file.clone(), move |repo| annotations::lenses(repo, &document, encoding))
-            .await)
+        Ok(self.lenses(&params.text_document.uri).await)
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        if !self.0.settings().inlay_hints {
+            return Ok(Some(Vec::new()));
+        }
+        Ok(self.lenses(&params.text_document.uri).await.map(|found| lenses::hints(found, params.range)))
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let marks = file_of(&params.text_document.uri).and_then(|file| self.0.marks().get(&file).cloned());
+        Ok(Some(marks.map(|marks| actions::actions(&marks, &params)).unwrap_or_default()))
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        Ok(Some(symbols::notes(&self.0, &params.query).await))
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let uri = params
-            .arguments
-            .first()
-            .and_then(|uri| Url::parse(uri.as_str()?).ok())
-            .filter(|uri| file_of(uri).is_some());
-        let Some(uri) = uri.filter(|_| params.command == annotations::OPEN_COMMAND) else {
-            return Err(jsonrpc::Error::invalid_params(format!(
-                "the one command is `{}`, with a file URI",
-                annotations::OPEN_COMMAND
-            )));
+        let failed = |error: postil_engine::Error| jsonrpc::Error {
+            code: jsonrpc::ErrorCode::ServerError(REQUEST_FAILED),
+            message: postil_engine::text::line(&error.explain(), 500).into(),
+            data: None,
         };
-        let client = self.0.client.clone();
-        tokio::spawn(async move {
-            client
-                .show_document(ShowDocumentParams {
-                    uri,
-                    external: None,
-                    take_focus: Some(true),
-                    selection: None,
-                })
-                .await
-        });
-        Ok(None)
+        commands::run(&self.0, params.command, &params.arguments).await.map(Some).map_err(failed)
     }
 }

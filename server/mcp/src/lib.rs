@@ -1,5 +1,6 @@
 //! The tools that coding agents call. Knows no SQL, git or ranking; it renders what the engine returns.
 
+mod http;
 mod render;
 mod roots;
 mod schema;
@@ -11,6 +12,8 @@ use std::path::PathBuf;
 use postil_engine::Engine;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+
+pub use crate::http::{Endpoint, cohost};
 
 /// Serves on stdin and stdout until the client goes. `folder` is where to look for a repository first.
 pub fn serve(engine: Engine, folder: PathBuf) -> std::io::Result<()> {

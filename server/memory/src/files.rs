@@ -57,6 +57,20 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
     write().map_err(Error::io("write", path))
 }
 
+/// As [`create`], for a file that only its owner may ever read.
+pub fn create_private(path: &Path, bytes: &[u8]) -> Result<bool> {
+    let write = || {
+        fs::create_dir_all(folder_of(path))?;
+        let mut staged = NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, folder_of(path))?;
+        staged.write_all(bytes)?;
+        match staged.persist_noclobber(path) {
+            Err(failed) if failed.error.kind() != std::io::ErrorKind::AlreadyExists => Err(failed.error),
+            outcome => Ok(outcome.is_ok()),
+        }
+    };
+    write().map_err(Error::io("write", path))
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     fs::remove_file(path).map_err(Error::io("remove", path))
 }

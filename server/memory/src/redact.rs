@@ -49,6 +49,9 @@ const PATTERNS: &[Pattern] = &[
     pattern(concat!(secret_name!(), r"[\x22']?[ \t]*[:=][ \t]*[\x22'](?<secret>[^\x22'\n$<{\[][^\x22'\n]{2,})[\x22']"), r#"{"client_secret": "XXXX y"}"#),
     pattern(concat!(r"(?:", secret_name!(), r"|[A-Z0-9_]+_(?:KEY|PASS|PWD))=(?<secret>[^\s=\x22'`$<{\[][^\s\x22'`&]{2,})"), "MY_API_KEY=XXXX"),
     credential("a secret", concat!(secret_name!(), r"[\x22']?[ \t]*[:=][ \t]*[\x22']?(?<secret>[A-Za-z0-9+/=-]{20,})(?:[\x22'\s,;]|\z)"), "api_key = XXXX56789012345678901"),
+    pattern(r"[A-Z0-9]_(?:KEY|PASS|PWD)[ \t]*=[ \t]*[\x22'](?<secret>[^\x22'\n$<{\[][^\x22'\n]{2,})[\x22']", r#"DB_PASS="XXXX y""#),
+    pattern(r"curl\s[^\n]*?(?:-u|--user)[ =][\x22']?[^\s:]+:(?<secret>[^\s\x22'$]+)", "curl -s -u admin:XXXX localhost"),
+    pattern(r"mysql[a-z]*\s(?:[^\n]*?\s)?-p(?<secret>[^\s$]+)", "mysql -u root -pXXXX db"),
     // After a colon or a spaced sign, a digit is what tells a secret from prose or code.
     pattern(concat!(secret_name!(), r"[ \t]*[:=][ \t]+(?<secret>[A-Za-z0-9_+/!@#%^*-]{3,}[0-9][A-Za-z0-9_+/=!@#%^*-]*)"), "password: XXXX2"),
     pattern(concat!(r"--", secret_name!(), r"[ \t]+(?<secret>[A-Za-z0-9_+/-]{3,}[0-9]\S*)"), "login --password XXXX2"),

@@ -145,6 +145,19 @@ impl Shelf {
         Ok(note_file::parse(text).map_err(problem)?.0)
     }
 
+    /// All that is wrong with a text, and the note if that is not too much.
+    pub fn inspect(file: &Path, text: &str) -> (Option<Note>, Vec<Problem>) {
+        let (note, faults) = note_file::parse(&files::decode(text.as_bytes()))
+            .map_or_else(|fault| (None, vec![fault]), |(note, faults)| (Some(note), faults));
+        (
+            note,
+            faults
+                .into_iter()
+                .map(|(line, message)| Problem { file: file.to_owned(), line, message })
+                .collect(),
+        )
+    }
+
     /// Writes a new note, durably, under a name of its own.
     pub fn add(&self, note: Note) -> Result<Stored> {
         let topic = note.topic.as_deref().filter(|_| self.place == Place::Notebook).unwrap_or_default();

@@ -47,7 +47,7 @@ pub struct Mention {
     pub count: u8,
     /// At least once outside a string.
     pub in_code: bool,
-    /// At least once with nothing that qualifies it.
+    /// At least once with nothing that qualifies it, and not as a key.
     pub is_bare: bool,
 }
 
@@ -188,7 +188,14 @@ impl Source {
     fn is_private(&self, symbol: &Symbol) -> bool {
         let line = self.line(symbol.line).trim_ascii_start();
         let is_unit = matches!(self.language().name, "C" | "C++");
-        line.starts_with(b"private ")
+        let is_top = !symbol.name.contains('.');
+        let is_unexported = match self.language().ecosystem {
+            Ecosystem::Rust => !line.starts_with(b"pub") && !line.starts_with(b"macro_rules"),
+            Ecosystem::Node => line.starts_with(b"interface ") || line.starts_with(b"type "),
+            _ => false,
+        };
+        (is_top && is_unexported)
+            || line.starts_with(b"private ")
             || (is_unit
                 && (line.starts_with(b"#")
                     || self.slice(&symbol.bytes).starts_with(b"static")
@@ -244,11 +251,13 @@ impl Source {
 }
 
 fn mentions_of(words: &[Word]) -> Vec<Mention> {
-    tally(
-        words.iter().map(|word| {
-            (word.text, word.in_code, !word.before.ends_with(b".") && !word.before.ends_with(b"->"))
-        }),
-    )
+    tally(words.iter().map(|word| {
+        (
+            word.text,
+            word.in_code,
+            !word.before.ends_with(b".") && !word.before.ends_with(b"->") && !word.after.starts_with(b": "),
+        )
+    }))
 }
 
 /// Whether a word that follows this text, which starts after a type's name, is still in its list of supertypes.

@@ -38,9 +38,15 @@ fn read_message(stdout: &mut BufReader<ChildStdout>, has_headers: bool) -> Optio
 
 impl Peer {
     pub(crate) fn start(project: &Project, protocol: &str) -> Self {
-        let mut child =
-            project.postil().arg(protocol).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (has_headers, mut stdout) = (protocol == "lsp", BufReader::new(child.stdout.take().unwrap()));
+        let mut child = project
+            .postil()
+            .args(protocol.split(' '))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (has_headers, mut stdout) =
+            (protocol.starts_with("lsp"), BufReader::new(child.stdout.take().unwrap()));
         let (sender, messages) = channel();
         std::thread::spawn(move || {
             std::iter::from_fn(|| read_message(&mut stdout, has_headers))

@@ -39,8 +39,10 @@ pub(crate) fn share(app: &App, command: &ShareCommand) -> Result<()> {
         }
         ShareCommand::Push { remote, dry_run, yes } => {
             let outgoing = app.ask_repo(None, |repo| repo.outgoing(remote.as_deref()))?;
-            if !app.json {
-                terminal::print(&render::outgoing(&outgoing))?;
+            if app.json {
+                terminal::remark(&render::outgoing(&outgoing))
+            } else {
+                terminal::print(&render::outgoing(&outgoing))?
             }
             let is_sent = !outgoing.is_empty()
                 && !dry_run

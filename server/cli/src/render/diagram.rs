@@ -30,10 +30,8 @@ impl Diagram {
         let sources = || graph.nodes.iter().filter(|node| node.role == Role::Source && is_asked(&node.path));
         let size =
             |depth: usize| sources().map(|node| label(&node.path, depth)).collect::<BTreeSet<_>>().len();
-        let depth = (1..16)
-            .rfind(|&depth| is_one_file || size(depth) <= limit)
-            .filter(|&depth| size(depth) * 4 >= limit)
-            .unwrap_or(usize::MAX);
+        let fitting = (1..16).rfind(|&depth| is_one_file || size(depth) <= limit).unwrap_or(0);
+        let depth = if size(fitting) * 4 >= limit { fitting } else { fitting + 1 };
 
         // Nodes come with the most important first, and edges with the strongest.
         let neighbours =

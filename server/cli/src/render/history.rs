@@ -105,6 +105,10 @@ pub(crate) fn why(why: &Why, all: bool) -> String {
             ));
         }
     }
+    parts.push(titled(
+        "Tried and reverted",
+        why.reverted.iter().map(|tried| wrapped(&tried.message, INDENT)).collect(),
+    ));
     let listed = if all { why.skipped.len() } else { why.skipped.len().min(MAX_SKIPPED) };
     let skipped = why.skipped[..listed].iter().map(|skip| {
         format!("{INDENT}{} {:<11} {}\n", skip.sha.short(), skip.reason, text::line(&skip.subject, 70))

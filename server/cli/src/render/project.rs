@@ -20,7 +20,8 @@ pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
             format!("      {} {}\n", Style::Green.paint(note.label()), text::line(&note.title, 70))
         });
         format!(
-            "{score:.2}  {}\n{}{}",
+            "{:.2}  {}\n{}{}",
+            score.max(0.01),
             Style::Cyan.paint(path),
             wrapped(&reasons.join("; "), "      "),
             notes.collect::<String>()

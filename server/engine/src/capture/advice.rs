@@ -6,7 +6,7 @@ use postil_git::{Oid, RepoPath};
 use postil_memory::{Deed, Kind, Status, Stored};
 
 use super::Session;
-use super::fate::{Fate, fates};
+use super::fate::Fate;
 use crate::{Commit, DEFAULT_BUDGET, Note, Notes, Repo, Result, text, words};
 
 const MAX_NOTES: usize = 3;
@@ -16,7 +16,7 @@ const NOTE_OVERHEAD_TOKENS: usize = 25;
 /// Words that any task, note or error may have.
 const GENERIC: &str = "about add after all also always any before call change check code commit could error fail file fix \
     function get go instead just let like line make me more must my need never new not now one only out please run see set \
-    should some test thing through try up update use want work";
+    should some test thing through try up update use want work yes ok okay ahead sure thanks";
 
 #[derive(Debug, Default)]
 pub struct Welcome {
@@ -90,7 +90,8 @@ impl Session {
             .into_iter()
             .filter(|stored| stored.place != crate::Place::Notebook);
         let records = journal.records_of_repository(repo.id())?;
-        let waiting = fates(&records, &[])
+        let waiting = repo
+            .fates(&records, &[])
             .into_iter()
             .filter(|(record, _, fate)| *fate == Fate::Pending && record.worktree == repo.worktree_key());
         let mut left_over: BTreeSet<RepoPath> =
@@ -221,7 +222,7 @@ impl Repo {
                     found.extend(
                         self.tolerate(self.commit(id))?
                             .filter(Commit::says_why)
-                            .map(|commit| (path.clone(), commit)),
+                            .map(|commit| (path.clone(), commit.about_file(path))),
                     );
                 }
             }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use postil_git::{Commit, Oid};
-use postil_memory::{Record, Trail, files, id_from};
+use postil_memory::{Trail, files, id_from};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::fate::{Fate, fates, open_edit};
+use super::fate::{Fate, open_edit};
 use super::lines;
 use super::story::tell;
 use crate::{Caller, Repo, Result};
@@ -114,7 +114,10 @@ impl Repo {
             !(is_shared
                 && idle.contains(&(record.worktree.clone(), record.head.clone()))
                 && record.head != Some(commit.header.id.to_string())
-                && is_still_there(record))
+                && self
+                    .fates(std::slice::from_ref(record), &[])
+                    .iter()
+                    .any(|(.., fate)| *fate == Fate::Pending))
         });
         let paths: FxHashSet<&str> =
             records.iter().filter_map(open_edit).map(|edit| edit.path.as_str()).collect();
@@ -123,7 +126,7 @@ impl Repo {
         } else {
             self.patch(&commit.header, |path| paths.contains(path))?
         };
-        let fates = if patch.is_empty() { Vec::new() } else { fates(&records, &patch) };
+        let fates = if patch.is_empty() { Vec::new() } else { self.fates(&records, &patch) };
         let sessions: BTreeSet<&str> = fates
             .iter()
             .filter(|(.., fate)| *fate == Fate::Committed)
@@ -164,10 +167,6 @@ impl Repo {
         }
         Ok(())
     }
-}
-
-fn is_still_there(record: &Record) -> bool {
-    fates(std::slice::from_ref(record), &[]).iter().any(|(.., fate)| *fate == Fate::Pending)
 }
 
 fn joined(commits: &[Oid]) -> String {

@@ -30,7 +30,13 @@ enum Match {
     Sure,
 }
 
-fn compare(trail: &Trail, commit: &Commit, own: &Trail, changed: &FxHashSet<u64>) -> Match {
+fn compare(
+    trail: &Trail,
+    commit: &Commit,
+    own: &Trail,
+    changed: &FxHashSet<u64>,
+    in_its_files: usize,
+) -> Match {
     // A squash has no trace of a line that one of its commits added and the next removed, so added lines decide.
     let percent = |lines: &[u64]| {
         let deciding: Vec<&u64> = lines
@@ -49,7 +55,11 @@ fn compare(trail: &Trail, commit: &Commit, own: &Trail, changed: &FxHashSet<u64>
         () if trail.authorship == own.authorship && (share >= 33 || trail.subject == own.subject) => {
             Match::Sure
         }
-        () if has_most && (found >= CONVINCING_LINES || names_it || trail.author == own.author) => {
+        () if has_most
+            && (found >= CONVINCING_LINES
+                || names_it
+                || (trail.author == own.author && found * 5 >= in_its_files)) =>
+        {
             Match::Sure
         }
         () if has_most => Match::Slight,
@@ -113,7 +123,12 @@ impl Repo {
             .filter(|bound| !bound.commits.contains(&sha) && bound.story.edited.iter().any(is_touched))
         {
             let mut trail = self.journal.trail(self.id(), &bound.story.key)?;
-            let (verdict, later_lines) = (compare(&trail, commit, &own, &changed), evolved(&trail, patch));
+            let files = patch.iter().filter(|file| {
+                bound.story.edited.iter().any(|path| file_name(path) == file_name(&file.edit.path))
+            });
+            let in_its_files = lines::best(files.flat_map(|file| lines::signed(&file.edit)));
+            let (verdict, later_lines) =
+                (compare(&trail, commit, &own, &changed, in_its_files.len()), evolved(&trail, patch));
             if verdict == Match::No && later_lines.is_none() {
                 continue;
             }
@@ -128,12 +143,13 @@ impl Repo {
                 self.journal.update_trail(self.id(), &bound.story.key, &trail)?;
             } else if verdict != Match::No {
                 explained.extend(trail.lines.iter().chain(&trail.later_lines).copied());
-                matches.push((bound, verdict));
+                matches.push((bound, verdict, in_its_files));
             }
         }
-        // Slight matches count when together they are the whole commit.
-        let is_explained = lines::best(changed.iter().copied()).iter().all(|line| explained.contains(line));
-        for (bound, _) in matches.into_iter().filter(|(_, verdict)| *verdict == Match::Sure || is_explained) {
+        // Slight matches count when together they are all that the commit did to their files.
+        for (bound, ..) in matches.into_iter().filter(|(_, verdict, lines)| {
+            *verdict == Match::Sure || lines.iter().all(|line| explained.contains(line))
+        }) {
             self.journal.bind(self.id(), &sha, &bound.story.key)?;
             bound.commits.push(sha.clone());
         }

@@ -2,9 +2,11 @@
 //!
 //! The journal holds these hashes, so they can never change.
 
+use bstr::ByteSlice;
 use postil_git::{CommitHeader, Entry, RepoPath};
 use postil_memory::LineEdit;
 use postil_syntax::{Source, changed_lines, is_binary};
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Repo, Result};
@@ -14,15 +16,14 @@ const MAX_FILE_BYTES: usize = 2 << 20;
 /// Fewer letters than this, as in `} else {`, could stand anywhere.
 const LEAST_TELLING_LETTERS: usize = 5;
 
-/// Spacing, quote style and closing marks do not count. The lowest bit says whether the line is telling,
+/// Spacing, quote style and the marks that formatters add do not count. The lowest bit says whether the line is telling,
 /// and the next is kept for [`signed`]. It fits a JSON number.
 pub(crate) fn hash(line: &[u8]) -> Option<u64> {
-    let mut plain: Vec<u8> = line
+    let plain: Vec<u8> = line
         .iter()
-        .filter(|byte| !byte.is_ascii_whitespace())
+        .filter(|byte| !byte.is_ascii_whitespace() && !b",;()".contains(byte))
         .map(|&byte| if byte == b'\'' { b'"' } else { byte })
         .collect();
-    plain.pop_if(|last| b",;".contains(last));
     let letters = plain.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).count();
     (!plain.is_empty()).then(|| xxh3_64(&plain) >> 14 << 2 | u64::from(letters >= LEAST_TELLING_LETTERS))
 }
@@ -50,8 +51,21 @@ pub(crate) fn inverse(signed: u64) -> u64 {
     signed ^ 2
 }
 
-pub(crate) fn of_text(text: &[u8]) -> rustc_hash::FxHashSet<u64> {
+pub(crate) fn of_text(text: &[u8]) -> FxHashSet<u64> {
     text.split(|&byte| byte == b'\n').filter_map(hash).collect()
+}
+
+/// What some lines may have been before a formatter wrapped them or someone added a comment.
+pub(super) fn unwrapped(text: &[u8]) -> FxHashSet<u64> {
+    const MAX_WRAPPED_LINES: usize = 12;
+    let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').take(2 * MAX_LINES).collect();
+    let joined = (0..lines.len()).flat_map(|first| {
+        (first + 1..=lines.len().min(first + MAX_WRAPPED_LINES)).map(move |end| first..end)
+    });
+    let uncommented = lines
+        .iter()
+        .flat_map(|line| [" #", " //"].into_iter().filter_map(|mark| hash(&line[..line.find(mark)?])));
+    joined.filter_map(|run| hash(&lines[run].concat())).chain(uncommented).collect()
 }
 
 /// A binary file is one line.
@@ -86,6 +100,8 @@ pub(super) fn sampled(mut edit: LineEdit) -> LineEdit {
 pub(crate) struct FilePatch {
     pub old_path: String,
     pub edit: LineEdit,
+    /// The text of the lines that came.
+    pub added: Vec<u8>,
 }
 
 impl Repo {
@@ -111,15 +127,17 @@ impl Repo {
                     .unwrap_or_default(),
             )
         };
-        changes
-            .iter()
-            .map(|change| {
-                Ok(FilePatch {
-                    old_path: change.old_path().to_string(),
-                    edit: edit(&change.path, &read(change.old)?, &read(change.new)?),
-                })
-            })
-            .collect()
+        let patch = |change: &postil_git::Change| {
+            let (before, after) = (read(change.old)?, read(change.new)?);
+            let edit = edit(&change.path, &before, &after);
+            let (old, new) = (Source::new(b"", before), Source::new(b"", after));
+            let added = changed_lines(&old, &new)
+                .into_iter()
+                .flat_map(|(_, came)| new.slice(&new.bytes_of(&came)).to_vec())
+                .collect();
+            Ok(FilePatch { old_path: change.old_path().to_string(), edit, added })
+        };
+        changes.iter().map(patch).collect()
     }
 }
 
@@ -131,7 +149,7 @@ mod tests {
     fn stored_hashes_never_change() {
         assert_eq!(
             [hash(b"  total = f('a');\r\n"), hash(b"total=f(\"a\")"), hash(b"}"), hash(b" ")],
-            [Some(320333976765365), Some(320333976765365), Some(3250338169672816), None]
+            [Some(734011550910245), Some(734011550910245), Some(3250338169672816), None]
         );
     }
 }

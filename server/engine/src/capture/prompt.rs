@@ -9,6 +9,12 @@ pub(super) const MAX_PROMPT_CHARS: usize = 1000;
 /// A fenced block of more lines than this was pasted, not typed.
 const MAX_TYPED_FENCE_LINES: usize = 3;
 
+/// The first words of tags such as `<task-notification>` and `<ide_selection>`.
+const CLIENT_TAGS: &str = "additional agent attached background bash command environment ide local session subagent system task teammate turn user";
+/// Slash commands that ask for no work, and so start no turn.
+const HOUSEKEEPING: &str =
+    "/compact /config /context /cost /help /hooks /mcp /model /permissions /status /usage";
+
 #[derive(Debug, Default)]
 pub struct Heard {
     /// From lines such as `postil:decision …`.
@@ -25,7 +31,7 @@ enum Turn {
     Notice,
 }
 
-/// Clients name their own tags with a hyphen or an underscore, and put them at the start of a line.
+/// Clients put their own tags at the start of a line.
 fn without_client_tags(mut rest: &str) -> String {
     let mut own = String::new();
     while let Some((line, after)) = rest.split_inclusive('\n').next().map(|line| rest.split_at(line.len())) {
@@ -34,8 +40,9 @@ fn without_client_tags(mut rest: &str) -> String {
             .strip_prefix('<')
             .and_then(|tag| tag.split(['>', ' ']).next())
             .unwrap_or_default();
-        let is_clients =
-            name.contains(['-', '_']) && name.chars().all(|c| c.is_ascii_lowercase() || "-_".contains(c));
+        let is_clients = name
+            .split_once(['-', '_'])
+            .is_some_and(|(start, _)| CLIENT_TAGS.split(' ').any(|known| known == start));
         rest = match rest.split_once(&format!("</{name}>")).filter(|_| is_clients) {
             Some((inner, after)) => {
                 own.extend(
@@ -61,7 +68,11 @@ fn turn(prompt: &str) -> Turn {
     if first.starts_with("<command-")
         || first.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains(['/', '.']))
     {
-        return Turn::SlashCommand;
+        return if HOUSEKEEPING.split(' ').any(|name| name == first) {
+            Turn::Notice
+        } else {
+            Turn::SlashCommand
+        };
     }
     let own = without_client_tags(&redact(prompt));
     let parts = own.split("```").enumerate().map(|(index, part)| match index % 2 {
@@ -129,6 +140,7 @@ mod tests {
         for (prompt, expected) in [
             ("/review now", Turn::SlashCommand),
             ("<command-name>/clear</command-name>", Turn::SlashCommand),
+            ("<my-button> is slow", words("<my-button> is slow")),
             ("/src/a.py is slow", words("/src/a.py is slow")),
             ("<task-notification>\ndone\n</task-notification>\nRead the output", Turn::Notice),
             ("<local-command-stdout>cut off", Turn::Notice),

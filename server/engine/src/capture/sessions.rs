@@ -113,7 +113,7 @@ impl Notes<'_> {
         {
             // Its records tell the rest, in order, until they expire.
             if story.time < oldest {
-                add_new(&mut view.prompts, story.prompts.into_iter().map(|text| Prompt { text }));
+                add_new(&mut view.prompts, story.prompts.into_iter().map(Prompt::new));
                 view.checks.extend(story.checks.into_iter().map(Check::of));
             }
             add_new(&mut view.read, story.read);
@@ -126,7 +126,7 @@ impl Notes<'_> {
         }
         for record in records.drain(..) {
             match record.deed {
-                Deed::Prompt(text) => view.prompts.extend((!text.is_empty()).then_some(Prompt { text })),
+                Deed::Prompt(text) => view.prompts.extend((!text.is_empty()).then(|| Prompt::new(text))),
                 Deed::Check(run) => view.checks.push(Check::of(run)),
                 Deed::Read(path) => add_new(&mut view.read, [path]),
                 Deed::Edit(edit) => add_new(&mut view.edited, [edit.path]),

@@ -73,6 +73,7 @@ fn travelling(Line { story, trail }: Line) -> Line {
         client: text::line(&story.client, 40),
         time: story.time,
         prompts: list(&story.prompts, MAX_PROMPTS, MAX_PROMPT_CHARS),
+        prompted: story.prompted.iter().take(MAX_PROMPTS).map(|files| list(files, 200, 500)).collect(),
         checks: checks.collect(),
         edited: list(&story.edited, 200, 500),
         dropped: list(&story.dropped, 200, 500),
@@ -137,7 +138,7 @@ impl Repo {
                     outgoing.lines.push((sha, serde_json::json!(line).to_string()));
                     let Story { prompts, checks, edited, dropped, .. } = line.story;
                     let (prompts, checks) = (
-                        prompts.into_iter().map(|text| Prompt { text }).collect(),
+                        prompts.into_iter().map(Prompt::new).collect(),
                         checks.into_iter().map(Check::of).collect(),
                     );
                     outgoing.commits.push(SharedCommit {
@@ -158,7 +159,7 @@ impl Repo {
     pub fn push(&self, outgoing: &Outgoing) -> Result<()> {
         let attempt = || {
             let mut notes = self.git.fetch_notes(&outgoing.remote, NOTES_REF)?;
-            self.withdraw(&mut notes)?;
+            let has_withdrawn = self.withdraw(&mut notes)? > 0;
             for (sha, line) in &outgoing.lines {
                 let text = notes.texts.entry(*sha).or_default();
                 *text = text
@@ -169,7 +170,7 @@ impl Repo {
                     .map(|line| format!("{line}\n"))
                     .collect();
             }
-            Ok(self.git.push_notes(&outgoing.remote, NOTES_REF, &notes)?)
+            Ok(self.git.push_notes(&outgoing.remote, NOTES_REF, &notes, has_withdrawn)?)
         };
         (1..ATTEMPTS).fold(attempt(), |outcome: Result<()>, _| outcome.or_else(|_| attempt()))
     }

@@ -1,5 +1,7 @@
 //! Which of a session's records tell the story of one commit.
 
+use std::collections::BTreeSet;
+
 use postil_memory::{CheckRun, Deed, LineEdit, Record, Story};
 
 use super::fate::{Fate, open_edit};
@@ -37,7 +39,6 @@ pub(super) fn tell(
         })
     };
     let turns: Vec<&[Record]> = records.chunk_by(|_, next| !matches!(next.deed, Deed::Prompt(_))).collect();
-    let last_settled = turns.iter().rposition(|turn| turn.iter().any(is_settled)).unwrap_or(0);
     let first_edit =
         records.iter().find(|record| fate_of(record) == Some(Fate::Committed)).map_or(0, |record| record.id);
 
@@ -45,7 +46,14 @@ pub(super) fn tell(
     for (at, turn) in turns.iter().enumerate() {
         let has_work = turn.iter().any(is_settled);
         let is_talk = !turn.iter().any(|record| matches!(record.deed, Deed::Edit(_)));
-        let is_ours = has_work || (is_talk && at < last_settled && !turn[0].is_taken);
+        // Talk leads to the next work, unless a slash command asked for that.
+        let leads_to_work = || {
+            turns[at..]
+                .iter()
+                .find(|next| next.iter().any(is_settled))
+                .is_some_and(|next| next[0].deed != Deed::Prompt(String::new()))
+        };
+        let is_ours = has_work || (is_talk && !turn[0].is_taken && leads_to_work());
         // "Commit that" is the reason for neither this commit nor the next.
         taken.extend((is_talk && is_mid_turn && at + 1 == turns.len()).then_some(turn[0].id));
         for record in turn
@@ -54,7 +62,14 @@ pub(super) fn tell(
         {
             match &record.deed {
                 Deed::Prompt(text) => {
-                    prompts.extend((!text.is_empty()).then_some((has_work, record.id, text)))
+                    let committed = turn
+                        .iter()
+                        .filter(|own| fate_of(own) == Some(Fate::Committed))
+                        .filter_map(|own| in_commit(&open_edit(own)?.path));
+                    prompts.extend(
+                        (!text.is_empty())
+                            .then(|| (has_work, record.id, text, committed.collect::<BTreeSet<_>>())),
+                    );
                 }
                 Deed::Check(run) if !record.is_taken || record.id > first_edit => {
                     story.checks.retain(|known: &CheckRun| {
@@ -81,8 +96,9 @@ pub(super) fn tell(
     // Over the limit, the talk goes before the prompts that brought edits, and the earlier before the later.
     prompts.sort();
     prompts.drain(..prompts.len().saturating_sub(MAX_PROMPTS));
-    prompts.sort_by_key(|&(_, id, _)| id);
-    story.prompts = prompts.into_iter().map(|(.., text)| text.clone()).collect();
+    prompts.sort_by_key(|&(_, id, ..)| id);
+    (story.prompts, story.prompted) =
+        prompts.into_iter().map(|(.., text, files)| (text.clone(), files.into_iter().collect())).unzip();
     story.checks.drain(..story.checks.len().saturating_sub(MAX_CHECKS));
     for paths in [&mut story.edited, &mut story.dropped] {
         paths.sort();

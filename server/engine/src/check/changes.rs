@@ -34,11 +34,17 @@ impl FileChange {
 
 pub(super) struct Change {
     pub files: Vec<FileChange>,
-    /// It is all that a commit would hold, so a file that it lacks is missing.
-    pub is_whole: bool,
+    /// Other files may have changed beside these.
+    pub is_one_file: bool,
     pub is_by_agent: bool,
     /// Commits that are a part of the change, and so no history of it.
     own_commits: FxHashSet<Oid>,
+}
+
+impl Change {
+    pub(super) fn is_history(&self, touch: &Touch) -> bool {
+        !self.own_commits.contains(&touch.oid)
+    }
 }
 
 type Versions = (RepoPath, Option<Vec<u8>>, Option<Vec<u8>>);
@@ -107,12 +113,7 @@ impl Repo {
         .into_iter()
         .map(file)
         .collect();
-        Ok(Change {
-            files,
-            is_whole: !is_by_agent && !matches!(subject, Subject::File(_)),
-            is_by_agent,
-            own_commits,
-        })
+        Ok(Change { files, is_one_file: matches!(subject, Subject::File(_)), is_by_agent, own_commits })
     }
 
     /// A file's commits before the change, newest first.
@@ -121,7 +122,7 @@ impl Repo {
         if history.is_empty() && file.old_path != file.path {
             history = self.file_history(&file.path)?;
         }
-        history.retain(|touch| !change.own_commits.contains(&touch.oid));
+        history.retain(|touch| change.is_history(touch));
         Ok(history)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_memory::{Guard, GuardAction};
 use postil_syntax::{Language, Pattern, Source, is_binary};
@@ -49,16 +50,25 @@ impl<'a> Compiled<'a> {
             && (self.scope.is_empty() || self.scope.iter().any(|place| path.is_within(&place.path)))
     }
 
-    /// In a symbol, if the anchor is one and this version has it; an anchor on lines covers their file.
+    /// In a symbol, if the anchor is one and this version has it. Otherwise, and for lines, in all of the file.
     fn matches(&self, path: &RepoPath, source: &Source) -> Vec<Range<u32>> {
         let mut found = if self.covers(path) { self.pattern.matches(source) } else { Vec::new() };
         let is_inside = |place: &&Location, bytes: &Range<u32>| {
             let symbols = || place.symbol.iter().flat_map(|name| source.outline().named(name));
             path.is_within(&place.path)
-                && (place.symbol.is_none() || symbols().any(|symbol| symbol.bytes.contains(&bytes.start)))
+                && (symbols().next().is_none() || symbols().any(|symbol| symbol.bytes.contains(&bytes.start)))
         };
         found.retain(|bytes| self.scope.is_empty() || self.scope.iter().any(|place| is_inside(place, bytes)));
         found
+    }
+}
+
+/// Why a guard that was typed by hand can match nothing in any language.
+pub(crate) fn fault_of(guard: &Guard) -> Option<String> {
+    match Compiled::of(guard, Vec::new()) {
+        Ok(compiled) => (!Language::parsed().any(|language| compiled.pattern.suits(language)))
+            .then(|| "it is not one whole expression or statement".into()),
+        Err(cause) => Some(cause),
     }
 }
 
@@ -66,14 +76,15 @@ impl<'a> Compiled<'a> {
 fn allowance(source: &Source, bytes: &Range<u32>, id: &str) -> Option<u32> {
     let lines = source.lines_of(bytes);
     let above = lines.start.checked_sub(1).filter(|&line| !source.has_code(line));
-    above.into_iter().chain([lines.start, lines.end - 1]).find(|&line| {
-        source
-            .comment_words(line)
-            .collect::<Vec<_>>()
-            .concat()
-            .windows(id.len().max(1))
-            .any(|words| words == id.as_bytes())
-    })
+    above.into_iter().chain([lines.start, lines.end - 1]).find(|&line| names_note(source, line, id))
+}
+
+/// An id that was typed by hand may be any word, and counts only beside ours.
+fn names_note(source: &Source, line: u32, id: &str) -> bool {
+    let comment =
+        String::from_utf8_lossy(&source.comment_words(line).collect::<Vec<_>>().concat()).into_owned();
+    comment.contains(id)
+        && ((id.len() >= 8 && id.contains(|c: char| c.is_ascii_digit())) || comment.contains("postil"))
 }
 
 /// Findings end up in logs.
@@ -167,6 +178,40 @@ impl Repo {
         let mut findings = Vec::new();
         for note in self.notes().guarding()? {
             for guard in &note.guards {
+                if let Some(cause) = (self.caller != crate::Caller::Hook).then(|| fault_of(guard)).flatten() {
+                    self.warn(format!("{}: its guard is off, because {cause}", note.file.display()));
+                    continue;
+                }
+                findings.extend(
+                    change
+                        .files
+                        .iter()
+                        .filter(|_| change.is_by_agent && guard.action == GuardAction::Block)
+                        .filter_map(|file| {
+                            let count = |source: &Source| {
+                                (0..source.line_count())
+                                    .filter(|&line| {
+                                        source.line(line).contains_str(&note.id)
+                                            && names_note(source, line, &note.id)
+                                    })
+                                    .count()
+                            };
+                            let line = file
+                                .added_lines()
+                                .find(|&line| names_note(&file.after, line, &note.id))
+                                .filter(|_| count(&file.after) > count(&file.before))?;
+                            let message = format!(
+                                "A comment that names {} {} lifts its guard, so only the user may add one.",
+                                note.kind,
+                                text::line(&note.id, 40)
+                            );
+                            Some(Finding {
+                                blocking: true,
+                                note: Some(note.id.clone()),
+                                ..Finding::new(FindingKind::Guard, &file.path, line..line + 1, message)
+                            })
+                        }),
+                );
                 match Compiled::of(guard, note.anchors.iter().map(|anchor| &anchor.location).collect()) {
                     Ok(compiled) => {
                         findings.extend(Self::introduced(&compiled, change, &note.id).into_iter().map(
@@ -200,20 +245,7 @@ impl Repo {
                 guard.matches(&file.path, &file.after).into_iter().map(move |bytes| (file, bytes))
             })
             .collect();
-        // Only a person may allow a place, so an agent's edit cannot bring its own comment.
-        let count_allowances = |source: &Source| {
-            (0..source.line_count())
-                .filter(|&line| memchr::memmem::find(source.line(line), id.as_bytes()).is_some())
-                .count()
-        };
-        let is_forged = |file: &FileChange, line: u32| {
-            change.is_by_agent
-                && file.added_lines().any(|added| added == line)
-                && count_allowances(&file.after) > count_allowances(&file.before)
-        };
-        now.retain(|(file, bytes)| {
-            allowance(&file.after, bytes, id).is_none_or(|line| is_forged(file, line))
-        });
+        now.retain(|(file, bytes)| allowance(&file.after, bytes, id).is_none());
         if now.is_empty() {
             return now;
         }

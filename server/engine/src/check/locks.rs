@@ -42,7 +42,7 @@ impl Session {
         if real.starts_with(real_path(self.engine.data().path())) || inside.is_some_and(is_own) {
             return Ok(Some(Lock::OwnFile(file.display().to_string())));
         }
-        let patterns = self.engine.settings(root.as_deref(), &mut Vec::new())?.locks.paths;
+        let patterns = self.engine.hook_settings(root.as_deref())?.locks.paths;
         let is_locked = |pattern: &String| match self.engine.expand_home(Path::new(""), pattern) {
             absolute if absolute.is_absolute() && (pattern.starts_with('~') || absolute.exists()) => {
                 real.starts_with(real_path(&absolute))

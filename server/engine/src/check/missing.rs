@@ -12,8 +12,12 @@ use crate::{Repo, Result};
 const MAX_FINDINGS: usize = 3;
 /// Habits change, so only a file's latest commits count.
 const WINDOW: usize = 20;
-/// Of those commits and one more, which stands for the doubt that a short history leaves.
+/// Of those commits and two more, which stand for the doubt that a short history leaves.
 const LEAST_PERCENT: usize = 80;
+/// A shorter history will do if neither file ever changed without the other.
+const LEAST_FOR_A_PAIR: usize = 5;
+/// Of the other file's own commits. One that changes with everything, as a changelog does, is called for by nothing.
+const LEAST_REVERSE_PERCENT: usize = 25;
 
 impl Repo {
     pub(super) fn missing_changes(&self, change: &Change) -> Result<Vec<Finding>> {
@@ -38,12 +42,39 @@ impl Repo {
             }
             // A habit that the last commit broke may be over.
             for (id, together) in partners.into_iter().filter(|(_, together)| together[0] == 0) {
-                let percent = together.len() * 100 / (recent.len() + 1);
-                let Some(path) = (percent >= LEAST_PERCENT).then(|| self.index()?.path(id)).transpose()?
+                let (percent, is_unbroken) = (
+                    together.len() * 100 / (recent.len() + 2),
+                    together.len() == recent.len() && recent.len() >= LEAST_FOR_A_PAIR,
+                );
+                let Some(path) =
+                    (percent >= LEAST_PERCENT || is_unbroken).then(|| self.index()?.path(id)).transpose()?
                 else {
                     continue;
                 };
+                let theirs: Vec<Touch> = self
+                    .file_history(&path)?
+                    .into_iter()
+                    .filter(|touch| !self.is_bulk(touch) && change.is_history(touch))
+                    .take(WINDOW)
+                    .collect();
+                let reverse = theirs
+                    .iter()
+                    .filter(|touch| history.iter().any(|own| own.commit_id == touch.commit_id))
+                    .count()
+                    * 100
+                    / theirs.len().max(1);
+                if reverse < if percent >= LEAST_PERCENT { LEAST_REVERSE_PERCENT } else { 100 } {
+                    continue;
+                }
+                let has_changed_too = || {
+                    Ok::<_, crate::Error>(
+                        change.is_one_file
+                            && self.read_bytes(Version::Working, &path)?
+                                != self.read_bytes(Version::Tree(self.head()?.tree), &path)?,
+                    )
+                };
                 if !is_changed(&path)
+                    && !has_changed_too()?
                     && !path.as_bytes().starts_with(b".postil/")
                     && self.kind_in(Version::Working, &path)?.is_some()
                 {

@@ -6,13 +6,15 @@ use postil_memory::LineEdit;
 use super::changes::{Change, FileChange};
 use super::reverts::{FileHistory, Lines, difference, share};
 use super::{Finding, FindingKind};
-use crate::capture::fate::{Fate, fates};
+use crate::capture::fate::Fate;
 use crate::capture::lines;
 use crate::{Repo, Result, paths, text};
 
 /// How many commits are read in all, and at most and at least for one file, to find reverts that nothing marks.
 const READ_COMMITS: usize = 600;
 const WINDOW: std::ops::RangeInclusive<usize> = 10..=120;
+/// Of the reverts that are marked, the latest are enough, and each costs a diff the first time.
+const MAX_MARKED: usize = 60;
 /// This many of the same new lines are the same code, whatever else differs.
 const MANY_LINES: usize = 10;
 /// One line on its own must be this long to be more than chance.
@@ -100,7 +102,7 @@ impl Repo {
                 continue;
             }
             let mut history = FileHistory::new(self, self.history_before(change, file)?, window)?;
-            for revert in history.reverts(|undone| {
+            for revert in history.reverts(MAX_MARKED, |undone| {
                 !undone.is_disjoint(&attempt.lines) && share(undone, &attempt.lines) >= 20
             })? {
                 // One finding for one commit, however many of its files come back.
@@ -108,7 +110,7 @@ impl Repo {
                     && findings.iter().all(|known| known.tried != Some(revert.tried))
                     && !history.has_landed_again(&revert)?
                 {
-                    let message = self.revert_message(revert.tried, revert.revert)?;
+                    let message = self.revert_message("This", revert.tried, revert.revert)?;
                     findings.push(Finding {
                         sha: Some(revert.revert),
                         tried: Some(revert.tried),
@@ -134,7 +136,7 @@ impl Repo {
         Ok(findings)
     }
 
-    pub(super) fn revert_message(&self, tried: Oid, revert: Oid) -> Result<String> {
+    pub(super) fn revert_message(&self, what: &str, tried: Oid, revert: Oid) -> Result<String> {
         let (tried, revert) = (self.commit(tried)?, self.commit(revert)?);
         let own_subject = Some(&*revert.subject).filter(|subject| !subject.contains(&tried.subject));
         let reason = revert
@@ -144,7 +146,7 @@ impl Repo {
             .or(own_subject)
             .map_or(", with no reason given.".into(), |reason| format!(": {}", text::quoted(reason, 300)));
         Ok(format!(
-            "This was tried in {} {} and reverted in {} on {}{reason}",
+            "{what} was tried in {} {} and reverted in {} on {}{reason}",
             tried.sha.short(),
             text::quoted(&tried.subject, 80),
             revert.sha.short(),
@@ -167,10 +169,11 @@ impl Repo {
                 .flat_map(|(_, edits)| edits);
             found.extend(edits.map(|edit| (edit.clone(), sha, bound.story.prompts.first().cloned())));
         }
-        // An edit that is merely stashed, or on another branch, looks dropped too, so these are told only to an agent.
+        // An edit that was merely set aside looks dropped too, so these are told only to an agent.
         let records =
             if session.is_some() { self.journal.records_of_repository(self.id())? } else { Vec::new() };
-        for (record, edit, _) in fates(&records, &[])
+        for (record, edit, _) in self
+            .fates(&records, &[])
             .into_iter()
             .filter(|(record, _, fate)| *fate == Fate::Undone && is_other(&record.session))
         {

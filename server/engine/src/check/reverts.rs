@@ -11,8 +11,6 @@ use crate::{Caller, Repo, Result};
 /// Without a message that says so, a revert follows within this many of the file's commits.
 const MAX_DISTANCE: usize = 25;
 const MAX_STORED_LINES: usize = 4000;
-/// The latest are enough, and each costs a diff the first time.
-const MAX_MARKED: usize = 60;
 
 /// Telling lines that came, and by [`lines::inverse`] those that went. Moved ones are neither.
 pub(super) type Lines = FxHashSet<u64>;
@@ -23,7 +21,7 @@ pub(super) struct Revert {
     /// Of the change that was tried.
     pub lines: Lines,
     /// How many of the file's commits came after the revert.
-    position: usize,
+    pub position: usize,
 }
 
 pub(super) fn difference(before: &[u8], after: &[u8]) -> Lines {
@@ -153,11 +151,15 @@ impl<'a> FileHistory<'a> {
     }
 
     /// The reverts, latest first, whose undone lines `is_wanted` accepts. That test comes first, as it is the cheap one.
-    pub(super) fn reverts(&mut self, is_wanted: impl Fn(&Lines) -> bool) -> Result<Vec<Revert>> {
+    pub(super) fn reverts(
+        &mut self,
+        most_marked: usize,
+        is_wanted: impl Fn(&Lines) -> bool,
+    ) -> Result<Vec<Revert>> {
         let is_marked = |at: &usize| self.touches[*at].is_revert || self.restored(*at).is_some();
         let mut candidates: Vec<usize> = (0..self.touches.len())
             .filter(is_marked)
-            .take(MAX_MARKED)
+            .take(most_marked)
             .chain((0..self.window).filter(|&at| self.lines[at].is_some()))
             .collect();
         candidates.sort_unstable();
@@ -183,6 +185,10 @@ impl<'a> FileHistory<'a> {
                 _ if is_relanding => return Ok(None),
                 Some(earlier) if share(&undone, &self.read(earlier)?) >= 50 => {
                     return Ok(revert(named, &undone & &self.read(earlier)?));
+                }
+                // It was built on before it was taken back.
+                Some(earlier) if share(&self.read(earlier)?, &undone) >= 50 => {
+                    return Ok(revert(named, undone));
                 }
                 // A merge, which has no lines of its own.
                 None if self.repo.reader.header(named)?.parents.len() > 1 => {
@@ -223,12 +229,12 @@ impl<'a> FileHistory<'a> {
         Ok(named.first().copied())
     }
 
-    /// A wider commit that happens to drop a line again, as a clean-up does, is no revert.
+    /// A wider commit that happens to drop a line again, as a clean-up or a move does, is no revert.
     fn undoes_commit(&self, revert: &Touch, tried: &Touch) -> Result<bool> {
         let [ours, theirs]: [Vec<RepoPath>; 2] =
             [self.repo.files_of_commit(revert.oid)?, self.repo.files_of_commit(tried.oid)?];
         let shared = ours.iter().filter(|path| theirs.contains(path)).count();
-        Ok(!self.repo.is_bulk(revert) && shared * 2 >= ours.len().max(theirs.len()))
+        Ok(!self.repo.is_bulk(revert) && shared == ours.len() && shared * 2 >= theirs.len())
     }
 
     /// It came in again later, or the two states take turns, as a release flag's do.

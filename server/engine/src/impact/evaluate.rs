@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use postil_git::{Oid, RepoPath};
 use serde::Serialize;
 
+use super::model::{Mode, SIGNALS, Signal};
 use super::ranker::{Given, Ranker};
-use super::weights::{Mode, Signal, WEIGHTS};
 use crate::replay::{Case, Replay, is_source};
 use crate::versions::Version;
 use crate::{Progress, Repo, Result};
@@ -83,11 +83,7 @@ impl Repo {
             with_diff_hit_at_5: with_diff,
             with_both_hit_at_5: with_both,
             co_change_only_hit_at_5: co_change,
-            signals: WEIGHTS
-                .iter()
-                .filter(|_| with_samples)
-                .map(|(signal, _)| format!("{signal:?}"))
-                .collect(),
+            signals: SIGNALS.iter().filter(|_| with_samples).map(|signal| format!("{signal:?}")).collect(),
             samples,
         })
     }

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::edits::Edit;
 use super::likeness::{Term, Vocabulary};
+use super::model::{Mode, SIGNALS, Signal as S, Signals};
 use super::ranking::Ranking;
-use super::weights::{Mode, Signal as S, Signals, WEIGHTS};
 use crate::graph::{Graph, Habits, Node, Role, subject_of};
-use crate::search::{Query, Ranked};
+use crate::search::{Query, Ranked, may_match};
 use crate::versions::Version;
 use crate::{Repo, Result, words};
 
@@ -19,9 +19,29 @@ pub(super) struct Given {
 }
 
 pub(super) struct Intent {
+    pub query: Query,
+    /// Its words as they are written, which may be identifiers.
+    pub names: Vec<Term>,
     pub files: Vec<Ranked>,
     /// How well each past commit's message fits, from 0 to 1.
     pub votes: FxHashMap<u32, f32>,
+}
+
+impl Intent {
+    /// The identifiers of a text that are made of the intent's words, which is likely where the change will be.
+    fn names_in(&self, text: &[u8]) -> Vec<Term> {
+        let (text, openings, terms) =
+            (String::from_utf8_lossy(text), self.query.openings(), self.query.terms());
+        let names: std::collections::BTreeSet<&str> =
+            text.split(|c: char| !(c.is_alphanumeric() || c == '_')).filter(|name| name.len() >= 4).collect();
+        let fitting = names.into_iter().filter(|name| may_match(name, &openings)).filter_map(|name| {
+            let stems = words::stems(name);
+            let asked = stems.iter().filter(|stem| terms.contains(stem.as_str())).count();
+            (asked > 0 && asked * 3 >= stems.len())
+                .then(|| (name_hash(name.as_bytes()), (asked * asked).min(60) as u8))
+        });
+        fitting.collect()
+    }
 }
 
 pub(super) struct Ranker<'a> {
@@ -69,7 +89,7 @@ impl<'a> Ranker<'a> {
         }
         let standing = |node: &Node| {
             let (mut signals, language) =
-                (Signals([0.0; WEIGHTS.len()]), Language::of(node.path.file_name()));
+                (Signals([0.0; SIGNALS.len()]), Language::of(node.path.file_name()));
             signals[S::ActiveNow] = habits.activity(node.path_id, 15.0).ln_1p();
             signals[S::ActiveLately] = (2.0 * habits.activity(node.path_id, 120.0)).ln_1p();
             signals[S::ActiveLong] = (4.0 * habits.activity(node.path_id, 1000.0)).ln_1p();
@@ -116,7 +136,11 @@ impl<'a> Ranker<'a> {
             return Ok(None);
         }
         let votes = self.repo.voters(&query)?.into_iter().map(|(id, .., vote)| (id, vote)).collect();
-        Ok(Some(Intent { files: self.repo.rank_files(&query)?, votes }))
+        let names = text
+            .split(|c: char| !(c.is_alphanumeric() || c == '_'))
+            .map(|word| (name_hash(word.as_bytes()), 1))
+            .collect();
+        Ok(Some(Intent { files: self.repo.rank_files(&query)?, query, names, votes }))
     }
 
     pub(super) fn rank(&'a self, given: Option<&'a Given>, intent: Option<&Intent>) -> Result<Ranking<'a>> {
@@ -148,7 +172,15 @@ impl<'a> Ranker<'a> {
             ranking.add_edges(node);
             given.edit.iter().for_each(|edit| ranking.add_edit(edit, node.ecosystem));
         }
-        intent.iter().for_each(|intent| ranking.add_intent(intent));
+        if let Some(intent) = intent {
+            let source =
+                given.map(|given| self.repo.read(Version::Working, &given.path)).transpose()?.flatten();
+            ranking.add_intent(
+                intent,
+                &source.map(|source| intent.names_in(source.bytes())).unwrap_or_default(),
+            );
+        }
+        ranking.add_context();
         Ok(ranking)
     }
 }

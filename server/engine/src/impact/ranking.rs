@@ -4,8 +4,9 @@ use postil_syntax::{Ecosystem, name_hash};
 use rustc_hash::FxHashSet;
 
 use super::edits::Edit;
+use super::likeness::Term;
+use super::model::{Mode, Signal as S, Signals};
 use super::ranker::{Given, Intent, Ranker, path_terms, terms};
-use super::weights::{Mode, Signal as S, Signals};
 use crate::graph::{EdgeKind, Habit, Node, Role, shared_folders, subject_of};
 use crate::search::Ranked;
 
@@ -38,7 +39,15 @@ impl Ranking<'_> {
 
     pub(super) fn in_order(&self, mode: Mode) -> Vec<(f32, usize)> {
         let others = self.signals.iter().enumerate().filter(|&(at, _)| Some(at) != self.own);
-        let mut scored: Vec<(f32, usize)> = others.map(|(at, signals)| (signals.score(mode), at)).collect();
+        // With no file given, the question is a search, and its order stands.
+        let score = |signals: &Signals| {
+            if self.given.is_some() {
+                signals.score(mode)
+            } else {
+                3.0 * signals[S::IntentRank].max(1e-3).ln()
+            }
+        };
+        let mut scored: Vec<(f32, usize)> = others.map(|(at, signals)| (score(signals), at)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         scored
     }
@@ -47,10 +56,33 @@ impl Ranking<'_> {
         self.signals.iter_mut().for_each(|signals| signals[signal] = change(signals));
     }
 
+    fn best(&self, signal: S) -> f32 {
+        self.signals
+            .iter()
+            .enumerate()
+            .filter(|&(at, _)| Some(at) != self.own)
+            .map(|(_, signals)| signals[signal])
+            .fold(0.0, f32::max)
+    }
+
+    /// How much each kind of evidence has to offer at all, which says how far to trust the others.
+    pub(super) fn add_context(&mut self) {
+        let pairs = [
+            (S::BestCount, S::TogetherCount),
+            (S::BestTogether, S::Together),
+            (S::BestNames, S::Names),
+            (S::BestTestPair, S::TestPair),
+            (S::IntentBestTogether, S::IntentTogether),
+        ];
+        for (context, signal) in pairs {
+            let best = self.best(signal);
+            self.each(context, |_| best);
+        }
+    }
+
     /// Makes the best candidate's value 1, so that weights carry over between files and repositories.
     fn scale(&mut self, signal: S, least: f32) {
-        let others = self.signals.iter().enumerate().filter(|&(at, _)| Some(at) != self.own);
-        let best = others.map(|(_, signals)| signals[signal]).fold(least, f32::max);
+        let best = self.best(signal).max(least);
         self.each(signal, |signals| signals[signal] / best);
     }
 
@@ -145,7 +177,8 @@ impl Ranking<'_> {
                 / depth(&node.name).max(depth(&other.name)).max(1) as f32;
             signals[S::SameSubject] = (subjects[at] == subject && !subject.is_empty()).into();
             signals[S::SameLanguage] = (other.ecosystem == node.ecosystem).into();
-            signals[S::BothTests] = signals[S::IsTest] * f32::from(node.role == Role::Test);
+            signals[S::GivenIsTest] = (node.role == Role::Test).into();
+            signals[S::BothTests] = signals[S::IsTest] * signals[S::GivenIsTest];
         }
         self.scale(S::NamesRelative, 0.05);
     }
@@ -209,13 +242,22 @@ impl Ranking<'_> {
             }
         }
         self.scale(S::EditNames, 0.02);
+        self.each(S::EditGiven, |_| 1.0);
         let history = std::mem::take(&mut self.history);
         let shaping = history.iter().filter(|habit| edit.commits.contains(&habit.commit_id));
         self.add_share(S::EditTogether, 0.3, shaping.map(|habit| (habit, habit.weight(1500.0))));
         self.history = history;
     }
 
-    pub(super) fn add_intent(&mut self, intent: &Intent) {
+    pub(super) fn add_intent(&mut self, intent: &Intent, given_names: &[Term]) {
+        let [exact, shared] = [&intent.names[..], given_names]
+            .map(|terms| self.ranker.names.overlaps(terms.iter().copied(), self.own));
+        for (at, signals) in self.signals.iter_mut().enumerate() {
+            (signals[S::IntentGiven], signals[S::IntentExact]) = (1.0, exact[at].exclusive.cbrt().min(2.0));
+            (signals[S::IntentShared], signals[S::IntentSharedRarely]) =
+                (shared[at].cosine, shared[at].exclusive.cbrt().min(2.0));
+        }
+        self.scale(S::IntentShared, 0.02);
         for (Ranked { document, signals: found }, nth) in intent.files.iter().zip(1_u32..) {
             let Some(&at) = self.ranker.places.get(&document.path_id) else { continue };
             let values = [

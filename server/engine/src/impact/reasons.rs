@@ -3,8 +3,8 @@
 use postil_syntax::name_hash;
 
 use super::Reason;
+use super::model::Signal as S;
 use super::ranking::Ranking;
-use super::weights::Signal as S;
 use crate::graph::{EdgeKind, Habit};
 use crate::text;
 
@@ -78,11 +78,13 @@ impl Ranking<'_> {
         }
         // Among a handful of files even a keyword is uncommon.
         let least_exclusive = if self.signals.len() < 30 { 1.7 } else { 0.3 };
+        let is_unexplained =
+            !is_usual && signals[S::IsDocument] + signals[S::Uses] + signals[S::UsedBy] == 0.0;
         if signals[S::SameSubject] > 0.0 && signals[S::TestPair] == 0.0 {
             add("name", format!("named like {it}"));
         } else if signals[S::Kin] > 0.0 {
             add("inheritance", format!("shares a supertype with {it}"));
-        } else if signals[S::Names] > 0.2 && signals[S::NamesExclusive] > least_exclusive {
+        } else if is_unexplained && signals[S::Names] > 0.2 && signals[S::NamesExclusive] > least_exclusive {
             add("similar", format!("shares uncommon names with {it}"));
         }
         if reasons.is_empty() && signals[S::IntentCoverage] > 0.0 {

@@ -22,7 +22,7 @@ pub(super) fn strength(stored: &Stored, used: Option<&Use>, settings: &Settings,
     let Use { last_met, days_met } = used.copied().unwrap_or_default();
     let idle_days = ((now.as_second() - written.max(last_met)).max(0) / 86_400) as f32;
     let half_life = settings.notes.half_life_days as f32 * (1.0 + (days_met as f32).ln_1p() / 2.0);
-    let floor = if has_floor(note.kind) { FLOOR } else { 0.0 };
+    let floor = if has_floor(note.kind) || !note.guards.is_empty() { FLOOR } else { 0.0 };
     if half_life == 0.0 { 1.0 } else { 0.5_f32.powf(idle_days / half_life).max(floor) }
 }
 

@@ -64,6 +64,7 @@ impl Note {
                 format!("a proposal to {} {}", proposal.action, proposal.notes.join(" and "))
             }),
         );
+        parts.extend((!self.guards.is_empty()).then(|| "with a guard".to_owned()));
         parts.extend((self.status != Status::Active).then(|| self.status.to_string()));
         parts.extend(
             self.superseded_by.as_ref().map(|id| format!("superseded by {}", crate::text::line(id, 40))),

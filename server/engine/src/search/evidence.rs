@@ -82,7 +82,11 @@ impl Repo {
     pub(super) fn commit_hit(&self, oid: Oid, query: &Query) -> Result<CommitHit> {
         let id = self.index()?.commit_id(oid)?.unwrap_or_default();
         let symbols = self.matching_symbols(id, query)?.into_iter().map(|(_, symbol)| symbol).collect();
-        Ok(CommitHit { commit: self.commit(oid)?, files: self.files_of_commit(oid)?, symbols })
+        Ok(CommitHit {
+            commit: self.commit(oid)?.about_words(|text| query.coverage_of(text)),
+            files: self.files_of_commit(oid)?,
+            symbols,
+        })
     }
 
     pub(super) fn file_hit(&self, document: Document, query: &Query, detail: Detail) -> Result<FileHit> {

@@ -93,6 +93,7 @@ pub(crate) fn why(why: &Why) -> String {
         out += if why.introduced_by.is_some() { "Introduced by " } else { "" };
         out += &with_reason(oldest);
     }
+    out.extend(why.reverted.iter().map(|tried| text::untagged(&tried.message) + "\n"));
     let link = why.commits.first().and_then(|latest| {
         latest.pull_request.as_ref().and_then(|pr| pr.url.as_ref()).or(latest.url.as_ref())
     });

@@ -12,7 +12,13 @@ pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
             .iter()
             .take(2)
             .map(|note| format!("  {}: {}\n", name(note.label()), text::quoted(&note.gist(), 160)));
-        format!("{} {score:.2}: {}\n{}", name(path), name(reasons.join("; ")), notes.collect::<String>())
+        format!(
+            "{} {:.2}: {}\n{}",
+            name(path),
+            score.max(0.01),
+            name(reasons.join("; ")),
+            notes.collect::<String>()
+        )
     };
     let listed = match &impact.candidates[..] {
         [] if impact.given.is_empty() && !has_intent => {

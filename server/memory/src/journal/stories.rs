@@ -16,6 +16,8 @@ pub struct Story {
     /// In milliseconds.
     pub time: i64,
     pub prompts: Vec<String>,
+    /// For each prompt, the files that its turn changed in the commit.
+    pub prompted: Vec<Vec<String>>,
     pub checks: Vec<CheckRun>,
     /// The files that the session changed in the commit, that it changed and gave up, and that it read.
     pub edited: Vec<String>,

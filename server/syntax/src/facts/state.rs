@@ -20,7 +20,9 @@ pub(super) fn of(source: &Source, words: &[Word]) -> Vec<String> {
     let in_function = |word: &&Word| {
         symbols.iter().any(|symbol| symbol.kind == SymbolKind::Function && symbol.bytes.contains(&word.start))
     };
-    let candidates = words.iter().filter(|word| names.contains(word.text) && word.qualifier().is_none());
+    let candidates = words
+        .iter()
+        .filter(|word| names.contains(word.text) && word.text != b"_" && word.qualifier().is_none());
     let mut changed: Vec<String> =
         candidates.filter(|word| is_changed(word, ecosystem)).filter(in_function).map(Word::name).collect();
     changed.sort();

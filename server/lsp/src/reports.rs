@@ -1,0 +1,74 @@
+//! Answers too long for a hover, as Markdown documents.
+
+use postil_engine::{Commit, Impact, ShownCommit, Why, text};
+
+use crate::hover::source;
+use crate::markdown::{fenced, literal};
+
+pub(crate) const MAX_DIFF_LINES: usize = 2000;
+
+fn told(commit: &Commit) -> String {
+    let trailers = commit.telling_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
+    let prompts = commit.prompts.iter().map(|prompt| format!("Asked: {}", prompt.text));
+    let checks = commit
+        .checks
+        .iter()
+        .map(|check| format!("{}: {}", if check.passed { "Passed" } else { "Failed" }, check.command));
+    let dropped = commit.dropped.iter().map(|path| format!("Dropped: {path}"));
+    let facts: String = trailers
+        .chain(prompts)
+        .chain(checks)
+        .chain(dropped)
+        .map(|fact| format!("- {}\n", literal(&fact, 1100)))
+        .collect();
+    let parts = [
+        format!("## {}\n", literal(&commit.subject, 200)),
+        source(commit) + "\n",
+        fenced(&commit.body, "text"),
+        facts,
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn list(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
+    Some(items.map(|item| format!("- {}\n", literal(&item, 600))).collect::<String>())
+        .filter(|items| !items.is_empty())
+        .map(|items| format!("## {title}\n\n{items}"))
+}
+
+pub(crate) fn history(why: &Why) -> String {
+    let mut parts = vec![format!("# History of {}\n", literal(&why.target.to_string(), 200))];
+    parts.extend(why.code.iter().map(|code| fenced(code, "")));
+    parts.extend(why.uncommitted.then(|| "It has changes that are not committed yet.\n".into()));
+    parts.extend(list("Notes", why.notes.iter().map(|note| format!("{}: {}", note.label(), note.gist()))));
+    parts.extend(why.commits.iter().map(told));
+    parts.extend(list("Tried and reverted", why.reverted.iter().map(|tried| tried.message.clone())));
+    parts.extend(list(
+        "Skipped",
+        why.skipped.iter().map(|skip| format!("{} ({}) {}", skip.sha.short(), skip.reason, skip.subject)),
+    ));
+    parts.extend(why.coverage.partial_reason.map(|reason| format!("Partial: {reason}.\n")));
+    parts.join("\n")
+}
+
+pub(crate) fn commit(shown: &ShownCommit) -> String {
+    let rest = if shown.omitted_lines > 0 {
+        format!("\n… and {} more.\n", text::count(shown.omitted_lines, "line"))
+    } else {
+        String::new()
+    };
+    format!("{}\n{}{rest}", told(&shown.commit), fenced(&shown.diff, "diff"))
+}
+
+pub(crate) fn impact(impact: &Impact) -> String {
+    let candidates = impact.candidates.iter().map(|candidate| {
+        let reasons = candidate
+            .reasons
+            .iter()
+            .map(|reason| reason.text.clone())
+            .chain(candidate.notes.iter().map(|note| format!("{}: {}", note.kind, note.title)));
+        format!("{} ({:.2}): {}", candidate.path, candidate.score, reasons.collect::<Vec<_>>().join("; "))
+    });
+    let title = format!("Likely to change with {}", literal(&text::some(&impact.given, 3), 300));
+    list(&title, candidates).unwrap_or("Nothing points to another file.\n".into())
+}

@@ -1,0 +1,139 @@
+//! What the server knows of one editor, and its way to the engine.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use postil_engine::{Caller, Engine, Error, Repo, Result};
+use serde_json::Value;
+use tokio::sync::Notify;
+use tower_lsp::Client;
+use tower_lsp::lsp_types::{ClientCapabilities, MessageType, Range, ShowDocumentParams, Url};
+
+use crate::documents::{Document, file_of};
+use crate::drafts::Draft;
+use crate::marks::Marks;
+use crate::positions::Encoding;
+use crate::settings::Settings;
+
+pub(crate) struct Session {
+    pub engine: Engine,
+    pub client: Client,
+    pub mcp: Value,
+    pub capabilities: OnceLock<ClientCapabilities>,
+    settings: Mutex<Settings>,
+    documents: Mutex<HashMap<PathBuf, Document>>,
+    /// The latest of each open file, which may be of an earlier text.
+    marks: Mutex<HashMap<PathBuf, Arc<Marks>>>,
+    pub drafts: tokio::sync::Mutex<Vec<Draft>>,
+    /// What the editor has been told, so that a lasting fault is told once.
+    reported: Mutex<HashSet<String>>,
+    /// Has the watcher look now.
+    pub wake: Notify,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Session {
+    pub(crate) fn new(engine: Engine, client: Client, mcp: Value) -> Self {
+        let (capabilities, settings, documents, marks, drafts, reported, wake) = Default::default();
+        Self { engine, client, mcp, capabilities, settings, documents, marks, drafts, reported, wake }
+    }
+
+    pub(crate) fn settings(&self) -> MutexGuard<'_, Settings> {
+        lock(&self.settings)
+    }
+
+    pub(crate) fn documents(&self) -> MutexGuard<'_, HashMap<PathBuf, Document>> {
+        lock(&self.documents)
+    }
+
+    pub(crate) fn marks(&self) -> MutexGuard<'_, HashMap<PathBuf, Arc<Marks>>> {
+        lock(&self.marks)
+    }
+
+    pub(crate) fn document(&self, uri: &Url) -> Option<Document> {
+        self.documents().get(&file_of(uri)?).cloned()
+    }
+
+    pub(crate) fn is_current(&self, document: &Document) -> bool {
+        self.documents().get(&document.file).is_some_and(|open| Arc::ptr_eq(&open.text, &document.text))
+    }
+
+    pub(crate) fn encoding(&self) -> Encoding {
+        self.capabilities.get().map(Encoding::negotiate).unwrap_or_default()
+    }
+
+    pub(crate) fn can(&self, ability: impl Fn(&ClientCapabilities) -> Option<bool>) -> bool {
+        self.capabilities.get().and_then(ability).unwrap_or(false)
+    }
+
+    /// Asks the engine on a thread of its own, where a panic costs this question alone.
+    pub(crate) async fn demand<T: Send + 'static>(
+        &self,
+        file: PathBuf,
+        question: impl FnOnce(&mut Repo) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let engine = self.engine.clone();
+        let work = move || {
+            engine
+                .open(&file, Caller::Person)
+                .and_then(|mut repo| Ok((question(&mut repo)?, repo.take_warnings())))
+        };
+        let (answer, warnings) = tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| {
+            self.engine.data().log_fault("lsp", &panic.to_string());
+            Err(Error::request(format!("Postil failed on this request: {panic}")))
+        })?;
+        for warning in warnings.into_iter().filter(|warning| self.is_news(warning)) {
+            self.client.log_message(MessageType::WARNING, warning).await;
+        }
+        Ok(answer)
+    }
+
+    /// For what nobody asked for. `None` outside a repository, and after a failure, which the user is told of once.
+    pub(crate) async fn ask<T: Send + 'static>(
+        &self,
+        file: PathBuf,
+        question: impl FnOnce(&mut Repo) -> Result<T> + Send + 'static,
+    ) -> Option<T> {
+        match self.demand(file, question).await {
+            // A file that is binary or too large is no fault of anyone's.
+            Err(error)
+                if !error.is_no_repository()
+                    && !matches!(error, Error::Request { .. })
+                    && self.is_news(&error.explain()) =>
+            {
+                self.engine.data().log_fault("lsp", &error.explain());
+                self.tell(MessageType::WARNING, &error.explain()).await;
+                None
+            }
+            outcome => outcome.ok(),
+        }
+    }
+
+    fn is_news(&self, message: &str) -> bool {
+        lock(&self.reported).insert(message.to_owned())
+    }
+
+    /// VS Code makes links of `[a](b)` in a message.
+    pub(crate) async fn tell(&self, kind: MessageType, message: &str) {
+        self.client
+            .show_message(
+                kind,
+                format!("Postil: {}", postil_engine::text::line(message, 500).replace("](", "] (")),
+            )
+            .await;
+    }
+
+    /// Without waiting, since an editor may answer only after our own reply.
+    pub(crate) fn show(&self, file: &std::path::Path, selection: Option<Range>) {
+        let (client, Ok(uri)) = (self.client.clone(), Url::from_file_path(file)) else { return };
+        tokio::spawn(async move {
+            client
+                .show_document(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection })
+                .await
+        });
+    }
+}
