@@ -1,0 +1,47 @@
+// Passes OpenCode's events to `postil hook opencode`. `postil install opencode --hooks` writes this file.
+import { execFile } from "node:child_process";
+import process from "node:process";
+
+const LAUNCH = { "program": "postil", "env": {} };
+const TIMEOUT_MS = 5000;
+const SESSION_EVENTS = ["session.created", "session.compacted", "session.idle"];
+
+export const Postil = async ({ directory }) => {
+  const parents = new Map();
+
+  // Any failure, a missing program included, is an empty answer.
+  const ask = (input, output, words = []) =>
+    new Promise((resolve) => {
+      const options = { timeout: TIMEOUT_MS, env: { ...process.env, ...LAUNCH.env } };
+      const child = execFile(LAUNCH.program, ["hook", "opencode", ...words], options, (_, stdout) => {
+        resolve(JSON.parse(String(stdout).startsWith("{") ? stdout : "{}"));
+      });
+      const parent = parents.get(input.sessionID ?? input.properties?.sessionID);
+      child.stdin?.on("error", () => resolve({}));
+      child.stdin?.end(JSON.stringify({ input, output, cwd: directory, parent }));
+    }).catch(() => ({}));
+
+  return {
+    event: async ({ event }) => {
+      if (!SESSION_EVENTS.includes(event.type)) return;
+      const info = event.properties?.info;
+      if (info?.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
+      await ask(event);
+    },
+    "chat.message": async (input, output) => {
+      await ask(input, output);
+    },
+    "tool.execute.before": async (input, output) => {
+      const { deny } = await ask(input, output);
+      if (deny) throw new Error(deny);
+    },
+    "tool.execute.after": async (input, output) => {
+      const { context } = await ask(input, output);
+      if (context) output.output = `${output.output ?? ""}\n\n${context}`;
+    },
+    "experimental.chat.system.transform": async (input, output) => {
+      const { context } = await ask(input, {}, ["system"]);
+      if (context) output.system.push(context);
+    },
+  };
+};
