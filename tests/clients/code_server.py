@@ -32,6 +32,7 @@ CALM = {
     "git.enabled": False,
     "remote.autoForwardPorts": False,
     "security.workspace.trust.startupPrompt": "never",
+    "workbench.hover.delay": 3_600_000,
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
@@ -146,9 +147,9 @@ class CodeServer:
             self.do("press", "F1")
             self.ask(query)
 
-        row = f'{PICKS} .label-name:has-text("{label}")'
-        self.repeat(ask, row)
-        self.click(row)
+        # Until the query is highlighted, the rows are about to move.
+        row = f'{PICKS} .label-name:has(.highlight):has-text("{label}")'
+        self.eventually(lambda: (ask(), self.do("click", row)))
 
     def command(self, title: str) -> None:
         self.pick(f">{title}", title)

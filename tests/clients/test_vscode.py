@@ -18,6 +18,7 @@ HOVER = ".monaco-hover"
 THREAD = ".review-widget"
 SIDE = ".sidebar"
 PROBLEMS = ".markers-panel"
+HIDE_PANEL = '.part.panel a[aria-label^="Hide Panel"]'
 
 
 def row(view: str, text: str = "") -> str:
@@ -74,6 +75,10 @@ class VSCodeTest(unittest.TestCase):
         token = f'{CODE} span span:has-text("{word}")'
         return self.code.repeat(lambda: self.code.do("point", token), HOVER, text)
 
+    def open_thread(self, opener: str, text: str) -> str:
+        """The editor drops a click on a lens or a row that it is just replacing."""
+        return self.code.repeat(lambda: self.code.do("click", opener), f"{THREAD} .comment-body", text)
+
     def write(self, text: str, button: str) -> None:
         """Replaces what is in the open thread's input box."""
         self.code.click(f"{THREAD} .monaco-editor .view-line")
@@ -122,12 +127,12 @@ class VSCodeTest(unittest.TestCase):
         )
         self.code.wait_for(row("Notes in This File"), "Amounts are in euros")
         self.code.wait_for('.statusbar-item:has([aria-label^="Postil: 1 note in this file"])')
-        self.code.click(f'{LENS}:has-text("Amounts are in euros")')
-        self.code.wait_for(THREAD, "The ledger converts them")
+        self.open_thread(f'{LENS}:has-text("Amounts are in euros")', "The ledger converts them")
 
         self.code.repeat(lambda: self.code.do("point", f"{THREAD} .comment-body"), f"{THREAD} .comment-title")
         self.code.click(f'{THREAD} a[aria-label="Edit Note"]')
         self.write("Amounts are in cents", "Save Note")
+        self.code.wait_for(row("Notes in This File"), "Amounts are in cents")
         self.code.wait_for(f"{THREAD} .comment-body", "Amounts are in cents")
         self.assertEqual([note["text"] for note in self.notes()], ["Amounts are in cents"])
 
@@ -148,7 +153,7 @@ class VSCodeTest(unittest.TestCase):
         self.begin("guarded.py")
         self.box.postil("note", "add", LESSON, "--kind=lesson", "--at=guarded.py", f"--guard={GUARD}")
         self.code.command("View: Focus Problems")
-        self.addCleanup(self.code.click, '.part.panel a[aria-label^="Hide Panel"]')
+        self.addCleanup(self.code.click, HIDE_PANEL)
         self.code.wait_for(PROBLEMS)
         problem = f'{PROBLEMS} .monaco-list-row:has(.codicon-error):has-text("{LESSON_TITLE}")'
         self.assertEqual(self.code.text(problem), "")
@@ -160,8 +165,13 @@ class VSCodeTest(unittest.TestCase):
         self.code.command("File: Revert File")
         self.code.wait_until_gone(problem)
 
-    def test_mcp_server_is_listed(self) -> None:
-        self.code.repeat(lambda: self.code.command("MCP: List Servers"), PICKS, "postil")
+    def test_mcp_server_is_listed_and_accepts_the_editor(self) -> None:
+        server = f'{PICKS}:has(.label-name:has-text("postil"))'
+        self.code.repeat(lambda: self.code.command("MCP: List Servers"), server)
+        self.code.click(server)
+        self.code.click(f'{PICKS}:has-text("Start Server")')
+        self.addCleanup(self.code.click, HIDE_PANEL)
+        self.code.wait_for(".output-view .view-lines", "Discovered 9 tools")
 
     def test_proposed_merge_is_approved_from_the_queue(self) -> None:
         self.begin("merged.py", "Prices exclude tax")
@@ -170,11 +180,14 @@ class VSCodeTest(unittest.TestCase):
         self.remember(text="Add tax once", action="merge", ids=ids, rationale="They say the same")
         for text in ["Add tax once", "They say the same", "Prices exclude tax", "Tax is added last"]:
             self.code.wait_for(row("To Review"), text)
-        approve = f'{row("To Review", "Add tax once")} a[aria-label="Approve"]'
-        self.code.eventually(
-            lambda: (self.code.do("point", row("To Review", "Add tax once")), self.code.do("click", approve))
-        )
-        self.code.wait_for(SIDE, "Nothing to review")
+        proposal = row("To Review", "Add tax once")
+
+        def approve() -> None:
+            if self.code.text(proposal):
+                self.code.do("point", proposal)
+                self.code.do("click", f'{proposal} a[aria-label="Approve"]')
+
+        self.code.repeat(approve, SIDE, "Nothing to review")
         self.code.wait_for(row("Notes in This File"), "Add tax once")
         self.assertEqual([sorted(note["sources"]) for note in self.notes()], [sorted(ids)])
 
@@ -207,16 +220,20 @@ class VSCodeTest(unittest.TestCase):
         hostile = f"Hostile {link}\n\n{picture} {tag}\n\n{tricks}"
         self.begin("hostile.py", hostile, message=hostile.replace("Hostile", "Crafted"))
 
+        # The bare address swallows the backtick that would have opened a code span.
+        spill = "www.localhost/` ![x](http:/beacon.png) [why](command:postil.showHistory) `"
+        self.box.postil("note", "add", spill, f"--at=hostile.py:{self.box.line_of('subtotal = ')}")
+
         def check(selector: str, text: str) -> None:
-            self.assertIn(link, text)
+            self.assertIn(link, text.replace("\u200b", ""))
             markup = "".join(self.code.do("markup", selector))
             self.assertEqual(
-                re.findall(r"<img[^>]*beacon|href=\"command:(?!postil\.showHistory)", markup), []
+                re.findall(r"<img[^>]*beacon|href=\"command:(?!postil\.showHistory\?)", markup), []
             )
 
-        check(HOVER, self.hover("subtotal", "Crafted"))
-        self.code.click(row("Notes in This File", "Hostile"))
-        body = self.code.wait_for(f"{THREAD} .comment-body", "Hostile")
+        self.hover("subtotal", "Crafted")
+        check(HOVER, self.hover("subtotal", "www.localhost"))
+        body = self.open_thread(row("Notes in This File", "Hostile"), "Hostile")
         check(THREAD, body)
         self.assertIn(tag, body)
         self.assertEqual([url for url in self.code.do("requests") if "beacon" in url], [])

@@ -13,14 +13,19 @@ function actionsOn(page, requests) {
     open: (path) => page.goto(origin + path, { timeout: 0, waitUntil: "commit" }).then(() => null),
     requests: () => requests,
     // The editor writes spaces as no-break spaces.
-    texts: async (selector) => (await visible(selector).allInnerTexts()).map((text) => text.replaceAll("\u00a0", " ")),
+    texts: async (selector) =>
+      (await visible(selector).allInnerTexts()).map((text) => text.replaceAll("\u00a0", " ")),
     markup: (selector) => visible(selector).evaluateAll((all) => all.map((element) => element.outerHTML)),
     click: (selector) => visible(selector).first().click(),
     /** Comes from outside, since the editor ignores a pointer that has not moved. */
     async point(selector) {
       await page.mouse.move(0, 0);
-      await visible(selector).first().hover({ position: { x: 4, y: 8 } });
-      await visible(selector).first().hover({ position: { x: 6, y: 8 } });
+      await visible(selector)
+        .first()
+        .hover({ position: { x: 4, y: 8 } });
+      await visible(selector)
+        .first()
+        .hover({ position: { x: 6, y: 8 } });
     },
     press: (keys) => page.keyboard.press(keys),
     type: (text) => page.keyboard.insertText(text),

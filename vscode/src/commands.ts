@@ -18,12 +18,20 @@ interface Parts {
   drafts: Drafts;
 }
 
-export function registerCommands({ extensionId, server, focus, threads, drafts }: Parts): vscode.Disposable[] {
+export function registerCommands({
+  extensionId,
+  server,
+  focus,
+  threads,
+  drafts,
+}: Parts): vscode.Disposable[] {
   const act = (action: Action) => (placed: Placed) => server.change(action, placed.file, placed.note.id);
   const openFile = ({ note }: Placed) => vscode.window.showTextDocument(vscode.Uri.file(note.file));
   const expand = (mode: vscode.CommentMode) => async (placed: Placed) => {
     const isSame = ({ note, file, anchor }: Placed) =>
-      note.id === placed.note.id && file.fsPath === placed.file.fsPath && anchor?.symbol === placed.anchor?.symbol;
+      note.id === placed.note.id &&
+      file.fsPath === placed.file.fsPath &&
+      anchor?.symbol === placed.anchor?.symbol;
     return (await threads.expand(isSame, mode)) || openFile(placed);
   };
 

@@ -54,7 +54,11 @@ export class Drafts implements vscode.Disposable {
       return;
     }
     // On a line that has a thread, that command only toggles it.
-    const text = await vscode.window.showInputBox({ title: "New note", placeHolder: PROMPT, ignoreFocusOut: true });
+    const text = await vscode.window.showInputBox({
+      title: "New note",
+      placeHolder: PROMPT,
+      ignoreFocusOut: true,
+    });
     if (text) {
       await this.server.change("addNote", file, ...lines, text).catch((error: unknown) => {
         warnUnsaved(error, text);
@@ -62,7 +66,10 @@ export class Drafts implements vscode.Disposable {
     }
   }
 
-  async save({ thread, text }: vscode.CommentReply, options: { kind?: string; shared?: boolean } = {}): Promise<void> {
+  async save(
+    { thread, text }: vscode.CommentReply,
+    options: { kind?: string; shared?: boolean } = {},
+  ): Promise<void> {
     // A comment on the whole file has no range, although these typings promise one.
     const { range } = thread as { range?: vscode.Range };
     const lines = range ? [...new Set([range.start.line + 1, range.end.line + 1])] : [];

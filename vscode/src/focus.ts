@@ -90,6 +90,7 @@ export class Focus implements vscode.Disposable {
   }
 }
 
+/** The server writes its reports under `.git`, where no note can be. */
 function isFile(uri: vscode.Uri): boolean {
-  return uri.scheme === "file";
+  return uri.scheme === "file" && !uri.path.includes("/.git/");
 }

@@ -4,7 +4,12 @@ import * as vscode from "vscode";
 import type { Drafts } from "./drafts";
 import type { Threads } from "./threads";
 
-export async function runInPlace(threads: Threads, drafts: Drafts, command: string, args: unknown[]): Promise<boolean> {
+export async function runInPlace(
+  threads: Threads,
+  drafts: Drafts,
+  command: string,
+  args: unknown[],
+): Promise<boolean> {
   const [place, ...rest] = args;
   if (typeof place !== "string" || !place.startsWith("file:")) {
     return false;
@@ -20,5 +25,8 @@ export async function runInPlace(threads: Threads, drafts: Drafts, command: stri
       vscode.CommentMode.Editing,
     );
   }
-  return command === "postil.open" && threads.expand(({ note }) => vscode.Uri.file(note.file).fsPath === file.fsPath);
+  return (
+    command === "postil.open" &&
+    threads.expand(({ note }) => vscode.Uri.file(note.file).fsPath === file.fsPath)
+  );
 }

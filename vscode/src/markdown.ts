@@ -1,7 +1,8 @@
-// Stored text as Markdown that keeps its lists, emphasis and code, but forms no link, image or HTML.
+// Stored text, made safe to display.
 
 import * as vscode from "vscode";
 
+/** Keeps lists, emphasis and code, but forms no image, no HTML and no link other than a bare address. */
 export function render(text: string): vscode.MarkdownString {
   // No run of backticks in the text can close this.
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
@@ -29,6 +30,23 @@ function prose(line: string): string {
   );
   // Headings are too large for a margin.
   return inert.replace(/^#+\s+(.*\S)\s*$/, "\n**$1**\n");
+}
+
+/**
+ * The server escapes what it quotes in a hover, but this holds even where its idea of Markdown is not
+ * the editor's: there is no image, and the only command link is the one that ends the hover.
+ */
+export function disarm(hover: vscode.Hover): vscode.Hover {
+  const ownLink = /^\]\(command:postil\.showHistory\?[\w%]+\)\s*$/;
+  for (const part of hover.contents) {
+    if (part instanceof vscode.MarkdownString) {
+      part.value = part.value.replace(
+        /!(?=\[)|\](?=\((?!https?:\/\/))|<(?=command:)/gi,
+        (mark, at: number, all: string) => (ownLink.test(all.slice(at)) ? mark : `${mark}\u200b`),
+      );
+    }
+  }
+  return hover;
 }
 
 /** For labels, where `$(name)` would draw an icon. */

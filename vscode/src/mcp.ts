@@ -34,15 +34,15 @@ export function offerMcp(server: Server, focus: Focus): vscode.Disposable {
   const updates = focus.onDidChange(async () => {
     const mcp = focus.now.status?.mcp;
     // A request that failed says nothing about the endpoint.
-    if (mcp?.token_file === offered || (server.state === "running" && !focus.now.status)) {
+    if (mcp?.url === offered || (server.state === "running" && !focus.now.status)) {
       return;
     }
-    offered = mcp?.token_file;
+    offered = mcp?.url;
     registration?.dispose();
     registration = undefined;
     try {
       const token = mcp && (await readFile(mcp.token_file, "utf8")).trim();
-      if (token && mcp.token_file === offered) {
+      if (token && mcp.url === offered) {
         registration = register({ url: mcp.url, headers: { Authorization: `Bearer ${token}` } });
       }
     } catch (error) {

@@ -32,12 +32,17 @@ export function startOf(line: number | null | undefined): vscode.Range {
 }
 
 export function writer(note: Note): string {
-  return note.author && note.by !== "person" ? `${note.author} (${note.by})` : (note.author ?? note.by);
+  if (note.by === "person") {
+    return note.author ?? (note.place === "shared" ? "Unsigned" : "You");
+  }
+  return note.author ? `${note.author} (${note.by})` : note.by;
 }
 
 /** Only what is out of the ordinary. */
 export function remarks({ note, anchor }: Placed): string[] {
-  return [note.kind, note.place, anchor?.state ?? "fresh"].filter((word) => !["note", "private", "fresh"].includes(word));
+  return [note.kind, note.place, anchor?.state ?? "fresh"].filter(
+    (word) => !["note", "private", "fresh"].includes(word),
+  );
 }
 
 /** The words that the menus in package.json test for. */

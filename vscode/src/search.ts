@@ -75,8 +75,11 @@ function present(server: Server, hit: Hit): Item | undefined {
     case "rule":
       return item("law", hit.text, [hit.path], show(hit.path, hit.line));
     case "commit":
-      return item("git-commit", hit.subject, [hit.sha.slice(0, 8), hit.date.slice(0, 10), hit.author.name], () =>
-        server.ask("showCommit", vscode.Uri.file(root), hit.sha),
+      return item(
+        "git-commit",
+        hit.subject,
+        [hit.sha.slice(0, 8), hit.date.slice(0, 10), hit.author.name],
+        () => server.ask("showCommit", vscode.Uri.file(root), hit.sha),
       );
     case "note":
       return item("note", hit.note.title, [hit.note.kind, hit.note.anchors[0]?.path ?? null], () =>

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { findBinary } from "./binary";
+import { disarm } from "./markdown";
 import { describe, inform, warn } from "./messages";
 import type { Answers } from "./protocol";
 
@@ -148,6 +149,10 @@ export class Server {
         closed: () => ({ action: lsp.CloseAction.DoNotRestart, handled: true }),
       },
       middleware: {
+        provideHover: async (document, position, token, next) => {
+          const hover = await next(document, position, token);
+          return hover && disarm(hover);
+        },
         executeCommand: async (command, args) => {
           try {
             return (await this.intercept?.(command, args)) ? null : await this.execute(command, args);

@@ -20,7 +20,8 @@ export function showStatus(server: Server, focus: Focus): vscode.Disposable {
     item.text = trouble
       ? "$(warning) Postil"
       : ["$(note)", notes || "", pending ? `$(inbox) ${pending}` : ""].filter(Boolean).join(" ");
-    item.tooltip = trouble ?? `Postil: ${notes} ${notes === 1 ? "note" : "notes"} in this file, ${pending} to review`;
+    item.tooltip =
+      trouble ?? `Postil: ${notes} ${notes === 1 ? "note" : "notes"} in this file, ${pending} to review`;
     item.accessibilityInformation = { label: item.tooltip };
     if (trouble ?? focus.now.root) {
       item.show();

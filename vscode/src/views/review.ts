@@ -16,7 +16,9 @@ export function reviewView(server: Server, focus: Focus): vscode.Disposable {
     }
     const { notes } = await server.ask("review", root);
     const active = notes.some((note) => note.proposal) ? (await server.ask("notes", root)).notes : [];
-    return notes.length > 0 ? notes.map((note) => pending(root, note, [...notes, ...active])) : "Nothing to review.";
+    return notes.length > 0
+      ? notes.map((note) => pending(root, note, [...notes, ...active]))
+      : "Nothing to review.";
   });
 }
 
