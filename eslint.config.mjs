@@ -6,6 +6,10 @@ const require = createRequire(resolve(process.env.POSTIL_TEST_TOOLS, "page-linte
 
 export default [
   {
+    files: ["extensions/opencode/*.js", "tests/clients/opencode.mjs"],
+    rules: { ...require("@eslint/js").configs.recommended.rules, eqeqeq: "error", "prefer-const": "error" },
+  },
+  {
     files: ["server/cli/src/page/*.js"],
     languageOptions: { ecmaVersion: 2022, sourceType: "script" },
     rules: {

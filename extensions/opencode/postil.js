@@ -8,24 +8,27 @@ const SESSION_EVENTS = ["session.created", "session.compacted", "session.idle"];
 
 export const Postil = async ({ directory }) => {
   const parents = new Map();
+  // The system prompt is built anew for each request, so what a session was told there is repeated.
+  const told = new Map();
 
   // Any failure, a missing program included, is an empty answer.
   const ask = (input, output, words = []) =>
     new Promise((resolve) => {
       const options = { timeout: TIMEOUT_MS, env: { ...process.env, ...LAUNCH.env } };
-      const child = execFile(LAUNCH.program, ["hook", "opencode", ...words], options, (_, stdout) => {
-        resolve(JSON.parse(String(stdout).startsWith("{") ? stdout : "{}"));
-      });
+      const child = execFile(LAUNCH.program, ["hook", "opencode", ...words], options, (_, stdout) => resolve(stdout));
       const parent = parents.get(input.sessionID ?? input.properties?.sessionID);
-      child.stdin?.on("error", () => resolve({}));
+      child.stdin?.on("error", () => resolve(""));
       child.stdin?.end(JSON.stringify({ input, output, cwd: directory, parent }));
-    }).catch(() => ({}));
+    })
+      .then((stdout) => ({ ...JSON.parse(stdout) }))
+      .catch(() => ({}));
 
   return {
     event: async ({ event }) => {
       if (!SESSION_EVENTS.includes(event.type)) return;
       const info = event.properties?.info;
       if (info?.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
+      if (event.type === "session.compacted") told.delete(event.properties?.sessionID);
       await ask(event);
     },
     "chat.message": async (input, output) => {
@@ -37,11 +40,15 @@ export const Postil = async ({ directory }) => {
     },
     "tool.execute.after": async (input, output) => {
       const { context } = await ask(input, output);
-      if (context) output.output = `${output.output ?? ""}\n\n${context}`;
+      if (!context) return;
+      // An MCP tool's result is a list of blocks.
+      if (Array.isArray(output.content)) output.content.push({ type: "text", text: context });
+      else output.output = `${output.output ?? ""}\n\n${context}`;
     },
     "experimental.chat.system.transform": async (input, output) => {
       const { context } = await ask(input, {}, ["system"]);
-      if (context) output.system.push(context);
+      if (context) told.set(input.sessionID, [...(told.get(input.sessionID) ?? []), context]);
+      if (told.has(input.sessionID)) output.system.push(told.get(input.sessionID).join("\n\n"));
     },
   };
 };
