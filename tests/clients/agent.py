@@ -1,6 +1,6 @@
-"""A sandbox in which real Claude Code has been set up by `postil install` alone.
+"""A sandbox in which a real agent has been set up by `postil install` alone.
 
-The model is a script and the network is loopback only: see `drive_claude_code.py`.
+The model is a script and the network is loopback only: see `driver.py`.
 """
 
 import json
@@ -9,9 +9,10 @@ import shutil
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 from typing import Any
 
-from sandbox import HERE, TOOLS, Sandbox, installed, require
+from sandbox import HERE, POSTIL, TOOLS, Sandbox, installed, require
 
 Json = dict[str, Any]
 
@@ -28,21 +29,34 @@ def call(tool: str, **arguments: object) -> Json:
 
 
 class AgentCase(unittest.TestCase):
+    """Claude Code, unless a subclass names another client."""
+
+    client, command = "claude-code", "claude"
+
     def setUp(self) -> None:
-        self.claude = installed(self, "Claude Code", "claude-code/node_modules/.bin/claude")
-        require(self, can_isolate(), "Claude Code runs only in a network namespace, and `unshare` gives none")
+        self.program = installed(self, self.client, f"{self.client}/node_modules/.bin/{self.command}")
+        require(self, can_isolate(), "agents run only in a network namespace, and `unshare` gives none")
         self.box = Sandbox(self)
         self.box.env["PATH"] = os.pathsep.join([str(TOOLS / "node/bin"), self.box.env["PATH"]])
-        self.box.postil("install", "claude-code", "--hooks")
+        self.connect(POSTIL)
+
+    def connect(self, postil: Path) -> None:
+        self.box.run(postil, "install", self.client, "--hooks", "--skills")
+
+    def options(self, allow: tuple[str, ...]) -> list[str]:
+        """The driver's own options. `allow` has the tools that the user approves."""
+        return [f"--allow={rule}" for rule in allow]
+
+    def run_driver(self, *options: str) -> Json:
+        argv = [sys.executable, HERE / f"drive_{self.client.replace('-', '_')}.py", "--bin", self.program]
+        argv += ["--repo", self.box.repo, "--home", self.box.home, "--env", "GIT_CONFIG_NOSYSTEM=1"]
+        return json.loads(self.box.run(*argv, "--timeout", "100", *options))
 
     def drive(
         self, *calls: Json, allow: tuple[str, ...] = ("Read",), prompt: str = "Work on billing."
     ) -> Json:
         """Has the model make `calls`. POSTIL_HOME is not passed on: `install` must have recorded it."""
-        argv = [sys.executable, HERE / "drive_claude_code.py", "--bin", self.claude]
-        argv += ["--repo", self.box.repo, "--home", self.box.home, "--env", "GIT_CONFIG_NOSYSTEM=1"]
-        argv += ["--prompt", prompt, "--calls", json.dumps(calls), "--timeout", "100"]
-        report = json.loads(self.box.run(*argv, *(f"--allow={rule}" for rule in allow)))
+        report = self.run_driver("--prompt", prompt, "--calls", json.dumps(calls), *self.options(allow))
         self.assertEqual([result["name"] for result in report["tool_results"]], [c["name"] for c in calls])
         return report
 

@@ -1,0 +1,154 @@
+"""What every real agent must do once connected, judged by what its model is sent.
+
+Claude Code's cards, guards and capture have their own tests in `test_claude_code.py` and `test_capture.py`.
+"""
+
+import json
+import re
+import shutil
+
+from agent import AgentCase, call
+from sandbox import CHECKOUT, LESSON_TITLE, POSTIL, REASON, RESOLUTION, WRONG_FIX
+
+PLUGIN = CHECKOUT / "extensions/claude-code"
+SKILLS = sorted(skill.name for skill in (PLUGIN / "skills").iterdir())
+NOTE = "Weights are in kilograms"
+PROMPT = "Couriers now bill a fuel surcharge on heavy parcels"
+SHIPPING, TOTAL = "    return 5 + weight * 2", "    return math.ceil(subtotal * rate * 100) / 100"
+HARMLESS = SHIPPING, f"{SHIPPING} + max(weight - 20, 0) * 3"
+GUARDED = TOTAL, TOTAL.replace("ceil", "floor")
+
+
+class Work:
+    def test_card_arrives_guarded_edit_is_denied_and_prompt_is_bound_to_the_commit(self):
+        self.box.add_note(NOTE, "shipping")
+        self.box.add_guard()
+        before = self.box.billing.read_text()
+        commit = self.shell("git commit --quiet --all --message 'Update shipping'")
+        calls = self.read(), self.edit(*GUARDED), self.edit(*HARMLESS), commit
+        report = self.drive(*calls, allow=self.work_tools, prompt=PROMPT)
+
+        for part in (LESSON_TITLE, WRONG_FIX, RESOLUTION):
+            self.assertIn(part, report["tool_results"][1]["text"])
+        self.assertIn(NOTE, report["model_saw"])
+        self.assertEqual(self.box.git("show", "HEAD:billing.py"), before.replace(*HARMLESS).strip())
+        self.assertIn(f"Asked: {PROMPT}\n", self.box.postil("show", "HEAD"))
+
+
+class SetUp:
+    def test_skills_are_offered_and_only_read_only_tools_are_approved(self):
+        why = call(f"{self.prefix}why", target=f"billing.py:{self.box.taxed_line}")
+        report = self.drive(why, call(f"{self.prefix}remember", text=NOTE, at="billing.py"))
+
+        answer, refusal = (result["text"] for result in report["tool_results"])
+        self.assertIn(REASON, answer)
+        self.assertRegex(refusal, self.refusal)
+        self.assertEqual(self.box.notes(), [])
+        self.assertNotRegex(report["stderr"], "Policy file|deprecated")
+        requests = json.dumps(report["requests"])
+        self.assertEqual([skill for skill in SKILLS if f"postil-{skill}" not in requests], [])
+
+    def test_missing_binary_blocks_nothing(self):
+        moved = self.box.root / "postil"
+        shutil.copy(POSTIL, moved)
+        self.connect(moved)
+        moved.unlink()
+        self.box.add_guard()
+
+        self.drive(self.read(), self.edit(*GUARDED), self.shell("touch ran"), allow=self.work_tools)
+        self.assertIn("math.floor", self.box.billing.read_text())
+        self.assertTrue((self.box.repo / "ran").exists())
+
+
+class ClaudeCode(AgentCase):
+    prefix, refusal, work_tools = "mcp__postil__", "haven't granted", ("Read", "Edit", "Bash")
+
+    def read(self):
+        return call("Read", file_path=str(self.box.billing))
+
+    def edit(self, old, new):
+        return call("Edit", file_path=str(self.box.billing), old_string=old, new_string=new)
+
+    def shell(self, command):
+        return call("Bash", command=command)
+
+
+class ClaudeCodeTest(SetUp, ClaudeCode):
+    pass
+
+
+class PluginTest(Work, ClaudeCode):
+    def connect(self, postil):
+        self.box.env["PATH"] = f"{postil.parent}:{self.box.env['PATH']}"
+        self.manage("marketplace", "add", str(CHECKOUT))
+        self.manage("install", "postil@postil")
+
+    def manage(self, *words):
+        return self.run_driver("--manage", "--", "plugin", *words)["stdout"]
+
+    def options(self, allow):
+        return [*super().options(allow), f"--env=POSTIL_HOME={self.box.env['POSTIL_HOME']}"]
+
+    def test_plugin_and_marketplace_are_valid(self):
+        for folder in (PLUGIN, CHECKOUT):
+            self.assertIn("Validation passed\n", self.manage("validate", str(folder)))
+
+    def test_hooks_are_those_that_install_writes(self):
+        self.box.postil("install", "claude-code", "--hooks", "--project")
+        files = self.box.repo / ".claude/settings.json", PLUGIN / "hooks/hooks.json"
+        self.assertEqual(*(json.loads(file.read_text())["hooks"] for file in files))
+
+    def test_tools_and_skills_are_loaded_and_skills_name_only_real_tools_and_inputs(self):
+        why = call("mcp__plugin_postil_postil__why", target=f"billing.py:{self.box.taxed_line}")
+        report = self.drive(why, call("Skill", skill="postil:lesson"), allow=(why["name"], "Skill"))
+        self.assertIn(REASON, self.answers(report)[0])
+        self.assertIn("## Wrong fixes", report["model_saw"])
+        self.assertEqual([skill for skill in SKILLS if f"postil:{skill}" not in report["model_saw"]], [])
+
+        tools = {tool["name"]: tool for r in report["requests"] for tool in r["body"].get("tools", [])}
+        for skill in SKILLS:
+            text = (PLUGIN / "skills" / skill / "SKILL.md").read_text()
+            called = re.findall(r"`(\w+)`\s+tool", text)
+            schemas = [tools[f"mcp__plugin_postil_postil__{name}"]["input_schema"] for name in called]
+            inputs = [item for schema in schemas for item in schema["properties"].items()]
+            known = {word for name, schema in inputs for word in (name, *schema.get("enum", []))}
+            self.assertEqual(set(re.findall(r"`(\w+)`", text)) - known - set(called), set(), skill)
+
+
+class CodexTest(Work, SetUp, AgentCase):
+    client = command = "codex"
+    prefix, refusal, work_tools = "mcp__postil__", "approval is unavailable", ("apply_patch", "exec_command")
+
+    def options(self, allow):
+        # Without its sandbox, which keeps commands from committing, Codex approves every tool.
+        return [
+            "--trust-hooks",
+            f"--sandbox={'danger-full-access' if allow == self.work_tools else 'read-only'}",
+        ]
+
+    def read(self):
+        return self.shell("cat billing.py")
+
+    def edit(self, old, new):
+        patch = f"*** Begin Patch\n*** Update File: billing.py\n@@\n-{old}\n+{new}\n*** End Patch\n"
+        return {"name": "apply_patch", "input": patch}
+
+    def shell(self, command):
+        return call("exec_command", cmd=command)
+
+
+class GeminiTest(Work, SetUp, AgentCase):
+    client = command = "gemini"
+    prefix, refusal, work_tools = "mcp_postil_", "not found", ("replace", "run_shell_command")
+
+    def options(self, allow):
+        return [f"--approval-mode={'yolo' if allow == self.work_tools else 'default'}"]
+
+    def read(self):
+        return call("read_file", file_path="billing.py")
+
+    def edit(self, old, new):
+        return call("replace", file_path="billing.py", instruction="Edit", old_string=old, new_string=new)
+
+    def shell(self, command):
+        return call("run_shell_command", command=command)
