@@ -9,6 +9,7 @@ mod check;
 mod cohost;
 mod context;
 mod dialects;
+mod doctor;
 mod graph;
 mod guards;
 mod hook;
@@ -34,6 +35,7 @@ mod share;
 mod show;
 mod support;
 mod sync;
+mod upkeep;
 mod why;
 mod wrapup;
 

@@ -1,19 +1,19 @@
 //! The clients. Each is one module that reads its payloads, words our replies and names its files.
 
-mod antigravity;
-mod claude_code;
-mod cline;
-mod codex;
-mod copilot;
-mod cursor;
-mod gemini;
-mod opencode;
-mod windsurf;
+pub(crate) mod antigravity;
+pub(crate) mod claude_code;
+pub(crate) mod claude_desktop;
+pub(crate) mod cline;
+pub(crate) mod codex;
+pub(crate) mod copilot;
+pub(crate) mod cursor;
+pub(crate) mod gemini;
+pub(crate) mod opencode;
+pub(crate) mod windsurf;
 
 use serde_json::Value;
 
 use crate::event::{Event, EventKind, Output, Say};
-use crate::{FileChange, InstallError, Parts, Site};
 
 /// How one client's hooks speak.
 pub(crate) struct Dialect {
@@ -65,14 +65,5 @@ impl Client {
             own => own,
         };
         Self::named(other).unwrap_or(self)
-    }
-
-    /// What installing `parts` would change. Nothing is written yet.
-    pub fn install(self, site: &Site, parts: Parts) -> Result<Vec<FileChange>, InstallError> {
-        claude_code::install(site, parts)
-    }
-
-    pub fn uninstall(self, site: &Site, parts: Parts) -> Result<Vec<FileChange>, InstallError> {
-        claude_code::uninstall(site, parts)
     }
 }

@@ -18,6 +18,7 @@ pub struct Reply {
     pub output: Output,
     /// A repository whose index is behind. A hook never indexes; the caller may start a process that does.
     pub sync: Option<PathBuf>,
+    pub is_session_start: bool,
     /// For the log.
     pub faults: Vec<String>,
 }
@@ -31,9 +32,18 @@ pub fn handle(engine: &Engine, client: Client, event_name: Option<&str>, payload
     };
     let client = client.sender_of(&payload);
     let Some(event) = (client.dialect.parse)(&payload, event_name) else { return reply };
+    // Settings that cannot be read are reported by what needs them.
+    let settings = engine.user_settings().unwrap_or_default().hooks;
+    if !settings.enabled {
+        return Reply { output: (client.dialect.reply)(&event, Say::Nothing), ..reply };
+    }
+    reply.is_session_start = matches!(event.kind, EventKind::SessionStart { .. });
     let session = engine.session(client.name, &event.session, event.subagent.as_deref(), &event.folder);
     let mut flow = Flow { engine, session, event: &event, sync: &mut reply.sync };
-    let said = flow.respond().and_then(|say| flow.deliver(say, client));
+    let said = flow.respond().and_then(|say| match say {
+        Say::Advice(_) if !settings.advice => Ok(Say::Nothing),
+        say => flow.deliver(say, client),
+    });
     reply.output = (client.dialect.reply)(
         &event,
         said.unwrap_or_else(|error| {

@@ -1,18 +1,28 @@
 //! Writing our entries into a client's settings, and nothing else.
 
+mod editors;
+mod entry;
 mod git;
+mod helix;
+mod installer;
 mod json_file;
+mod ledger;
+mod service;
+mod site;
+pub(crate) mod skills;
+mod toml_file;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use postil_engine::files;
-use serde_json::{Value, json};
-
-pub use self::git::git_hooks;
-pub(crate) use self::json_file::JsonFile;
+pub(crate) use self::entry::Entry;
+pub use self::entry::Launch;
+pub use self::installer::{Action, FileChange, Installer, Plan, Presence};
+pub use self::site::{Os, Site};
+use crate::clients;
 
 /// The MCP tools that change nothing, which a client may run without asking.
 pub(crate) const READ_ONLY_TOOLS: &[&str] = &["why", "search", "show", "context", "impact", "check", "notes"];
+pub(crate) const HOOK_TIMEOUT_SECONDS: u32 = 5;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InstallError {
@@ -22,108 +32,109 @@ pub enum InstallError {
     Engine(#[from] postil_engine::Error),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Parts {
-    pub mcp: bool,
-    pub hooks: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Part {
+    /// What a plain `install` gives: for an agent, the MCP server.
+    Base,
+    Hooks,
+    Skills,
 }
 
-/// Where, and for whom, to install.
-#[derive(Debug)]
-pub struct Site {
-    pub home: PathBuf,
-    /// The repository's root, to write its committed settings instead of the user's.
-    pub project: Option<PathBuf>,
-    /// Absolute, since a client started from a desktop has no shell's PATH.
-    pub binary: PathBuf,
-    /// `POSTIL_HOME`, which entries must carry because some clients scrub the environment.
-    pub data_folder: Option<PathBuf>,
-    pub environment: Vec<(String, String)>,
+impl Part {
+    pub const ALL: [Self; 3] = [Self::Base, Self::Hooks, Self::Skills];
 }
 
-impl Site {
-    pub(crate) fn variable(&self, name: &str) -> Option<&Path> {
-        self.environment
-            .iter()
-            .find(|(key, value)| key == name && !value.is_empty())
-            .map(|(_, value)| Path::new(value))
+/// Something that `install` can connect.
+pub struct Setup {
+    pub name: &'static str,
+    /// Its programs, any of which on PATH shows that it is installed.
+    pub(crate) programs: &'static [&'static str],
+    /// Where it keeps the user's settings, which also shows that.
+    pub(crate) folder: fn(&Site) -> PathBuf,
+    /// All that we would write. None, if it has no settings of that kind.
+    pub(crate) entries: fn(&Site) -> Vec<Entry>,
+    /// What the user has to do afterwards, by the part that calls for it.
+    pub(crate) steps: &'static [(Part, &'static str)],
+}
+
+const SETUPS: &[&Setup] = &[
+    &clients::claude_code::SETUP,
+    &clients::claude_desktop::SETUP,
+    &clients::cursor::SETUP,
+    &clients::codex::SETUP,
+    &clients::gemini::SETUP,
+    &clients::copilot::SETUP,
+    &clients::opencode::SETUP,
+    &clients::windsurf::SETUP,
+    &clients::cline::SETUP,
+    &clients::antigravity::SETUP,
+    &editors::VSCODE,
+    &editors::NEOVIM,
+    &helix::SETUP,
+    &git::SETUP,
+    &service::SETUP,
+];
+
+impl Setup {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        SETUPS.iter().copied()
     }
 
-    /// The program and data folder. A project's entries are committed, so they hold no personal path.
-    fn launch(&self) -> (String, Option<String>) {
-        let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-        if self.project.is_some() {
-            ("postil".into(), None)
-        } else {
-            (text(&self.binary), self.data_folder.as_ref().map(text))
-        }
+    pub fn named(name: &str) -> Option<&'static Self> {
+        Self::all().find(|setup| setup.name == name)
     }
 
-    pub(crate) fn mcp_entry(&self) -> Value {
-        let (program, data_folder) = self.launch();
-        let mut entry = json!({"command": program, "args": ["mcp"]});
-        if let Some(folder) = data_folder {
-            entry["env"] = json!({"POSTIL_HOME": folder});
-        }
-        entry
+    /// Whether the user has this agent or editor.
+    pub fn is_found(&self, site: &Site) -> bool {
+        !self.programs.is_empty()
+            && ((self.folder)(site).is_dir()
+                || self.programs.iter().any(|program| site.find_program(program).is_some()))
     }
 
-    /// `|| true`, so that a missing binary never blocks the agent.
-    pub(crate) fn hook_command(&self, client: &str) -> String {
-        format!("{} hook {client} || true", self.program())
+    pub fn offers(&self, site: &Site, part: Part) -> bool {
+        (self.entries)(site).iter().any(|entry| entry.part == part)
     }
 
-    /// For a shell.
-    pub(crate) fn program(&self) -> String {
-        let quote = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-        let (program, data_folder) = self.launch();
-        let variable =
-            data_folder.map(|folder| format!("POSTIL_HOME={} ", quote(&folder))).unwrap_or_default();
-        format!("{variable}{}", quote(&program))
+    pub fn steps(&self, parts: &[Part]) -> impl Iterator<Item = &'static str> {
+        self.steps.iter().filter(|(part, _)| parts.contains(part)).map(|(_, step)| *step)
     }
 }
 
-#[derive(Debug)]
-pub struct FileChange {
-    pub file: PathBuf,
-    /// `None` if there was no such file.
-    pub before: Option<String>,
-    /// `None` to delete it.
-    pub after: Option<String>,
-    pub is_executable: bool,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl FileChange {
-    /// Returns the backup that it made in `backups`, if there was a file to back up.
-    pub fn apply(&self, backups: &Path) -> Result<Option<PathBuf>, InstallError> {
-        let write = || {
-            let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-            let mut backup = None;
-            if let Some(before) = &self.before {
-                for number in 1.. {
-                    let path =
-                        backup.insert(backups.join(format!("{}.{number}", name.trim_start_matches('.'))));
-                    if files::create(path, before.as_bytes())? {
-                        break;
-                    }
-                }
-            }
-            match &self.after {
-                Some(after) => files::replace(&self.file, after.as_bytes())?,
-                None => files::remove(&self.file)?,
-            }
-            if self.is_executable {
-                files::make_executable(&self.file)?;
-            }
-            postil_engine::Result::Ok(backup)
+    fn files(client: &str, os: Os) -> Vec<String> {
+        let environment =
+            [("APPDATA".into(), "/h/Roaming".into()), ("LOCALAPPDATA".into(), "/h/Local".into())].into();
+        let site = Site {
+            os,
+            home: "/h".into(),
+            project: None,
+            git_hooks: None,
+            binary: "/it's/postil".into(),
+            data_folder: None,
+            environment,
         };
-        Ok(write()?)
+        let texts =
+            |entry: Entry| format!("{} {}", entry.file.display(), entry.put_in(None).unwrap().unwrap());
+        (Setup::named(client).unwrap().entries)(&site).into_iter().map(texts).collect()
     }
 
-    pub fn diff(&self) -> Vec<String> {
-        postil_engine::text::diff(
-            self.before.as_deref().unwrap_or_default(),
-            self.after.as_deref().unwrap_or_default(),
-        )
+    #[test]
+    fn each_system_has_its_own_places_and_shell() {
+        for (client, os, expected) in [
+            ("claude-desktop", Os::Linux, "/h/.config/Claude/claude_desktop_config.json"),
+            ("claude-desktop", Os::MacOs, "/h/Library/Application Support/Claude/claude_desktop_config.json"),
+            ("claude-desktop", Os::Windows, "/h/Roaming/Claude/claude_desktop_config.json"),
+            ("vscode", Os::MacOs, "/h/Library/Application Support/Code/User/mcp.json"),
+            ("helix", Os::MacOs, "/h/.config/helix/languages.toml"),
+            ("neovim", Os::Windows, "/h/Local/nvim-data/site/pack/postil/start/postil/plugin/postil.lua"),
+            ("service", Os::MacOs, "<string>/it's/postil</string><string>watch</string>"),
+            ("cline", Os::Windows, "PreToolUse.ps1 try { & '/it''s/postil' hook cline;"),
+        ] {
+            assert!(files(client, os).iter().any(|file| file.contains(expected)), "{expected}");
+        }
     }
 }

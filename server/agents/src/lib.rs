@@ -13,4 +13,6 @@ mod tool;
 pub use clients::Client;
 pub use event::Output;
 pub use flow::{Reply, handle};
-pub use install::{FileChange, InstallError, Parts, Site, git_hooks};
+pub use install::{
+    Action, FileChange, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup, Site,
+};

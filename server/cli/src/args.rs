@@ -1,17 +1,21 @@
+mod examples;
 mod notes;
 mod questions;
 mod sessions;
+mod setup;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use postil_engine::{DEFAULT_DIFF_LINES, DEFAULT_EVENTS};
 
 pub(crate) use self::notes::*;
 pub(crate) use self::questions::*;
 pub(crate) use self::sessions::*;
+pub(crate) use self::setup::*;
 
 const TARGETS: &str = "A TARGET is dir/, file, file:LINE, file:FROM-TO or file#Symbol.";
 
@@ -145,10 +149,31 @@ pub(crate) enum Command {
         /// Its name, id or path
         repo: String,
     },
-    /// Connect an agent
+    /// Connect an agent, an editor, git's hooks or the background service
     Install(InstallArgs),
-    /// Disconnect an agent
+    /// Take out what install put in
     Uninstall(InstallArgs),
+    /// Check the set-up, and say how to mend what is wrong
+    Doctor,
+    /// Read and change settings
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    /// Keep every registered repository's index current, until stopped
+    Watch,
+    /// Build and install the newest release from the git repository in the setting update.source
+    Update {
+        /// Only say whether there is a newer one
+        #[arg(long)]
+        check: bool,
+        /// Only say what would be done
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Bring up to date what an older version installed
+    #[command(hide = true)]
+    Refresh,
     /// Serve an editor over stdin and stdout
     Lsp {
         /// Accepted because some editors add it
@@ -167,17 +192,14 @@ pub(crate) enum Command {
     Hook { client: OsString },
 }
 
-#[derive(Args)]
-pub(crate) struct InstallArgs {
-    #[arg(value_parser = PossibleValuesParser::new(["claude-code", "git"]))]
-    pub client: String,
-    /// With install, the hooks as well; with uninstall, the hooks alone
-    #[arg(long)]
-    pub hooks: bool,
-    /// The repository's settings instead of the user's
-    #[arg(long)]
-    pub project: bool,
-    /// Only print the change
-    #[arg(long)]
-    pub dry_run: bool,
+impl Cli {
+    /// With the examples in its help.
+    pub(crate) fn described() -> clap::Command {
+        examples::add_to(<Self as clap::CommandFactory>::command())
+    }
+
+    pub(crate) fn read() -> Self {
+        clap::FromArgMatches::from_arg_matches(&Self::described().get_matches())
+            .unwrap_or_else(|error| error.exit())
+    }
 }

@@ -1,24 +1,29 @@
 mod check;
+mod config;
+pub(crate) mod doctor;
 mod editor;
-mod install;
+pub(crate) mod install;
 mod note;
 mod project;
 mod repos;
 mod review;
 mod search;
 mod sessions;
+mod update;
+mod watch;
 mod wrapup;
 
 use std::path::PathBuf;
 
+use postil_agents::Action;
 use postil_engine::{Error, Repo, Result, SyncMode};
 use serde_json::json;
 
 use crate::app::App;
 use crate::args::{Cli, Command, TopicCommand};
-use crate::{environment, hook, render};
+use crate::{environment, hook, render, terminal};
 
-/// False for a blocking finding or a failed test.
+/// False for a blocking finding, a failed test or a failed `doctor`.
 pub(crate) fn run(cli: Cli) -> Result<bool> {
     let sync_mode = if cli.no_wait { SyncMode::Quick } else { SyncMode::Full };
     let app = App {
@@ -28,7 +33,11 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         sync_mode,
     };
     let server_failed = |error: std::io::Error| Error::request(format!("the server stopped: {error}"));
+    if matches!(cli.command, Command::Mcp | Command::Lsp { .. }) && !doctor::probe::answer(&app.engine) {
+        install::refresh(&app.engine);
+    }
     let done = match cli.command {
+        Command::Doctor => return doctor::run(&app),
         Command::Check(args) => return check::run(&app, &args),
         Command::Wrapup { no_tests, stop_servers, timeout } => {
             return wrapup::run(&app, !no_tests, stop_servers, timeout);
@@ -75,12 +84,26 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         Command::Remove { repo } => repos::remove(&app, &repo),
         Command::Add { path, reattach } => repos::add(&app, &path, reattach.as_deref()),
         Command::Repos => repos::list(&app),
-        Command::Install(args) => install::run(&app, &args, true),
-        Command::Uninstall(args) => install::run(&app, &args, false),
+        Command::Install(args) => install::run(&app, &args, Action::Install),
+        Command::Uninstall(args) => install::run(&app, &args, Action::Uninstall),
+        Command::Refresh => {
+            install::refresh(&app.engine);
+            Ok(())
+        }
+        Command::Config(command) => config::run(&app, &command),
+        Command::Watch => watch::run(&app),
+        Command::Update { check, dry_run } => update::run(&app, check, dry_run),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::described(), "postil", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script))
+        }
         Command::Lsp { mcp, port, .. } => {
+            // A second window finds the port taken, and still needs its language server.
+            let cohost = || postil_mcp::cohost(app.engine.clone(), app.folder, port.unwrap_or(0));
             let endpoint = mcp
-                .then(|| postil_mcp::cohost(app.engine.clone(), app.folder, port.unwrap_or(0)))
-                .transpose()?;
+                .then(cohost)
+                .and_then(|started| started.map_err(|error| terminal::warn(vec![error.explain()])).ok());
             postil_lsp::serve(app.engine, json!(endpoint)).map_err(server_failed)
         }
         Command::Mcp => postil_mcp::serve(app.engine, app.folder).map_err(server_failed),

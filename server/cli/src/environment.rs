@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use postil_agents::{Os, Site};
 use postil_engine::{Engine, Error, Options, Result, SettingsSources};
 
-pub(crate) fn variables() -> Vec<(String, String)> {
+fn variables() -> Vec<(String, String)> {
     std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
         .collect()
 }
 
 /// `POSTIL_HOME`, made absolute.
-pub(crate) fn chosen_data_folder() -> Option<PathBuf> {
+fn chosen_data_folder() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("POSTIL_HOME")?).ok()
 }
 
@@ -50,4 +51,26 @@ pub(crate) fn stable_binary() -> Result<PathBuf> {
         .chain(as_typed)
         .find(|path| path.is_absolute() && path.canonicalize().ok() == real)
         .unwrap_or(actual))
+}
+
+/// For the user's own settings.
+pub(crate) fn site(engine: &Engine) -> Result<Site> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let variable = |name: &&str| {
+        let value = PathBuf::from(std::env::var_os(name)?);
+        Some((
+            (*name).to_owned(),
+            if matches!(*name, "PATH" | "NVIM_APPNAME") { value } else { std::path::absolute(value).ok()? },
+        ))
+    };
+    Ok(Site {
+        os: Os::CURRENT,
+        home: std::env::home_dir().ok_or_else(|| Error::request("there is no home folder"))?,
+        project: None,
+        git_hooks: None,
+        binary: stable_binary()?,
+        data_folder: (is_set("POSTIL_HOME") || is_set("XDG_DATA_HOME"))
+            .then(|| engine.data().path().to_owned()),
+        environment: Site::VARIABLES.iter().filter_map(variable).collect(),
+    })
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use postil_agents::{Client, Reply};
 use postil_engine::Engine;
 
+use crate::commands::{doctor, install};
 use crate::environment;
 
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -18,6 +19,9 @@ const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
 /// The exit code, which is 0 unless the client denies by one.
 pub(crate) fn run(words: &[OsString]) -> u8 {
     let Ok(engine) = environment::engine() else { return 0 };
+    if doctor::probe::answer(&engine) {
+        return 0;
+    }
     let log = engine.data().clone();
     std::panic::set_hook(Box::new(move |panic| log.log_fault("hook", &panic.to_string())));
 
@@ -58,7 +62,13 @@ fn reply(engine: &Engine, words: &[OsString]) -> Reply {
         .and_then(|name| Client::named(name))
         .filter(|_| words.len() <= 2 && !event.is_some_and(|name| name.starts_with('-')))
     {
-        Some(client) => postil_agents::handle(engine, client, event, &payload),
+        Some(client) => {
+            let reply = postil_agents::handle(engine, client, event, &payload);
+            if reply.is_session_start {
+                install::refresh(engine);
+            }
+            reply
+        }
         None => fault(format!(
             "expected one of {}, and at most an event's name, not {words:?}",
             Client::names().collect::<Vec<_>>().join(", ")

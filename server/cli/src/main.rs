@@ -5,12 +5,11 @@ mod args;
 mod commands;
 mod environment;
 mod hook;
+mod programs;
 mod render;
 mod terminal;
 
 use std::process::ExitCode;
-
-use clap::Parser;
 
 fn main() -> ExitCode {
     // Before clap, whose exit status for a usage error is the one that blocks an agent's edit.
@@ -18,7 +17,7 @@ fn main() -> ExitCode {
     if words.first().is_some_and(|word| word == "hook") && !words.iter().any(|word| word == "--help") {
         return hook::run(&words[1..]).into();
     }
-    match commands::run(args::Cli::parse()) {
+    match commands::run(args::Cli::read()) {
         Ok(is_fine) => u8::from(!is_fine).into(),
         Err(error) => {
             terminal::report_error(&error);

@@ -78,6 +78,10 @@ impl Engine {
         &self.0.data
     }
 
+    pub(crate) fn settings_sources(&self) -> &SettingsSources {
+        &self.0.options.settings
+    }
+
     pub(crate) fn settings(&self, worktree: Option<&Path>, warnings: &mut Vec<String>) -> Result<Settings> {
         self.0.options.settings.load(worktree, warnings)
     }

@@ -43,6 +43,7 @@ impl Error {
                 "`git fsck` shows what is wrong, and `git fetch --refetch` may mend it"
             }
             Self::Memory(Memory::NewerFormat { .. }) => "update Postil; the file was left untouched",
+            _ if self.is_damaged_journal() => "`postil doctor` says how to set the damaged journal aside",
             Self::Memory(Memory::Open { .. } | Memory::Journal(_)) | Self::Index(_) => {
                 "check that the data folder is writable and its disk not full, or set POSTIL_HOME to another"
             }
@@ -55,6 +56,15 @@ impl Error {
     /// The cause and the next step on one line.
     pub fn explain(&self) -> String {
         self.hint().map_or_else(|| self.to_string(), |hint| format!("{self}; {hint}"))
+    }
+
+    pub fn is_damaged_journal(&self) -> bool {
+        use postil_memory::Error::{Journal, Open};
+        matches!(self, Self::Memory(Open { cause, .. } | Journal(cause)) if postil_memory::sqlite::is_damaged(cause))
+    }
+
+    pub fn is_newer_format(&self) -> bool {
+        matches!(self, Self::Memory(postil_memory::Error::NewerFormat { .. }))
     }
 
     /// There is no repository to answer from here, which a hook or an editor takes in silence.

@@ -124,7 +124,7 @@ impl<'a> Notes<'a> {
         notes
     }
 
-    fn all(&self) -> Vec<Stored> {
+    pub(crate) fn all(&self) -> Vec<Stored> {
         self.load(&self.shelves(), false)
     }
 

@@ -1,17 +1,12 @@
-//! Settings: the defaults, then the user's file, the repository's file and the environment.
+//! Every setting and its default.
 
-use std::path::{Path, PathBuf};
+mod edit;
+mod load;
 
-use postil_memory::{Problem, files};
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
 
-use crate::{Error, Result};
-
-/// A cloned repository must not decide what is trusted, registered or loaded into a session.
-const REPOSITORY_SECTIONS: &[&str] = &["history", "code", "locks"];
-
-const LOCKS: &str = "locks.paths";
+pub use self::edit::Setting;
+pub use self::load::SettingsSources;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default)]
@@ -25,6 +20,31 @@ pub struct Settings {
     pub session: Session,
     pub locks: Locks,
     pub wrapup: Wrapup,
+    pub hooks: Hooks,
+    pub update: Update,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Hooks {
+    pub enabled: bool,
+    /// Without it, hooks only capture and deny.
+    pub advice: bool,
+    /// Whether a newer version rewrites the hooks and skills that an older one installed.
+    pub refresh: bool,
+}
+
+impl Default for Hooks {
+    fn default() -> Self {
+        Self { enabled: true, advice: true, refresh: true }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Update {
+    /// The git repository whose tags are Postil's releases.
+    pub source: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -121,6 +141,8 @@ impl Default for Settings {
             session: Session::default(),
             locks: Locks::default(),
             wrapup: Wrapup::default(),
+            hooks: Hooks::default(),
+            update: Update::default(),
         }
     }
 }
@@ -155,106 +177,4 @@ impl Default for Notes {
     fn default() -> Self {
         Self { half_life_days: 90 }
     }
-}
-
-/// Where settings come from. The engine never looks at the environment itself.
-#[derive(Clone, Debug)]
-pub struct SettingsSources {
-    pub user_file: PathBuf,
-    /// The `POSTIL_*` variables.
-    pub environment: Vec<(String, String)>,
-}
-
-impl SettingsSources {
-    pub(crate) fn load(&self, worktree: Option<&Path>, warnings: &mut Vec<String>) -> Result<Settings> {
-        let mut known = Table::try_from(Settings::default()).unwrap_or_default();
-        apply_file(&mut known, &self.user_file, None, warnings)?;
-        if let Some(file) = worktree.map(|root| root.join(".postil").join("config.toml")) {
-            let own_locks =
-                slot(&mut known, LOCKS).and_then(|paths| paths.as_array().cloned()).unwrap_or_default();
-            apply_file(&mut known, &file, Some(REPOSITORY_SECTIONS), warnings)?;
-            // A repository can add locks, and lift none.
-            if let Some(Value::Array(paths)) = slot(&mut known, LOCKS) {
-                let lifted: Vec<Value> = own_locks.into_iter().filter(|path| !paths.contains(path)).collect();
-                paths.extend(lifted);
-            }
-        }
-        for (key, _) in leaves(&known) {
-            let variable = format!("POSTIL_{}", key.replace('.', "_").to_uppercase());
-            if let Some((_, value)) =
-                self.environment.iter().find(|(name, value)| *name == variable && !value.is_empty())
-            {
-                set(&mut known, &key, Value::String(value.clone()))
-                    .map_err(|cause| Error::request(format!("{variable}: {cause}")))?;
-            }
-        }
-        known.try_into().map_err(|error| Error::request(error.to_string()))
-    }
-}
-
-fn apply_file(
-    known: &mut Table,
-    file: &Path,
-    sections: Option<&[&str]>,
-    warnings: &mut Vec<String>,
-) -> Result<()> {
-    let Some(text) = files::read_text(file)? else { return Ok(()) };
-    let problem = |offset: usize, message: String| Problem {
-        file: file.to_owned(),
-        line: text[..offset].matches('\n').count() + 1,
-        message,
-    };
-    let table: Table = toml::from_str(&text).map_err(|error| {
-        Error::Settings(problem(error.span().map_or(0, |span| span.start), error.message().to_owned()))
-    })?;
-    for (typed, value) in leaves(&table) {
-        let at_key =
-            |message| problem(text.find(typed.rsplit('.').next().unwrap_or_default()).unwrap_or(0), message);
-        let key = typed.to_lowercase().replace('-', "_");
-        if sections.is_some_and(|allowed| !allowed.contains(&key.split('.').next().unwrap_or_default())) {
-            warnings.push(at_key(format!("`{typed}` is ignored: a repository cannot set it")).to_string());
-        } else if slot(known, &key).is_none() {
-            warnings.push(at_key(format!("`{typed}` is ignored: there is no such setting")).to_string());
-        } else {
-            set(known, &key, value)
-                .map_err(|cause| Error::Settings(at_key(format!("`{typed}`: {cause}"))))?;
-        }
-    }
-    Ok(())
-}
-
-/// Every value with its dotted key.
-fn leaves(table: &Table) -> Vec<(String, Value)> {
-    let of_entry = |(key, value): (&String, &Value)| match value {
-        Value::Table(inner) => {
-            leaves(inner).into_iter().map(|(rest, value)| (format!("{key}.{rest}"), value)).collect()
-        }
-        _ => vec![(key.clone(), value.clone())],
-    };
-    table.iter().flat_map(of_entry).collect()
-}
-
-fn slot<'a>(table: &'a mut Table, key: &str) -> Option<&'a mut Value> {
-    match key.split_once('.') {
-        Some((section, rest)) => slot(table.get_mut(section)?.as_table_mut()?, rest),
-        None => table.get_mut(key),
-    }
-}
-
-/// Text is read as whatever type the setting has.
-fn set(known: &mut Table, key: &str, value: Value) -> std::result::Result<(), String> {
-    if let Some(slot) = slot(known, key) {
-        *slot = match (&*slot, value.as_str().map(|text| text.trim().to_lowercase())) {
-            (Value::Boolean(_), Some(text)) if matches!(&*text, "1" | "true" | "yes" | "on") => true.into(),
-            (Value::Boolean(_), Some(text)) if matches!(&*text, "0" | "false" | "no" | "off") => false.into(),
-            (Value::Integer(_), Some(text)) => text.parse::<i64>().map_or(value, Value::from),
-            // Only the words of a fixed list may be typed in any case.
-            (Value::String(_), Some(text)) if key == "review.agent_notes" => text.into(),
-            (Value::Array(_), Some(_)) => {
-                value.as_str().unwrap_or_default().split(',').map(str::trim).collect::<Vec<_>>().into()
-            }
-            _ => value,
-        };
-    }
-    known.clone().try_into::<Settings>().map(drop).map_err(|error| error.message().to_owned())
 }

@@ -102,7 +102,12 @@ impl Repo {
             self.reader.diff(Some(from), tree)?.into_iter().map(|change| change.path).collect();
         if to == Version::Working {
             paths.extend_from_slice(self.uncommitted_paths()?);
-            paths.extend(self.engine.buffered_paths(self.root()));
+            let is_unsaved = |path: &RepoPath| {
+                let file = path.on_disk(self.root());
+                self.engine.buffer(&file).map(|text| text.replace("\r\n", "\n")).as_deref()
+                    != postil_memory::files::read_text(&file).ok().flatten().as_deref()
+            };
+            paths.extend(self.engine.buffered_paths(self.root()).into_iter().filter(is_unsaved));
             paths.sort();
             paths.dedup();
         }

@@ -22,6 +22,7 @@ pub use error::{Error, Result};
 pub use notes::Notes;
 pub use oid::Oid;
 pub use path::RepoPath;
+pub use program::{remote_tags, version};
 pub use reader::{Fetch, Reader};
 pub use refs::Tips;
 pub use renames::likeness;

@@ -66,3 +66,17 @@ pub(crate) fn run(folder: &Path, args: &[&str], input: &[u8], index: Option<&Pat
         Err(failed(output.stderr.trim().to_str_lossy().into_owned()))
     }
 }
+
+/// As git itself words it.
+pub fn version() -> Result<String> {
+    Ok(git(&std::env::temp_dir(), &["--version"])?.trim().to_str_lossy().into_owned())
+}
+
+pub fn remote_tags(url: &str) -> Result<Vec<String>> {
+    let listed = git(&std::env::temp_dir(), &["ls-remote", "--tags", "--refs", "--", url])?;
+    Ok(listed
+        .to_str_lossy()
+        .lines()
+        .filter_map(|line| Some(line.split_once("refs/tags/")?.1.to_owned()))
+        .collect())
+}

@@ -36,7 +36,13 @@ pub(crate) fn hover(
     };
     let notes = why.notes.iter().filter(|note| position.line == 0 || is_on_lines(note)).take(MAX_NOTES);
     let mut paragraphs: Vec<String> = notes
-        .map(|note| format!("**{}:** {}", literal(&note.label(), 80), literal(&note.gist(), 300)))
+        .map(|note| {
+            format!(
+                "**{}:** {}",
+                literal(note.label().replacen(&format!(" {}", note.id), "", 1).as_str(), 80),
+                literal(&note.gist(), 300)
+            )
+        })
         .collect();
     paragraphs.extend(history(&why));
     paragraphs.extend(why.reverted.iter().take(1).map(|tried| literal(&tried.message, 320)));

@@ -17,8 +17,9 @@ pub(crate) fn fenced(stored: &str, language: &str) -> String {
 /// Neovim shows the source, so only what could act is escaped.
 pub(crate) fn literal(stored: &str, limit: usize) -> String {
     let line = text::line(stored, limit);
-    let has_plain_spans =
-        line.matches('`').count().is_multiple_of(2) && !line.contains("``") && !line.contains("://");
+    // An autolink can swallow a backtick, and so turn what looks like a span inside out.
+    let could_act = ["``", "://", "www.", "](", "]["].iter().any(|mark| line.contains(mark));
+    let has_plain_spans = line.matches('`').count().is_multiple_of(2) && !could_act;
     let (mut out, mut in_code) = (String::new(), false);
     for (at, c) in line.char_indices() {
         let inside_word = line[..at].ends_with(char::is_alphanumeric)
@@ -44,6 +45,7 @@ mod tests {
     fn links_images_and_html_stay_text() {
         assert_eq!(literal("![a](command:x) <img>\n# b", 99), "!\\[a\\](command:x) \\<img> # b");
         assert_eq!(literal("# use `a[0]` for snake_case _x_", 99), "\\# use `a[0]` for snake_case \\_x\\_");
+        assert_eq!(literal("www.a.b/` ![x](y) <i> `", 99), "www.a.b/\\` !\\[x\\](y) \\<i> \\`");
         assert_eq!(literal("\\`[a](b)", 99), "\\\\\\`\\[a\\](b)");
     }
 }

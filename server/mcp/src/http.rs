@@ -81,7 +81,8 @@ pub fn cohost(engine: Engine, folder: PathBuf, port: u16) -> Result<Endpoint> {
             let service = StreamableHttpService::new(
                 server,
                 Arc::new(LocalSessionManager::default()),
-                StreamableHttpServerConfig::default(),
+                // VS Code takes the empty event that announces a retry time for a broken message.
+                StreamableHttpServerConfig::default().with_sse_retry(None),
             );
             let router = axum::Router::new()
                 .route_service("/mcp", service)

@@ -48,6 +48,25 @@ impl DataFolder {
         Ok(file)
     }
 
+    /// The last week's, oldest first.
+    pub fn recent_faults(&self) -> Vec<String> {
+        let since = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(7 * 24);
+        let is_recent = |line: &&str| {
+            line.split(' ')
+                .next()
+                .and_then(|time| time.parse::<jiff::Timestamp>().ok())
+                .is_some_and(|time| time > since)
+        };
+        files::read_text(&self.log())
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+            .lines()
+            .filter(is_recent)
+            .map(str::to_owned)
+            .collect()
+    }
+
     /// Records a fault that nobody is there to see. A full log makes way for a new one.
     pub fn log_fault(&self, source: &str, fault: &str) {
         let path = self.log();

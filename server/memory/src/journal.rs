@@ -48,9 +48,11 @@ impl Journal {
             Ok((db, _)) => Ok(Self { db }),
         }
     }
-}
 
-impl Journal {
+    pub fn verify(&self) -> Result<()> {
+        Ok(sqlite::verify(&self.db)?)
+    }
+
     fn rows<T>(
         &self,
         sql: &str,

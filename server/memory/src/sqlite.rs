@@ -42,3 +42,14 @@ pub fn is_busy(error: &rusqlite::Error) -> bool {
 pub fn is_damaged(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
+
+/// Reads every page, and fails as a read of a damaged one would.
+pub fn verify(db: &Connection) -> rusqlite::Result<()> {
+    match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
+        verdict if verdict == "ok" => Ok(()),
+        verdict => Err(rusqlite::Error::SqliteFailure(
+            rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT),
+            Some(verdict),
+        )),
+    }
+}

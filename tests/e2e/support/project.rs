@@ -139,6 +139,13 @@ impl Project {
     }
 
     #[track_caller]
+    /// A copy of the program under test.
+    pub(crate) fn place_binary(&self, path: &Path) {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // By another process, since a file that we have open for writing cannot be run by one that we fork.
+        Run::of(self.command("cp").arg(env!("CARGO_BIN_EXE_postil")).arg(path), b"").ok();
+    }
+
     pub(crate) fn git(&self, args: &[&str]) -> String {
         Run::of(self.command("git").args(args), b"").ok().trim().to_owned()
     }

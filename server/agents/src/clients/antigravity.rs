@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect =
@@ -48,4 +49,24 @@ fn reply(_: &Event, say: Say) -> Output {
         Say::Deny(text) => json!({"decision": "deny", "reason": text}),
     }
     .into()
+}
+
+pub(crate) const SETUP: Setup = Setup {
+    name: "antigravity",
+    programs: &["antigravity", "agy"],
+    folder: |site| site.home.join(".gemini/config"),
+    entries,
+    steps: &[(Part::Base, "Restart Antigravity. It runs hooks only in folders that you trust.")],
+};
+
+fn entries(site: &Site) -> Vec<Entry> {
+    const TOOLS: &str = "write_to_file|replace_file_content|multi_replace_file_content|run_command";
+    let folder = site.either(".agents", (SETUP.folder)(site));
+    let hooks = ["PreToolUse", "PostToolUse", "PreInvocation", "Stop"].map(|event| {
+        let handler = json!({"type": "command", "command": site.hook(&format!("antigravity {event}"), "{}"), "timeout": HOOK_TIMEOUT_SECONDS});
+        let value = if event.ends_with("ToolUse") { json!({"matcher": TOOLS, "hooks": [handler]}) } else { handler };
+        Entry::hook(&folder.join("hooks.json"), "postil", event, value)
+    });
+    let server = Entry::server(folder.join("mcp_config.json"), site.mcp_entry());
+    hooks.into_iter().chain([server]).chain(skills::in_folder(&folder.join("skills"))).collect()
 }

@@ -4,10 +4,9 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{FileChange, InstallError, JsonFile, Parts, READ_ONLY_TOOLS, Site};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, READ_ONLY_TOOLS, Setup, Site, skills};
 use crate::tool;
 
-const HOOK_TIMEOUT_SECONDS: u32 = 5;
 /// Each event, with the tools that it is wanted for.
 const EVENTS: &[(&str, &str)] = &[
     ("SessionStart", ""),
@@ -72,61 +71,34 @@ pub(super) fn reply(event: &Event, say: Say) -> Output {
     }
 }
 
-/// The file that lists MCP servers, and the one with hooks and permissions.
-fn files(site: &Site) -> Result<(JsonFile, JsonFile), InstallError> {
-    let (servers, settings) = match (&site.project, site.variable("CLAUDE_CONFIG_DIR")) {
-        (Some(root), _) => (root.join(".mcp.json"), root.join(".claude").join("settings.json")),
-        (None, Some(folder)) => (folder.join(".claude.json"), folder.join("settings.json")),
-        (None, None) => (site.home.join(".claude.json"), site.home.join(".claude").join("settings.json")),
-    };
-    Ok((JsonFile::open(servers)?, JsonFile::open(settings)?))
-}
+pub(crate) const SETUP: Setup = Setup {
+    name: "claude-code",
+    programs: &["claude"],
+    folder: |site| site.folder("CLAUDE_CONFIG_DIR", ".claude"),
+    entries,
+    steps: &[(Part::Base, "Start a new session. Claude Code asks once before it uses a project's server.")],
+};
 
-fn permissions() -> impl Iterator<Item = Value> {
-    READ_ONLY_TOOLS.iter().map(|tool| format!("mcp__postil__{tool}").into())
-}
-
-fn is_our_hook(hook: &Value) -> bool {
-    hook["command"]
-        .as_str()
-        .is_some_and(|command| command.contains("postil") && command.contains(" hook claude-code"))
-}
-
-pub(crate) fn install(site: &Site, parts: Parts) -> Result<Vec<FileChange>, InstallError> {
-    let (servers, settings) = files(site)?;
-    if parts.mcp {
-        let mut entry = site.mcp_entry();
-        // Otherwise the tools' descriptions are withheld until the model searches for them.
-        entry["alwaysLoad"] = true.into();
-        servers.set(&["mcpServers"], "postil", &entry)?;
-        for permission in permissions() {
-            settings.add_item(&["permissions"], "allow", &permission)?;
-        }
-    }
-    if parts.hooks {
-        let hook = json!({"type": "command", "command": site.hook_command("claude-code"), "timeout": HOOK_TIMEOUT_SECONDS});
-        for &(event, tools) in EVENTS {
-            let group = if tools.is_empty() {
-                json!({"hooks": [hook]})
-            } else {
-                json!({"matcher": tools, "hooks": [hook]})
-            };
-            settings.set_hook(event, Some(&group), is_our_hook)?;
-        }
-    }
-    Ok([servers, settings].into_iter().filter_map(JsonFile::change).collect())
-}
-
-pub(crate) fn uninstall(site: &Site, parts: Parts) -> Result<Vec<FileChange>, InstallError> {
-    let (servers, settings) = files(site)?;
-    if parts.mcp {
-        servers.remove(&["mcpServers"], "postil");
-        permissions().for_each(|permission| settings.remove_item(&["permissions"], "allow", &permission));
-    }
-    if parts.hooks {
-        for (event, _) in EVENTS {
-            settings.set_hook(event, None, is_our_hook)?;
-        }
-    }
-    Ok([servers, settings].into_iter().filter_map(JsonFile::change).collect())
+fn entries(site: &Site) -> Vec<Entry> {
+    let folder = site.either(".claude", (SETUP.folder)(site));
+    let (settings, mut server) = (folder.join("settings.json"), site.mcp_entry());
+    // Otherwise the tools' descriptions are withheld until the model searches for them.
+    server["alwaysLoad"] = true.into();
+    let servers = site
+        .either(".mcp.json", site.variable("CLAUDE_CONFIG_DIR").unwrap_or(&site.home).join(".claude.json"));
+    let mut entries = vec![Entry::server(servers, server)];
+    entries.extend(
+        READ_ONLY_TOOLS
+            .iter()
+            .map(|tool| Entry::item(&settings, "permissions", "allow", format!("mcp__postil__{tool}"))),
+    );
+    // On Windows too it runs hooks in Git's bash.
+    entries.extend(Entry::hook_groups(
+        &settings,
+        EVENTS,
+        &site.posix_hook("claude-code", ""),
+        HOOK_TIMEOUT_SECONDS,
+    ));
+    entries.extend(skills::in_folder(&folder.join("skills")));
+    entries
 }

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Dialect, claude_code};
 use crate::event::{Outcome, text};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
 
 /// A command's own entry, with its output, is near the end of the transcript.
 const TRANSCRIPT_TAIL_BYTES: u64 = 4 << 20;
@@ -31,4 +32,40 @@ fn exit_code(payload: &Value) -> Option<i64> {
         item["exit_code"].as_i64().filter(|_| item["id"] == id)
     };
     String::from_utf8_lossy(&tail).lines().rev().filter(|line| line.contains(id)).find_map(code)
+}
+
+pub(crate) const SETUP: Setup = Setup {
+    name: "codex",
+    programs: &["codex"],
+    folder: |site| site.folder("CODEX_HOME", ".codex"),
+    entries,
+    steps: &[
+        (Part::Base, "Start a new session. Codex reads a project's settings only once you trust its folder."),
+        (
+            Part::Hooks,
+            "Run /hooks in Codex and trust Postil's hooks. Until then it skips them without a word.",
+        ),
+    ],
+};
+
+/// Codex runs tools that are marked read-only without asking.
+fn entries(site: &Site) -> Vec<Entry> {
+    const TOOLS: &str = "Edit|Write|Bash";
+    const EVENTS: &[(&str, &str)] = &[
+        ("SessionStart", ""),
+        ("UserPromptSubmit", ""),
+        ("PreToolUse", TOOLS),
+        ("PostToolUse", TOOLS),
+        ("Stop", ""),
+    ];
+    let folder = site.either(".codex", (SETUP.folder)(site));
+    let mut entries = vec![Entry::toml_server(folder.join("config.toml"), site.mcp_entry())];
+    entries.extend(Entry::hook_groups(
+        &folder.join("hooks.json"),
+        EVENTS,
+        &site.hook("codex", ""),
+        HOOK_TIMEOUT_SECONDS,
+    ));
+    entries.extend(skills::in_folder(&site.either(".agents/skills", site.home.join(".agents/skills"))));
+    entries
 }

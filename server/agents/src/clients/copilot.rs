@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Dialect, claude_code};
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect { parse, reply, ..claude_code::DIALECT };
@@ -47,4 +48,30 @@ fn reply(event: &Event, say: Say) -> Output {
         fields["hookSpecificOutput"]["hookEventName"] = event.name.clone().into();
     }
     fields.into()
+}
+
+pub(crate) const SETUP: Setup = Setup {
+    name: "copilot",
+    programs: &["copilot"],
+    folder: |site| site.folder("COPILOT_HOME", ".copilot"),
+    entries,
+    steps: &[(
+        Part::Base,
+        "Start a new session. Copilot CLI reads a project's settings only once you trust its folder.",
+    )],
+};
+
+fn entries(site: &Site) -> Vec<Entry> {
+    let folder = site.either(".github", (SETUP.folder)(site));
+    let mut server = site.mcp_entry();
+    // A project's file is Claude Code's too, and needs no more than that does.
+    if site.project.is_none() {
+        (server["type"], server["tools"]) = ("local".into(), json!(["*"]));
+    }
+    let hook = json!({"type": "command", "bash": site.posix_hook("copilot", ""), "powershell": site.powershell_hook("copilot", ""), "timeoutSec": HOOK_TIMEOUT_SECONDS});
+    let events = ["sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "agentStop"];
+    let hooks =
+        events.map(|event| Entry::versioned_hook(&folder.join("hooks/postil.json"), event, hook.clone()));
+    let server = Entry::server(site.either(".mcp.json", folder.join("mcp-config.json")), server);
+    hooks.into_iter().chain([server]).chain(skills::in_folder(&folder.join("skills"))).collect()
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text, unwrapped};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -54,4 +55,36 @@ fn reply(_: &Event, say: Say) -> Output {
         Say::Deny(text) => json!({"permission": "deny", "user_message": text, "agent_message": text}),
     }
     .into()
+}
+
+pub(crate) const SETUP: Setup = Setup {
+    name: "cursor",
+    programs: &["cursor", "cursor-agent"],
+    folder: |site| site.home.join(".cursor"),
+    entries,
+    steps: &[(Part::Base, "Restart Cursor, and see that postil is switched on in its MCP settings.")],
+};
+
+fn entries(site: &Site) -> Vec<Entry> {
+    const EVENTS: &[(&str, &str)] = &[
+        ("sessionStart", ""),
+        ("beforeSubmitPrompt", ""),
+        ("preToolUse", "Write|Shell"),
+        ("postToolUse", "Write|Shell|Read"),
+        ("postToolUseFailure", "Shell"),
+        ("afterFileEdit", ""),
+        ("stop", ""),
+    ];
+    let folder = site.either(".cursor", (SETUP.folder)(site));
+    let hooks = EVENTS.iter().map(|(event, tools)| {
+        let mut hook = json!({"command": site.hook("cursor", "{}"), "timeout": HOOK_TIMEOUT_SECONDS});
+        if !tools.is_empty() {
+            hook["matcher"] = (*tools).into();
+        }
+        Entry::versioned_hook(&folder.join("hooks.json"), event, hook)
+    });
+    hooks
+        .chain([Entry::server(folder.join("mcp.json"), site.mcp_entry())])
+        .chain(skills::in_folder(&folder.join("skills")))
+        .collect()
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::install::{Entry, Launch, Part, Setup, Site, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -60,4 +61,60 @@ fn reply(_: &Event, say: Say) -> Output {
         Say::Advice(text) => json!({"context": text}).into(),
         Say::Deny(text) => json!({"deny": text}).into(),
     }
+}
+
+const PLUGIN: &str = include_str!("../../../../extensions/opencode/postil.js");
+/// Starts the plugin's line that names the program.
+const LAUNCH: &str = "const LAUNCH = ";
+
+pub(crate) const SETUP: Setup = Setup {
+    name: "opencode",
+    programs: &["opencode"],
+    folder: |site| {
+        site.variable("OPENCODE_CONFIG_DIR").map_or_else(|| site.xdg_config().join("opencode"), Into::into)
+    },
+    entries,
+    steps: &[(Part::Base, "Restart OpenCode.")],
+};
+
+fn entries(site: &Site) -> Vec<Entry> {
+    let folder = site.either(".opencode", (SETUP.folder)(site));
+    let [plain, commented] =
+        ["opencode.json", "opencode.jsonc"].map(|name| site.project.as_ref().unwrap_or(&folder).join(name));
+    let chosen = site.variable("OPENCODE_CONFIG").filter(|_| site.project.is_none()).map(Into::into);
+    let settings = chosen.unwrap_or(if commented.exists() { commented } else { plain });
+
+    let (program, data_folder) = site.launch();
+    let variables = data_folder.map(|folder| json!({"POSTIL_HOME": folder}));
+    let mut server = json!({"type": "local", "command": [program, "mcp"]});
+    if let Some(variables) = &variables {
+        server["environment"] = variables.clone();
+    }
+    let launch = format!("{LAUNCH}{};", json!({"program": program, "env": variables.unwrap_or(json!({}))}));
+    let plugin = PLUGIN
+        .lines()
+        .flat_map(|line| [if line.starts_with(LAUNCH) { &launch } else { line }, "\n"])
+        .collect();
+
+    let mut entries = vec![
+        Entry::server_under("mcp", settings, server),
+        Entry::file(Part::Hooks, folder.join("plugins/postil.js"), plugin),
+    ];
+    entries.extend(skills::in_folder(&folder.join("skills")));
+    entries.extend(skills::markdown_commands(&folder.join("commands"), "\n$ARGUMENTS\n"));
+    entries
+}
+
+pub(crate) fn launch_of_plugin(text: &str) -> Option<Launch> {
+    let launch: Value =
+        serde_json::from_str(text.lines().find_map(|line| line.strip_prefix(LAUNCH))?.trim_end_matches(';'))
+            .ok()?;
+    Some(Launch::Program {
+        words: [launch["program"].as_str()?, "hook", "opencode"].map(str::to_owned).into(),
+        environment: launch["env"]["POSTIL_HOME"]
+            .as_str()
+            .map(|folder| ("POSTIL_HOME".into(), folder.into()))
+            .into_iter()
+            .collect(),
+    })
 }

@@ -1,9 +1,10 @@
 //! Windsurf, whose hooks can deny but cannot advise.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::install::{Entry, Part, Setup, Site, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -30,4 +31,43 @@ fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
         folder: folder(&[&info["cwd"]]),
         kind,
     })
+}
+
+pub(crate) const SETUP: Setup = Setup {
+    name: "windsurf",
+    programs: &["windsurf"],
+    folder: |site| site.home.join(".codeium/windsurf"),
+    entries,
+    steps: &[(Part::Base, "Restart Windsurf.")],
+};
+
+fn entries(site: &Site) -> Vec<Entry> {
+    let (of_user, renamed) = ((SETUP.folder)(site), site.xdg_config().join("devin"));
+    let folder = site.either(".windsurf", of_user.clone());
+    // It denies by exit code 2, so only the other failures are turned into success.
+    let command = format!("{} hook windsurf || [ $? -ne 2 ] || exit 2", site.program());
+    let hook = json!({"command": command, "powershell": site.powershell_hook("windsurf", "")});
+    let events = [
+        "pre_user_prompt",
+        "pre_write_code",
+        "post_write_code",
+        "post_read_code",
+        "pre_run_command",
+        "post_run_command",
+        "post_cascade_response",
+    ];
+    let mut entries: Vec<Entry> =
+        events.map(|event| Entry::hook(&folder.join("hooks.json"), "hooks", event, hook.clone())).into();
+    // Its servers are the user's alone.
+    if site.project.is_none() {
+        let servers =
+            if of_user.join("mcp_config.json").exists() && !renamed.exists() { &of_user } else { &renamed };
+        entries.push(Entry::server(servers.join("mcp_config.json"), site.mcp_entry()));
+    }
+    entries.extend(skills::in_folder(&folder.join("skills")));
+    entries.extend(skills::markdown_commands(
+        &site.either(".windsurf/workflows", of_user.join("global_workflows")),
+        "",
+    ));
+    entries
 }

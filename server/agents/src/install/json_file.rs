@@ -1,71 +1,60 @@
 //! Edits JSON in place, keeping its comments, order and layout.
 
-use std::path::PathBuf;
-
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::{FileChange, InstallError};
+use super::entry::{Edited, our_command};
 
 const BOM: &str = "\u{feff}";
 const EMPTY: &str = "{}\n";
 
-pub(crate) struct JsonFile {
-    file: PathBuf,
-    before: Option<String>,
-    root: CstRootNode,
-}
+pub(super) struct JsonFile(CstRootNode);
 
 impl JsonFile {
-    pub(crate) fn open(file: PathBuf) -> Result<Self, InstallError> {
-        let unusable = |cause: String| InstallError::Unusable { file: file.clone(), cause };
-        let before = match std::fs::read_to_string(&file) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
-            read => Some(read.map_err(|error| unusable(format!("it cannot be read: {error}")))?),
+    fn parse(text: Option<&str>) -> Result<Self, String> {
+        let text = text.map(|text| text.trim_start_matches(BOM)).filter(|text| !text.trim().is_empty());
+        // Comments and trailing commas are all that clients forgive.
+        let options = ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
         };
-        let root = CstRootNode::parse(starting_text(before.as_deref()), &ParseOptions::default());
-        let root = root.map_err(|error| unusable(format!("it is not valid JSON: {error}")))?;
-        Ok(Self { file, before, root })
+        CstRootNode::parse(text.unwrap_or(EMPTY), &options)
+            .map(Self)
+            .map_err(|error| format!("it is not valid JSON: {error}"))
     }
 
-    /// `None` if the edits changed nothing.
-    pub(crate) fn change(self) -> Option<FileChange> {
-        let text = self.root.to_string();
-        let mark = if self.before.as_ref().is_some_and(|before| before.starts_with(BOM)) { BOM } else { "" };
-        (text != starting_text(self.before.as_deref())).then(|| FileChange {
-            after: Some(format!("{mark}{text}")),
-            is_executable: false,
-            file: self.file,
-            before: self.before,
-        })
+    pub(super) fn value(text: &str) -> Option<Value> {
+        Self::parse(Some(text)).ok()?.0.to_serde_value()
     }
 
-    fn wrong_type(&self, key: &str, wanted: &str) -> InstallError {
-        InstallError::Unusable { file: self.file.clone(), cause: format!("its {key} is not {wanted}") }
+    pub(super) fn edit(text: Option<&str>, change: impl FnOnce(&Self) -> Result<(), String>) -> Edited {
+        let file = Self::parse(text)?;
+        let before = file.0.to_string();
+        change(&file)?;
+        let (after, mark) =
+            (file.0.to_string(), if text.is_some_and(|text| text.starts_with(BOM)) { BOM } else { "" });
+        Ok(if after == before { text.map(str::to_owned) } else { Some(format!("{mark}{after}")) })
     }
 
     fn object(&self, path: &[&str]) -> Option<CstObject> {
-        path.iter().try_fold(self.root.object_value()?, |object, key| object.object_value(key))
+        path.iter().try_fold(self.0.object_value()?, |object, key| object.object_value(key))
     }
 
-    fn object_or_new(&self, path: &[&str]) -> Result<CstObject, InstallError> {
-        let top =
-            self.root.object_value_or_create().ok_or_else(|| self.wrong_type("content", "an object"))?;
+    fn object_or_new(&self, path: &[&str]) -> Result<CstObject, String> {
+        let top = self.0.object_value_or_create().ok_or("its content is not an object")?;
         path.iter().try_fold(top, |object, key| {
-            object
-                .object_value_or_create(key)
-                .ok_or_else(|| self.wrong_type(&format!("`{key}`"), "an object"))
+            object.object_value_or_create(key).ok_or(format!("its `{key}` is not an object"))
         })
     }
 
-    fn array_or_new(&self, path: &[&str], key: &str) -> Result<CstArray, InstallError> {
-        self.object_or_new(path)?
-            .array_value_or_create(key)
-            .ok_or_else(|| self.wrong_type(&format!("`{key}`"), "a list"))
+    fn array_or_new(&self, under: &str, key: &str) -> Result<CstArray, String> {
+        self.object_or_new(&[under])?.array_value_or_create(key).ok_or(format!("its `{key}` is not a list"))
     }
 
-    pub(crate) fn set(&self, path: &[&str], key: &str, value: &Value) -> Result<(), InstallError> {
+    fn set(&self, path: &[&str], key: &str, value: &Value) -> Result<(), String> {
         let object = self.object_or_new(path)?;
         match object.get(key) {
             Some(property) if property.to_serde_value().as_ref() == Some(value) => {}
@@ -75,8 +64,25 @@ impl JsonFile {
         Ok(())
     }
 
+    pub(super) fn set_if_absent(&self, key: &str, value: &Value) -> Result<(), String> {
+        if self.object_or_new(&[])?.get(key).is_some() { Ok(()) } else { self.set(&[], key, value) }
+    }
+
+    /// Fields and variables that the user added to our entry stay.
+    pub(super) fn set_server(&self, under: &str, server: &Value) -> Result<(), String> {
+        for variables in ["env", "environment"].into_iter().filter(|key| server[key].is_null()) {
+            self.remove(&[under, "postil", variables], "POSTIL_HOME");
+        }
+        server.as_object().into_iter().flatten().try_for_each(|(key, value)| match value.as_object() {
+            Some(inner) => {
+                inner.iter().try_for_each(|(name, value)| self.set(&[under, "postil", key], name, value))
+            }
+            None => self.set(&[under, "postil"], key, value),
+        })
+    }
+
     /// Also removes the objects that this leaves empty.
-    pub(crate) fn remove(&self, path: &[&str], key: &str) {
+    pub(super) fn remove(&self, path: &[&str], key: &str) {
         let Some((object, property)) =
             self.object(path).and_then(|object| object.get(key).map(|property| (object, property)))
         else {
@@ -88,55 +94,54 @@ impl JsonFile {
         }
     }
 
-    pub(crate) fn add_item(&self, path: &[&str], key: &str, item: &Value) -> Result<(), InstallError> {
-        let array = self.array_or_new(path, key)?;
+    pub(super) fn add_item(&self, under: &str, key: &str, item: &Value) -> Result<(), String> {
+        let array = self.array_or_new(under, key)?;
         if !array.elements().iter().any(|element| element.to_serde_value().as_ref() == Some(item)) {
             array.append(input(item));
         }
         Ok(())
     }
 
-    pub(crate) fn remove_item(&self, path: &[&str], key: &str, item: &Value) {
-        let array = self.object(path).and_then(|object| object.array_value(key));
+    pub(super) fn remove_item(&self, under: &str, key: &str, item: &Value) {
+        let array = self.object(&[under]).and_then(|object| object.array_value(key));
         if array.is_some_and(|array| empties(&array, |element| element == item)) {
-            self.remove(path, key);
+            self.remove(&[under], key);
         }
     }
 
-    /// Makes `group` our only entry under `hooks.EVENT`. Hooks that share a group with ours stay.
-    pub(crate) fn set_hook(
+    /// Leaves `ours` as our only entry for the event, or none. Hooks that share a group with ours stay.
+    pub(super) fn set_hook(
         &self,
+        under: &str,
         event: &str,
-        group: Option<&Value>,
-        is_ours: fn(&Value) -> bool,
-    ) -> Result<(), InstallError> {
-        let groups = self.object(&["hooks"]).and_then(|hooks| hooks.array_value(event));
-        let (mut is_present, mut has_removed) = (false, false);
-        for element in groups.iter().flat_map(CstArray::elements) {
-            if !is_present && element.to_serde_value().as_ref() == group {
-                is_present = true;
-            } else if element
-                .as_object()
-                .and_then(|group| group.array_value("hooks"))
-                .is_some_and(|hooks| empties(&hooks, is_ours))
+        ours: &Value,
+        is_wanted: bool,
+    ) -> Result<(), String> {
+        let list = self.object(&[under]).and_then(|hooks| hooks.array_value(event));
+        let (mut is_settled, mut has_removed) = (!is_wanted, false);
+        for element in list.iter().flat_map(CstArray::elements) {
+            let (value, handlers) = (
+                element.to_serde_value().unwrap_or_default(),
+                element.as_object().and_then(|group| group.array_value("hooks")),
+            );
+            if !is_settled && value == *ours {
+                is_settled = true;
+            } else if value == *ours
+                || our_command(&value).is_some()
+                || handlers
+                    .is_some_and(|handlers| empties(&handlers, |handler| our_command(handler).is_some()))
             {
                 element.remove();
                 has_removed = true;
             }
         }
-        match group {
-            Some(group) if !is_present => drop(self.array_or_new(&["hooks"], event)?.append(input(group))),
-            None if has_removed && groups.is_some_and(|groups| groups.elements().is_empty()) => {
-                self.remove(&["hooks"], event)
-            }
-            _ => {}
+        if !is_settled {
+            self.array_or_new(under, event)?.append(input(ours));
+        } else if has_removed && list.is_some_and(|list| list.elements().is_empty()) {
+            self.remove(&[under], event);
         }
         Ok(())
     }
-}
-
-fn starting_text(before: Option<&str>) -> &str {
-    before.map(|text| text.trim_start_matches(BOM)).filter(|text| !text.trim().is_empty()).unwrap_or(EMPTY)
 }
 
 /// Removes the matching elements. True if there were some, and no others.

@@ -66,12 +66,13 @@ impl Repo {
         self.lazy.lineage.take();
         self.lazy.renames.take();
         report.coverage = self.coverage()?;
-        report.commits = self
-            .index()?
-            .meta("commits")?
-            .and_then(|count| Some(u32::from_le_bytes(count.try_into().ok()?)))
-            .unwrap_or(0) as usize;
+        report.commits = self.indexed_commits()?;
         Ok(report)
+    }
+
+    pub(crate) fn indexed_commits(&self) -> Result<usize> {
+        let count = self.index()?.meta("commits")?;
+        Ok(count.and_then(|count| Some(u32::from_le_bytes(count.try_into().ok()?))).unwrap_or(0) as usize)
     }
 
     pub fn is_up_to_date(&self) -> Result<bool> {
