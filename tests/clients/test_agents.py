@@ -152,3 +152,9 @@ class GeminiTest(Work, SetUp, AgentCase):
 
     def shell(self, command):
         return call("run_shell_command", command=command)
+
+    def test_skills_conflict_neither_with_commands_nor_with_those_for_codex(self):
+        self.box.postil("install", "codex", "--skills")
+        self.assertNotIn("conflict", self.drive()["stderr"])
+        # An interactive session makes a command of each skill, and renames both if the name is taken.
+        self.assertEqual(list(self.box.home.glob(".gemini/commands/postil-*")), [])
