@@ -144,7 +144,7 @@ def run(
     except subprocess.TimeoutExpired as late:
         code, out, err = None, late.stdout or b"", late.stderr or b""
     events = [json.loads(line) for line in out.splitlines() if line.startswith(b"{") and line.endswith(b"}")]
-    result = {"exit_code": code, "events": events}
+    result: Json = {"exit_code": code, "events": events}
     result |= {"stdout": out.decode(errors="replace"), "stderr": err.decode(errors="replace")}
     result |= {"unused_calls": model.calls, "requests": model.requests, **model.report()}
     print(json.dumps(result, indent=1))
