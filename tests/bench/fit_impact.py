@@ -76,8 +76,8 @@ def main() -> None:
     cases: list[Case] = []
     for answer in evaluations(arguments(__doc__, stretches=3), "impact"):
         names = answer["signals"]
-        for candidates in answer["samples"]:
-            marks, signals = zip(*candidates, strict=True)
+        for sample in answer["samples"]:
+            _, marks, _, signals = zip(*sample["candidates"], strict=True)
             cases += [(np.array(signals), np.array(marks, dtype=float))] * any(marks)
     print(table(names, fit(names, cases)))
 

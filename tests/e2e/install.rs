@@ -260,7 +260,11 @@ fn parts_come_out_on_their_own_and_variables_choose_the_folder() {
     let p = Project::with_cart();
     let folder = p.at("codex home").root;
     let p = p.with("CODEX_HOME", folder.to_str().unwrap());
-    assert_has(&p.text(&["install", "codex", "--hooks", "--skills"]), &["Run /hooks", "Wrote 9 skill files"]);
+    assert_has(
+        &p.text(&["install", "codex", "--hooks", "--skills"]),
+        &["Run /hooks", "Wrote 10 skill files"],
+    );
+    assert_has(&p.text(&["doctor"]), &["not trusted yet"]);
     p.text(&["uninstall", "codex", "--hooks"]);
     let skill = p.home().join(".agents/skills/postil-impact/SKILL.md");
     assert!(!folder.join("hooks.json").exists());

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 
 use crate::support::{Project, assert_has, each, fixture};
 
-const NEWEST: u32 = 2;
+const NEWEST: u32 = 3;
 
 fn with_journal(version: u32) -> Project {
     let p = Project::folder();

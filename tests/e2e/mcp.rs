@@ -75,8 +75,8 @@ fn fault_28_schemas_are_flat_small_and_as_published() {
             "context reads target?:string topic?:string recent?:boolean budget?:integer",
             "impact reads files?:array intent?:string limit?:integer",
             "check reads approach?:string file?:string code?:string old?:string",
-            "remember writes text:string kind?:string at?:array topic?:string tags?:array action?:string ids?:array rationale?:string guard?:string guard_regex?:string",
-            "notes reads view?:string",
+            "remember writes text:string kind?:string at?:array topic?:string tags?:array action?:string ids?:array rationale?:string guard?:string guard_regex?:string source?:string quote?:string",
+            "notes reads view?:string done?:string",
             "repos writes add?:string",
         ]
     );

@@ -2,6 +2,7 @@ mod agent;
 mod editor;
 mod peer;
 mod project;
+mod provider;
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,7 @@ use serde_json::Value;
 pub(crate) use self::editor::{Editor, range, uri};
 pub(crate) use self::peer::Peer;
 pub(crate) use self::project::{Project, Run, fixture};
+pub(crate) use self::provider::{Fault, Provider};
 
 /// Two functions that most tests annotate, edit and move.
 pub(crate) const CART: &str = "\

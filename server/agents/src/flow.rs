@@ -18,6 +18,8 @@ pub struct Reply {
     pub output: Output,
     /// A repository whose index is behind. A hook never indexes; the caller may start a process that does.
     pub sync: Option<PathBuf>,
+    /// A repository with transcripts for a model. A hook never waits for one; the caller may start a process that does.
+    pub ingest: Option<PathBuf>,
     pub is_session_start: bool,
     /// For the log.
     pub faults: Vec<String>,
@@ -39,6 +41,18 @@ pub fn handle(engine: &Engine, client: Client, event_name: Option<&str>, payload
     }
     reply.is_session_start = matches!(event.kind, EventKind::SessionStart { .. });
     let session = engine.session(client.name, &event.session, event.subagent.as_deref(), &event.folder);
+    if reply.is_session_start || event.kind == EventKind::Stop {
+        let transcript =
+            payload["transcript_path"].as_str().filter(|_| !reply.is_session_start).map(Path::new);
+        // Each turn queues it, as a session may never be seen to end; the next one's start then reads it.
+        let is_due = reply.is_session_start || event.name == "SessionEnd";
+        reply.ingest = session
+            .leave_for_model(transcript)
+            .map_err(|error| reply.faults.push(error.explain()))
+            .ok()
+            .flatten()
+            .filter(|_| is_due);
+    }
     let mut flow = Flow { engine, session, event: &event, sync: &mut reply.sync };
     let said = flow.respond().and_then(|say| match say {
         Say::Advice(_) if !settings.advice => Ok(Say::Nothing),

@@ -87,13 +87,23 @@ impl Setup {
 
     /// Whether the user has this agent or editor.
     pub fn is_found(&self, site: &Site) -> bool {
+        // Another client may keep its own folder inside this one's.
+        let (folder, is_anothers) =
+            ((self.folder)(site), |path: PathBuf| Self::all().any(|other| (other.folder)(site) == path));
+        let is_in_use = || {
+            std::fs::read_dir(&folder).into_iter().flatten().flatten().any(|entry| !is_anothers(entry.path()))
+        };
         !self.programs.is_empty()
-            && ((self.folder)(site).is_dir()
-                || self.programs.iter().any(|program| site.find_program(program).is_some()))
+            && (is_in_use() || self.programs.iter().any(|program| site.find_program(program).is_some()))
     }
 
     pub fn offers(&self, site: &Site, part: Part) -> bool {
         (self.entries)(site).iter().any(|entry| entry.part == part)
+    }
+
+    /// Whether the user's hooks are there, and yet the client will skip them.
+    pub fn awaits_trust(&self, site: &Site) -> bool {
+        self.name == "codex" && clients::codex::awaits_trust(site)
     }
 
     pub fn steps(&self, parts: &[Part]) -> impl Iterator<Item = &'static str> {

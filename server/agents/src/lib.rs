@@ -9,6 +9,7 @@ mod flow;
 mod install;
 mod patch;
 mod tool;
+mod transcript;
 
 pub use clients::Client;
 pub use event::Output;
@@ -16,3 +17,4 @@ pub use flow::{Reply, handle};
 pub use install::{
     Action, FileChange, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup, Site,
 };
+pub use transcript::{past_transcripts, read_transcript};

@@ -9,14 +9,14 @@ use crate::patch;
 const EDITORS: &str = "create create_file edit multi_replace_file_content multiedit notebookedit replace replace_file_content \
     replace_in_file replace_string_in_file strreplace write write_code write_file write_to_file";
 const READERS: &str = "read read_code read_file view view_file";
-const SHELLS: &str = "bash execute_command powershell run_command run_in_terminal run_shell_command shell";
+const SHELLS: &str = "bash exec_command shell_command execute_command powershell run_command run_in_terminal run_shell_command shell";
 const PATHS: &[&str] = &["file_path", "filePath", "path", "notebook_path", "TargetFile", "AbsolutePath"];
 
 pub(crate) fn of(name: &str, input: &Value) -> Tool {
     let (name, input) = (name.to_lowercase(), &unwrapped(input));
     let is = |names: &str| names.split(' ').any(|known| known == name);
     let command = || {
-        text(input, &["command", "command_line", "CommandLine", "patchText", "patch", "input"])
+        text(input, &["command", "cmd", "command_line", "CommandLine", "patchText", "patch", "input"])
             .or(input.as_str().map(str::to_owned))
     };
     match text(input, PATHS) {

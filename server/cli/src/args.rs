@@ -114,6 +114,11 @@ pub(crate) enum Command {
     /// Exchange the prompts and checks behind commits through a git remote
     #[command(subcommand)]
     Share(ShareCommand),
+    /// Have a model, or your agent, draw pending notes from documents, images and transcripts
+    Ingest(IngestArgs),
+    /// Print the text of the PDF or Word file on stdin
+    #[command(hide = true)]
+    Unpack,
     /// Archive the notes that have faded
     Gc {
         /// Only list them

@@ -2,6 +2,7 @@ mod check;
 mod config;
 pub(crate) mod doctor;
 mod editor;
+mod ingest;
 pub(crate) mod install;
 mod note;
 mod project;
@@ -37,6 +38,7 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         install::refresh(&app.engine);
     }
     let done = match cli.command {
+        Command::Unpack => return ingest::unpack(),
         Command::Doctor => return doctor::run(&app),
         Command::Check(args) => return check::run(&app, &args),
         Command::Wrapup { no_tests, stop_servers, timeout } => {
@@ -91,6 +93,7 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
             Ok(())
         }
         Command::Config(command) => config::run(&app, &command),
+        Command::Ingest(args) => ingest::run(&app, &args),
         Command::Watch => watch::run(&app),
         Command::Update { check, dry_run } => update::run(&app, check, dry_run),
         Command::Completions { shell } => {

@@ -35,7 +35,14 @@ pub(crate) fn engine() -> Result<Engine> {
     };
     let environment = variables().into_iter().filter(|(name, _)| name.starts_with("POSTIL_")).collect();
     let settings = SettingsSources { user_file: data_folder.join("config.toml"), environment };
-    Ok(Engine::new(Options { data_folder, settings, user_home: std::env::home_dir() }))
+    let unpacker = vec![std::env::current_exe().unwrap_or_default().into(), "unpack".into()];
+    Ok(Engine::new(Options {
+        data_folder,
+        settings,
+        user_home: std::env::home_dir(),
+        unpacker,
+        connect: postil_llm::connect,
+    }))
 }
 
 /// This program's path, through the link on PATH if there is one, since that outlasts an upgrade.

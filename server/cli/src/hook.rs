@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -37,11 +37,16 @@ pub(crate) fn run(words: &[OsString]) -> u8 {
         let _ = writeln!(std::io::stdout(), "{}", reply.output.stdout);
     }
     let _ = write!(std::io::stderr(), "{}", reply.output.stderr);
-    let failed_start = reply
-        .sync
-        .and_then(|root| start_sync(&root).err())
-        .map(|error| format!("cannot start a sync: {error}"));
-    reply.faults.iter().chain(&failed_start).for_each(|fault| engine.data().log_fault("hook", fault));
+    let jobs = [("sync", &reply.sync), ("ingest", &reply.ingest)];
+    let failed_starts = jobs
+        .iter()
+        .filter_map(|(job, root)| Some(format!("cannot start {job}: {}", start(job, root.as_ref()?).err()?)));
+    reply
+        .faults
+        .iter()
+        .cloned()
+        .chain(failed_starts)
+        .for_each(|fault| engine.data().log_fault("hook", &fault));
     reply.output.code
 }
 
@@ -77,16 +82,9 @@ fn reply(engine: &Engine, words: &[OsString]) -> Reply {
 }
 
 /// The client reads our stdout to its end, so the child must not hold it.
-fn start_sync(root: &Path) -> std::io::Result<()> {
-    #[expect(clippy::disallowed_methods, reason = "it inherits none of our streams")]
-    let mut command = Command::new(std::env::current_exe()?);
-    command
-        .arg("-C")
-        .arg(root)
-        .args(["sync", "--background"])
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
+fn start(job: &str, root: &Path) -> std::io::Result<()> {
+    let mut command = crate::programs::command(std::env::current_exe()?);
+    command.arg("-C").arg(root).args([job, "--background"]).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.spawn().map(drop)

@@ -1,4 +1,4 @@
-//! Other programs that a command runs for the user: an editor's installer, a service manager, cargo.
+//! Starts other programs: tests, background jobs, an editor's installer, a service manager, cargo.
 
 use std::ffi::OsStr;
 use std::process::{Command, Stdio};
@@ -6,10 +6,7 @@ use std::process::{Command, Stdio};
 use postil_engine::text;
 
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "no protocol is on the streams of the commands that use this"
-    )]
+    #[expect(clippy::disallowed_methods, reason = "stdin is closed here, and each caller sets the other two")]
     let mut command = Command::new(program);
     // Whatever it starts in turn must not come back through our hooks.
     command.stdin(Stdio::null()).env("POSTIL_HOOKS_ENABLED", "0");

@@ -14,12 +14,13 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use postil_git::{Oid, RepoPath};
-use postil_memory::{CheckRun, Deed, Journal, LineEdit, Record, id_from, redact};
+use postil_memory::{CheckRun, Deed, Journal, LineEdit, Record, id_from};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::advice::telling_words;
 pub use self::advice::{Hindsight, Welcome};
 pub use self::prompt::Heard;
+pub(crate) use self::prompt::own_words;
 pub use self::sessions::{Forgotten, SessionView};
 pub use self::share::{Outgoing, Pulled, SharedCommit};
 use crate::engine::real_path;
@@ -175,12 +176,11 @@ impl Session {
             let ending = if passed {
                 String::new()
             } else {
-                self.impersonal(
-                    &notes,
+                notes.impersonal(
                     &output[output.floor_char_boundary(output.len().saturating_sub(MAX_REDACTED_BYTES))..],
                 )
             };
-            let command = text::line(&self.impersonal(&notes, &command), MAX_COMMAND_CHARS);
+            let command = text::line(&notes.impersonal(&command), MAX_COMMAND_CHARS);
             self.keep(
                 &notes,
                 Deed::Check(CheckRun {
@@ -242,15 +242,6 @@ impl Session {
         Ok(())
     }
 
-    /// Redacted, and without the paths of this machine.
-    fn impersonal(&self, notes: &Notes, text: &str) -> String {
-        let root = notes.repo.iter().map(|repo| (repo.root(), ""));
-        let places = root.chain(self.engine.user_home().map(|home| (home, "~/")));
-        places.fold(redact(text), |text, (folder, short)| {
-            text.replace(&format!("{}/", folder.display()), short)
-        })
-    }
-
     /// Looks for new commits wherever this session has worked.
     fn settle(&self, journal: &Journal, is_mid_turn: bool) -> Result<()> {
         for worktree in
@@ -263,6 +254,19 @@ impl Session {
 
     pub fn stopped(&self) -> Result<()> {
         self.settle(&self.engine.journal(Caller::Hook)?, true)
+    }
+
+    /// Queues the transcript, if the user has a provider for it. Returns a repository that has some to read.
+    pub fn leave_for_model(&self, transcript: Option<&Path>) -> Result<Option<PathBuf>> {
+        let crate::Settings { llm, session, .. } = self.engine.hook_settings(None)?;
+        let is_wanted = llm.provider != crate::Provider::Agent && llm.after_session && session.capture;
+        let Some(repo) = is_wanted.then(|| self.repo_of(Path::new(""))).transpose()?.flatten() else {
+            return Ok(None);
+        };
+        if let Some(path) = transcript.and_then(Path::to_str) {
+            repo.journal.queue_transcript(repo.id(), &self.id, path)?;
+        }
+        Ok((!repo.journal.queued_transcripts(repo.id())?.is_empty()).then(|| repo.root().to_owned()))
     }
 
     /// False if this context has been told the same, as by a twin of this hook.

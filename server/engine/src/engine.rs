@@ -20,6 +20,10 @@ pub struct Options {
     pub settings: SettingsSources,
     /// Never registered unasked, even if it is a repository.
     pub user_home: Option<PathBuf>,
+    /// A command that prints [`crate::unpack_text`] of its input, or the cause with exit status 1.
+    pub unpacker: Vec<std::ffi::OsString>,
+    /// Called only once the user's settings name a provider.
+    pub connect: fn(&crate::Llm) -> Result<Box<dyn crate::Model>>,
 }
 
 /// Who is asking, which decides what they see, how long they wait and whose name a note bears.
@@ -78,8 +82,8 @@ impl Engine {
         &self.0.data
     }
 
-    pub(crate) fn settings_sources(&self) -> &SettingsSources {
-        &self.0.options.settings
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
     }
 
     pub(crate) fn settings(&self, worktree: Option<&Path>, warnings: &mut Vec<String>) -> Result<Settings> {

@@ -13,6 +13,8 @@ pub enum Error {
     Index(#[from] rusqlite::Error),
     #[error(transparent)]
     Settings(postil_memory::Problem),
+    #[error(transparent)]
+    Model(#[from] crate::ModelError),
     #[error("{} has no commits yet", .0.display())]
     NoCommits(PathBuf),
     #[error("{} is not registered with Postil", .0.display())]

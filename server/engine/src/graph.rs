@@ -7,6 +7,7 @@ mod packages;
 mod pairing;
 mod references;
 mod shape;
+mod stated;
 mod view;
 
 use postil_git::RepoPath;
@@ -43,6 +44,7 @@ pub enum EdgeKind {
     Tests,
     Documents,
     Specifies,
+    Implements,
     CoChange,
     Session,
     Drives,
@@ -57,6 +59,7 @@ impl EdgeKind {
             "tests",
             "documents",
             "specifies",
+            "implements",
             "co-change",
             "session",
             "drives",
@@ -138,6 +141,11 @@ impl Graph {
 impl Repo {
     /// Needs [`Self::sync_code`] to have run.
     pub(crate) fn graph(&self, version: Version) -> Result<Graph> {
+        self.graph_with(version, &[])
+    }
+
+    /// With a node for each end of `links`.
+    fn graph_with(&self, version: Version, links: &[crate::Note]) -> Result<Graph> {
         let mut facts = self.index()?.facts()?;
         let documents = self.documents()?.into_iter();
         let mut nodes: Vec<Node> = documents
@@ -152,6 +160,7 @@ impl Repo {
             }
         }
         nodes.retain(|node| !rules::is_rule_file(&node.path));
+        stated::add_nodes(&mut nodes, links);
         nodes.sort_by(|a, b| a.path.cmp(&b.path));
 
         let packages = self.packages()?;

@@ -2,6 +2,7 @@
 
 mod add;
 mod change;
+mod cited;
 mod editing;
 mod export;
 mod fading;
@@ -21,8 +22,10 @@ use postil_git::RepoPath;
 use postil_memory::{Journal, Kind, Place, Shelf, Status, Stored, Use};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::add::named_paths;
 pub use self::add::{Added, Binding, Draft};
 pub use self::change::Revision;
+pub(crate) use self::cited::{Cited, RELATIONS, claim_of, relation_of};
 pub use self::note::Note;
 pub use self::notebook::{Topic, TopicSummary};
 pub use self::patterns::Patterns;
@@ -171,7 +174,8 @@ impl<'a> Notes<'a> {
             if notes.is_empty() { HashMap::new() } else { self.journal.note_use()? };
         let view = |stored: &Stored| {
             let note = stored.note.clone();
-            let anchors = match resolver.as_mut().filter(|_| stored.place != Place::Notebook) {
+            let mut anchors: Vec<Anchor> = match resolver.as_mut().filter(|_| stored.place != Place::Notebook)
+            {
                 Some(resolver) => note
                     .anchors
                     .iter()
@@ -179,6 +183,13 @@ impl<'a> Notes<'a> {
                     .collect::<Result<_>>()?,
                 None => Vec::new(),
             };
+            // A document goes on being about a file when that file changes.
+            for anchor in anchors
+                .iter_mut()
+                .filter(|anchor| anchor.state == State::Stale && relation_of(&note.tags).is_some())
+            {
+                (anchor.state, anchor.change) = (State::Fresh, None);
+            }
             Ok(Note {
                 title: note.title().to_owned(),
                 strength: fading::strength(stored, uses.get(&note.id), self.settings, Timestamp::now()),

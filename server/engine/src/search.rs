@@ -1,5 +1,6 @@
 //! `search`: one ranked list of files, commits, notes and rules, from every registered repository.
 
+mod attachments;
 mod candidates;
 mod evaluate;
 mod evidence;
@@ -17,6 +18,7 @@ pub use self::evidence::{CommitHit, FileHit, RuleHit};
 pub(crate) use self::period::Period;
 pub(crate) use self::query::{Query, may_match};
 pub(crate) use self::ranking::Ranked;
+use crate::meaning::fused;
 use crate::{Coverage, Error, Note, Notes, Progress, Repo, Result, SyncMode};
 
 pub const DEFAULT_HITS: usize = 10;
@@ -148,6 +150,10 @@ impl Notes<'_> {
         let searched = || current.into_iter().chain(&others);
         let holders = |term: Option<&str>| searched().map(|repo| repo.holders(term)).sum::<f32>();
         query.weigh(holders(None), |term| holders(Some(term)));
+        let near = &match search.wants("note") || search.wants("commit") {
+            true => self.near(&search.query),
+            false => Default::default(),
+        };
         let (mut candidates, mut coverage) = (Vec::new(), Coverage::default());
         for (repo, is_current) in
             current.into_iter().map(|repo| (repo, true)).chain(others.iter().map(|repo| (repo, false)))
@@ -162,6 +168,7 @@ impl Notes<'_> {
                 person: search.author.as_deref().map(person).transpose()?,
                 period,
                 limit: search.limit.min(MAX_HITS),
+                near,
             };
 
             if is_current && repo.head.is_some() {
@@ -179,9 +186,13 @@ impl Notes<'_> {
                 })),
             }
         }
-        if search.wants("note") && search.repo.is_none() {
-            let wanted = Wanted { query: &query, person: None, period, limit: search.limit };
-            let found = self.note_candidates(search, &wanted, true)?;
+        if search.repo.is_none() {
+            let wanted = Wanted { query: &query, person: None, period, limit: search.limit, near };
+            let mut found =
+                if search.wants("note") { self.note_candidates(search, &wanted, true)? } else { Vec::new() };
+            if search.wants("file") && search.author.is_none() && period.is_none() {
+                found.extend(self.attachment_candidates(&query));
+            }
             candidates.extend(found.into_iter().map(|(score, found)| Candidate {
                 score,
                 repo: None,
@@ -306,10 +317,14 @@ impl Notes<'_> {
                 note.created.or(stored.modified).is_some_and(|time| period.holds(time.as_second()))
             });
             let coverage = wanted.query.coverage_of(&searchable_text(note));
-            if coverage > 0.0 && by_author && in_period {
+            let nearness = wanted.near.of_note(note) * (0.5 + 0.5 * strength);
+            if (coverage > 0.0 || nearness > 0.0) && by_author && in_period {
                 // A person chose to write a note, so a strong one stands a little above the code it is about.
                 found.push((
-                    1.1 * score(coverage, 0.7 * strength + 0.3 * wanted.query.coverage_of(note.title())),
+                    1.1 * fused(
+                        score(coverage, 0.7 * strength + 0.3 * wanted.query.coverage_of(note.title())),
+                        nearness,
+                    ),
                     Found::Note(Box::new(stored), successor),
                 ));
             }
@@ -326,6 +341,7 @@ impl Notes<'_> {
         let owner = || repo.map_or_else(|| self.repo(), Ok);
         let what = match found {
             Found::File(document) => What::File(owner()?.file_hit(document, query, detail)?),
+            Found::Attachment(hit) => What::File(*hit),
             Found::Commit(oid) => What::Commit(owner()?.commit_hit(oid, query)?),
             Found::Rule(path, source, rule) => {
                 let commit = owner()?.rule_origin(&path, &source, &rule)?;
@@ -343,10 +359,14 @@ impl Notes<'_> {
                 What::Note { id: note.id.clone(), note }
             }
         };
-        let known = repo.map(Repo::known);
+        let (known, notebook) =
+            (repo.map(Repo::known), postil_memory::Shelf::notebook(self.engine.data()).folder);
         Ok(Hit {
             repo: known.as_ref().map(|known| known.name.clone()),
-            repo_path: repo.map(|repo| repo.root().to_string_lossy().into_owned()),
+            repo_path: repo
+                .map(Repo::root)
+                .or(matches!(what, What::File(_)).then_some(&notebook))
+                .map(|root| root.to_string_lossy().into_owned()),
             current: is_current,
             score,
             what,

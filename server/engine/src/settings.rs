@@ -22,6 +22,59 @@ pub struct Settings {
     pub wrapup: Wrapup,
     pub hooks: Hooks,
     pub update: Update,
+    pub llm: Llm,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Llm {
+    pub provider: Provider,
+    /// Empty for the provider's own.
+    pub base_url: String,
+    pub model: String,
+    /// Empty to search by keywords alone.
+    pub embedding_model: String,
+    /// For an OpenAI-compatible server of its own. Empty to use the provider.
+    pub embedding_base_url: String,
+    /// How many of the latest commits are embedded.
+    pub embedded_commits: u32,
+    pub timeout_seconds: u32,
+    pub daily_calls: u32,
+    /// How much material goes into one call.
+    pub chunk_chars: u32,
+    /// Whether a session's transcript is read when it ends.
+    pub after_session: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    /// The agent that is attached anyway. We call nothing.
+    #[default]
+    Agent,
+    Ollama,
+    #[serde(rename = "openai-compatible", alias = "llama.cpp", alias = "local")]
+    Compatible,
+    OpenAi,
+    Anthropic,
+    Gemini,
+}
+
+impl Default for Llm {
+    fn default() -> Self {
+        Self {
+            provider: Provider::Agent,
+            base_url: String::new(),
+            model: String::new(),
+            embedding_model: String::new(),
+            embedding_base_url: String::new(),
+            embedded_commits: 2000,
+            timeout_seconds: 120,
+            daily_calls: 300,
+            chunk_chars: 8000,
+            after_session: true,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -143,6 +196,7 @@ impl Default for Settings {
             wrapup: Wrapup::default(),
             hooks: Hooks::default(),
             update: Update::default(),
+            llm: Llm::default(),
         }
     }
 }

@@ -82,15 +82,15 @@ pub(crate) fn tools() -> Vec<Tool> {
             json!({
                 "text": text, "kind": one_of(Kind::WORDS), "at": list, "topic": text, "tags": list,
                 "action": one_of(&["add", "supersede", "revise", "retire", "merge"]), "ids": list, "rationale": text,
-                "guard": text, "guard_regex": text,
+                "guard": text, "guard_regex": text, "source": text, "quote": text,
             }),
         ),
         tool(
             "notes",
-            "Notes needing care, and patterns across lessons.",
+            "Notes needing care, patterns across lessons, or material from `postil ingest`.",
             true,
             &[],
-            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns"])}),
+            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns", "material"]), "done": text}),
         ),
         tool(
             "repos",

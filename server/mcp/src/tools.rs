@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use postil_engine::{
     Caller, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, DEFAULT_HITS, Detail, Draft, Engine, Error,
-    Filter, Guard, ImpactRequest, Kind, Notes, Repo, Result, Revision, Search, State, Subject, SyncMode,
-    text,
+    Filter, Guard, ImpactRequest, Item, Kind, Notes, Repo, Result, Revision, Search, State, Subject,
+    SyncMode, text,
 };
 use serde_json::{Map, Value};
 
@@ -233,6 +233,18 @@ impl Call {
 
     fn remember(&self, notes: &Notes) -> Result<String> {
         let (text, ids, tags) = (self.required("text")?, self.list("ids")?, self.list("tags")?);
+        if let Some(source) = self.optional("source")? {
+            let kind = self
+                .optional("kind")?
+                .filter(|kind| kind != "note")
+                .or(tags.first().cloned())
+                .unwrap_or_default();
+            let item =
+                Item { kind, text, quote: self.required("quote")?, about: [self.list("at")?, ids].concat() };
+            let note =
+                notes.repo()?.answer_material(&source, &item, self.agent.as_deref().unwrap_or("agent"))?;
+            return Ok(format!("Saved {}. It waits for a person's review.", note.id));
+        }
         let kind =
             self.optional("kind")?.map(|kind| kind.parse::<Kind>().map_err(Error::request)).transpose()?;
         let at: Vec<OsString> = self.list("at")?.into_iter().map(Into::into).collect();
@@ -297,9 +309,13 @@ impl Call {
                 ),
                 "duplicates" => render::duplicates(&notes.duplicates()?),
                 "patterns" => render::patterns(&notes.patterns()?),
+                "material" => match notes.repo()?.next_material(self.optional("done")?.as_deref())? {
+                    Some((material, waiting)) => format!("{waiting} waiting. {}", material.for_agent()),
+                    None => "No material is waiting. `postil ingest` queues it.".into(),
+                },
                 _ => {
                     return Err(Error::request(format!(
-                        "unknown view `{name}`; use pending, stale, duplicates or patterns"
+                        "unknown view `{name}`; use pending, stale, duplicates, patterns or material"
                     )));
                 }
             })

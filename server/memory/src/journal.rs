@@ -1,5 +1,6 @@
 //! `journal.db`: small, never rebuilt, and never locked for long.
 
+mod models;
 mod notes;
 mod records;
 mod repositories;
@@ -17,8 +18,11 @@ pub use self::stories::{BoundStory, CheckRun, Story, Trail};
 use crate::{DataFolder, Error, Result, sqlite};
 
 /// A released migration is never edited; a change is a new one at the end.
-const MIGRATIONS: &[&str] =
-    &[include_str!("journal/migrations/1.sql"), include_str!("journal/migrations/2.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("journal/migrations/1.sql"),
+    include_str!("journal/migrations/2.sql"),
+    include_str!("journal/migrations/3.sql"),
+];
 
 pub struct Journal {
     db: Connection,

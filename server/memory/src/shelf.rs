@@ -73,6 +73,11 @@ impl Shelf {
         notes
     }
 
+    /// The files that are kept beside the notes.
+    pub fn attachments(&self) -> Vec<PathBuf> {
+        list(&self.folder, &mut Vec::new()).into_iter().filter(|file| !is_note(file)).collect()
+    }
+
     /// Changes whenever a note file does, at the cost of listing them.
     pub fn stamp(&self) -> u64 {
         let stamp = |file: &PathBuf| {

@@ -20,7 +20,7 @@ pub(crate) fn of(source: &Source) -> Vec<Symbol> {
 
 /// Each heading's level, line and title.
 fn scan(source: &Source) -> Vec<(usize, u32, &[u8])> {
-    let is_markdown = source.language().name == "Markdown";
+    let is_markdown = source.language().name != "reStructuredText";
     // reStructuredText ranks underlines in the order that it meets them.
     let mut underlines = if is_markdown { vec![b'=', b'-'] } else { Vec::new() };
     let (mut found, mut in_fence) = (Vec::new(), false);

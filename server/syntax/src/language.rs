@@ -85,6 +85,7 @@ static LANGUAGES: &[Language] = &[
     code!("SQL", Sql, ["sql"], SQL, tree_sitter_sequel::LANGUAGE, SQL),
     text!("Markdown", ["md", "markdown", "mdx", "mdc"], PROSE, Headings),
     text!("reStructuredText", ["rst"], PROSE, Headings),
+    text!("Packed document", ["pdf", "docx"], PROSE, Headings),
     text!("YAML", ["yml", "yaml"], YAML, Flat),
     text!("TOML", ["toml"], TOML, Flat),
     text!("JSON", ["json", "jsonc", "json5"], JAVA, Flat),
@@ -130,6 +131,11 @@ impl Language {
     /// A programming language that we parse.
     pub fn is_code(&self) -> bool {
         matches!(self.structure, Structure::Grammar(..))
+    }
+
+    /// A document whose bytes give text only through [`crate::unpack_text`].
+    pub fn is_packed(&self) -> bool {
+        self.name == "Packed document"
     }
 
     pub fn is_document(&self) -> bool {

@@ -15,6 +15,7 @@ const EVENTS: &[(&str, &str)] = &[
     ("PostToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash|Read"),
     ("PostToolUseFailure", "Bash"),
     ("Stop", ""),
+    ("SessionEnd", ""),
 ];
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -76,7 +77,7 @@ pub(crate) const SETUP: Setup = Setup {
     programs: &["claude"],
     folder: |site| site.folder("CLAUDE_CONFIG_DIR", ".claude"),
     entries,
-    steps: &[(Part::Base, "Start a new session. Claude Code asks once before it uses a project's server.")],
+    steps: &[(Part::Base, "Start a new session of Claude Code.")],
 };
 
 fn entries(site: &Site) -> Vec<Entry> {

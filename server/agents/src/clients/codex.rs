@@ -40,7 +40,7 @@ pub(crate) const SETUP: Setup = Setup {
     folder: |site| site.folder("CODEX_HOME", ".codex"),
     entries,
     steps: &[
-        (Part::Base, "Start a new session. Codex reads a project's settings only once you trust its folder."),
+        (Part::Base, "Start a new session of Codex."),
         (
             Part::Hooks,
             "Run /hooks in Codex and trust Postil's hooks. Until then it skips them without a word.",
@@ -57,6 +57,7 @@ fn entries(site: &Site) -> Vec<Entry> {
         ("PreToolUse", TOOLS),
         ("PostToolUse", TOOLS),
         ("Stop", ""),
+        ("SessionEnd", ""),
     ];
     let folder = site.either(".codex", (SETUP.folder)(site));
     let mut entries = vec![Entry::toml_server(folder.join("config.toml"), site.mcp_entry())];
@@ -68,4 +69,17 @@ fn entries(site: &Site) -> Vec<Entry> {
     ));
     entries.extend(skills::in_folder(&site.either(".agents/skills", site.home.join(".agents/skills"))));
     entries
+}
+
+/// It records its trust in the user's settings, under the name of the hooks' file.
+pub(crate) fn awaits_trust(site: &Site) -> bool {
+    let (folder, hooks) =
+        ((SETUP.folder)(site), site.either(".codex", (SETUP.folder)(site)).join("hooks.json"));
+    let settings = std::fs::read_to_string(folder.join("config.toml"))
+        .unwrap_or_default()
+        .parse::<toml_edit::DocumentMut>()
+        .unwrap_or_default();
+    let names = [hooks.canonicalize().unwrap_or(hooks.clone()), hooks].map(|path| path.display().to_string());
+    let state = settings.get("hooks").and_then(|hooks| hooks.get("state")?.as_table_like());
+    !state.is_some_and(|state| state.iter().any(|(key, _)| names.iter().any(|name| key.contains(name))))
 }

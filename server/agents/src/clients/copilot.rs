@@ -55,10 +55,7 @@ pub(crate) const SETUP: Setup = Setup {
     programs: &["copilot"],
     folder: |site| site.folder("COPILOT_HOME", ".copilot"),
     entries,
-    steps: &[(
-        Part::Base,
-        "Start a new session. Copilot CLI reads a project's settings only once you trust its folder.",
-    )],
+    steps: &[(Part::Base, "Start a new session of Copilot CLI.")],
 };
 
 fn entries(site: &Site) -> Vec<Entry> {

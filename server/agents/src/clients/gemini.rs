@@ -58,6 +58,7 @@ fn entries(site: &Site) -> Vec<Entry> {
         ("BeforeTool", "replace|write_file|run_shell_command"),
         ("AfterTool", "replace|write_file|run_shell_command|read_file"),
         ("AfterAgent", ""),
+        ("SessionEnd", ""),
     ];
     let folder = site.either(".gemini", (SETUP.folder)(site));
     let settings = folder.join("settings.json");
@@ -74,7 +75,7 @@ fn entries(site: &Site) -> Vec<Entry> {
         &site.hook("gemini", ""),
         HOOK_TIMEOUT_SECONDS * 1000,
     ));
-    entries.extend(skills::in_folder(&folder.join("skills")));
-    entries.extend(skills::toml_commands(&folder.join("commands")));
+    // It reads this folder too, and would warn of each skill that it found twice.
+    entries.extend(skills::in_folder(&site.either(".agents/skills", site.home.join(".agents/skills"))));
     entries
 }

@@ -23,6 +23,8 @@ pub(super) const EXAMPLES: &[&str] = &[
     "note list --at src/cart.py",
     "review --approve 7k2m9x4q",
     "session list",
+    "ingest docs/design/ --dry-run",
+    "ingest --sessions --notes",
     "scan ~/code",
     "install",
     "install claude-code --hooks --skills",

@@ -35,3 +35,26 @@ pub(crate) enum ShareCommand {
         remote: Option<String>,
     },
 }
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
+pub(crate) struct IngestArgs {
+    /// Design documents (Markdown, text, PDF, docx), images, transcripts, or folders of documents
+    #[arg(group = "what", value_name = "PATH")]
+    pub paths: Vec<std::path::PathBuf>,
+    /// This repository's past sessions of Claude Code, Codex and Gemini CLI
+    #[arg(long, group = "what")]
+    pub sessions: bool,
+    /// Draft merges of duplicate notes, and invariants across lessons
+    #[arg(long, group = "what")]
+    pub notes: bool,
+    /// Embed notes and commits with llm.embedding_model, for search
+    #[arg(long, group = "what")]
+    pub embed: bool,
+    /// Only show what would be sent
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Read the transcripts that sessions have left, and log a failure
+    #[arg(long, hide = true, group = "what")]
+    pub background: bool,
+}

@@ -44,5 +44,11 @@ pub(crate) fn run(app: &App, command: &ConfigCommand) -> Result<()> {
             now.origin
         )]);
     }
+    let llm = app.engine.user_settings()?.llm;
+    if now.key == "llm.provider" && llm.provider != postil_engine::Provider::Agent && llm.after_session {
+        terminal::remark(
+            "With hooks installed, each session's redacted transcript will go to this provider. Set llm.after_session to false to send only what you ingest.\n",
+        );
+    }
     app.emit(now, row)
 }

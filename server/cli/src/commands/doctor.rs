@@ -5,7 +5,7 @@ pub(crate) mod probe;
 
 use std::path::Path;
 
-use postil_engine::{Caller, IndexHealth, Known, Result, Version, text};
+use postil_engine::{Caller, IndexHealth, Known, Provider, Result, Version, text};
 use serde::Serialize;
 use serde_json::json;
 
@@ -80,6 +80,7 @@ pub(crate) fn run(app: &App) -> Result<bool> {
         Err(error) => checks.push(unusable_data(app, &error)),
     }
     checks.extend(clients::check(app, &site));
+    checks.extend(model(app, &site));
     checks.extend(faults(app));
     let is_fine = checks.iter().all(|check| check.status != Level::Problem);
     app.emit(&json!({"ok": is_fine, "checks": checks}), |_| checks.iter().map(Check::render).collect())?;
@@ -182,6 +183,44 @@ fn repository(app: &App, known: &Known) -> Vec<Check> {
         Check::warning(&name, warning, format!("mend it; `postil {there} note list` shows when it is"))
     }));
     checks
+}
+
+/// It calls nothing.
+fn model(app: &App, site: &postil_agents::Site) -> Option<Check> {
+    let llm = app.engine.user_settings().ok()?.llm;
+    if let Err(cause) = postil_llm::check(&llm) {
+        return Some(Check::problem(
+            "model",
+            cause,
+            "set what it names, or `postil config unset llm.provider`",
+        ));
+    }
+    if llm.provider != Provider::Agent {
+        return Some(Check::ok(
+            "model",
+            format!(
+                "{} is set, and was not called",
+                if llm.model.is_empty() { llm.embedding_model } else { llm.model }
+            ),
+        ));
+    }
+    let has_ollama = site.find_program("ollama").is_some() || site.home.join(".ollama").is_dir();
+    let vendors =
+        [(Provider::Anthropic, "anthropic"), (Provider::OpenAi, "openai"), (Provider::Gemini, "gemini")];
+    let key_of = |(provider, name): (Provider, &'static str)| {
+        postil_llm::key_variables(provider)
+            .iter()
+            .find(|key| std::env::var_os(key).is_some_and(|value| !value.is_empty()))
+            .map(|key| (*key, name))
+    };
+    let (found, name) =
+        has_ollama.then_some(("Ollama", "ollama")).or_else(|| vendors.into_iter().find_map(key_of))?;
+    Some(Check::ok(
+        "model",
+        format!(
+            "none is used. {found} is here: `postil config set llm.provider {name}`, and llm.model, would let `ingest` use it"
+        ),
+    ))
 }
 
 fn faults(app: &App) -> Option<Check> {

@@ -52,7 +52,10 @@ pub(crate) fn run(app: &App, args: &InstallArgs, action: Action) -> Result<()> {
         // One client's broken file does not stop the others.
         for (setup, parts) in request.offer(&found, &mut report)? {
             report.text += &format!("{}\n", Style::Bold.paint(setup.name));
-            failures.extend(request.carry_out(setup, &parts, &mut report).err());
+            if let Err(error) = request.carry_out(setup, &parts, &mut report) {
+                report.text += "Not changed: see the error below.\n";
+                failures.push(error);
+            }
         }
     }
     let found: Vec<&str> = found.iter().map(|setup| setup.name).collect();
@@ -185,11 +188,16 @@ impl Request<'_> {
                 self.site
                     .project
                     .iter()
-                    .map(|_| "These entries run `postil` from PATH, so they can be committed.".to_owned()),
+                    .map(|_| "These entries run `postil` from PATH, so they can be committed. The client may ask you to trust this folder.".to_owned()),
             );
             said.extend(setup.steps(&offered).map(str::to_owned));
-            if offered == [Part::Base] && setup.offers(&self.site, Part::Hooks) {
-                said.push("Add --hooks for notes before edits, guards and captured prompts, and --skills for slash commands.".into());
+            let has_hooks = installer
+                .presence(setup, &self.site)
+                .is_ok_and(|presence| presence.parts.contains(&Part::Hooks));
+            if !has_hooks && offered == [Part::Base] && setup.offers(&self.site, Part::Hooks) {
+                said.push(
+                    "Add --hooks for guards and advice as it works, and --skills for slash commands.".into(),
+                );
             }
         }
         said.extend(lacking.iter().filter(|_| is_install && self.args.client.is_some()).map(
@@ -211,7 +219,8 @@ impl Request<'_> {
         let is_skill = |change: &&FileChange| {
             change.file.iter().rev().take(2).any(|name| name.to_string_lossy().starts_with("postil-"))
         };
-        let (skills, others): (Vec<&FileChange>, Vec<&FileChange>) = changes.iter().partition(is_skill);
+        let (skills, others): (Vec<&FileChange>, Vec<&FileChange>) =
+            changes.iter().partition(|change| is_skill(change) && change.backup.is_none());
         let line = |change: &&FileChange| match (plain(change.file.display()), &change.backup) {
             (file, _) if self.args.dry_run => {
                 format!("Would change {file}:\n{}", render::diff(&change.diff().join("\n"), "  "))

@@ -10,6 +10,7 @@ const HEADINGS = new Map([
   ["session", ["In the same sessions", "In the same sessions"]],
   ["tests", ["Tests", "Tested by"]],
   ["specifies", ["Specifies", "Specified in"]],
+  ["implements", ["Describes the workings of", "Workings described in"]],
   ["documents", ["Documents", "Documented in"]],
   ["inherits", ["Inherits from", "Inherited by"]],
   ["imports", ["Imports", "Imported by"]],

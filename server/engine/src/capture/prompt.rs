@@ -85,6 +85,13 @@ fn turn(prompt: &str) -> Turn {
     if words.is_empty() || first.contains("notification>") { Turn::Notice } else { Turn::Words(words) }
 }
 
+pub(crate) fn own_words(prompt: &str) -> Option<String> {
+    match turn(prompt) {
+        Turn::Words(words) => Some(words),
+        Turn::SlashCommand | Turn::Notice => None,
+    }
+}
+
 fn asked_note(line: &str) -> Option<(Kind, &str)> {
     let (mark, text) = line.trim().split_once(char::is_whitespace)?;
     Some((mark.to_lowercase().strip_prefix("postil:")?.parse().ok()?, text.trim()))
@@ -107,7 +114,7 @@ impl Session {
         }
         self.keep(
             &notes,
-            Deed::Prompt(text::clip(&self.impersonal(&notes, &words), MAX_PROMPT_CHARS).into_owned()),
+            Deed::Prompt(text::clip(&notes.impersonal(&words), MAX_PROMPT_CHARS).into_owned()),
         )?;
 
         let mut heard = Heard::default();

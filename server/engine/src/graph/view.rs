@@ -83,10 +83,11 @@ impl Links {
             (EdgeKind::Imports | EdgeKind::References, false) => "Uses",
             (EdgeKind::Imports | EdgeKind::References, true) if !paths::is_test(&link.path) => "Used by",
             (EdgeKind::Drives, false) if link.evidence.contains("state") => "Drives",
+            (EdgeKind::Drives, true) if link.evidence.contains("by a model") => "Described in",
             (EdgeKind::Tests, false) => "Tests",
             (EdgeKind::Tests, true) => "Tested by",
-            (EdgeKind::Documents | EdgeKind::Specifies, false) => "Describes",
-            (EdgeKind::Documents | EdgeKind::Specifies, true) => "Described in",
+            (EdgeKind::Documents | EdgeKind::Specifies | EdgeKind::Implements, false) => "Describes",
+            (EdgeKind::Documents | EdgeKind::Specifies | EdgeKind::Implements, true) => "Described in",
             (EdgeKind::Session, _) => "Edited together with",
             _ => "",
         };
@@ -214,10 +215,14 @@ impl Survey {
 
 impl Repo {
     pub(crate) fn survey(&self, version: Version) -> Result<Survey> {
-        let (mut graph, habits) = (self.graph(version)?, self.habits(version == Version::Working)?);
+        let links = if version == Version::Working { self.notes().links()? } else { Vec::new() };
+        let (mut graph, habits) =
+            (self.graph_with(version, &links)?, self.habits(version == Version::Working)?);
         habits.add_session_edges(&mut graph);
         habits.add_edges(&mut graph);
-        Ok(Survey { shape: graph.shape(), graph, habits })
+        let shape = graph.shape();
+        graph.add_stated_edges(&links);
+        Ok(Survey { shape, graph, habits })
     }
 
     pub(crate) fn links(&self, target: &Target) -> Result<Links> {

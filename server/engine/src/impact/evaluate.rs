@@ -11,7 +11,9 @@ use crate::replay::{Case, Replay, is_source};
 use crate::versions::Version;
 use crate::{Progress, Repo, Result};
 
-const MAX_SAMPLED: usize = 80;
+const MAX_SAMPLED: usize = 50;
+/// Each of these files of a change makes a sample; only the first is scored.
+const MAX_GIVEN: usize = 3;
 
 /// Each figure is the share of changes for which another of their source files was among the first five.
 #[derive(Debug, Serialize)]
@@ -24,11 +26,20 @@ pub struct ImpactEvaluation {
     pub with_diff_hit_at_5: f32,
     pub with_both_hit_at_5: f32,
     pub co_change_only_hit_at_5: f32,
-    /// For fitting weights: the signals' names, and each question's best candidates with whether they changed.
+    /// For fitting weights.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub samples: Vec<Vec<(bool, Vec<f32>)>>,
+    pub samples: Vec<Sample>,
+}
+
+/// One file of one change, and the best candidates for it.
+#[derive(Debug, Serialize)]
+pub struct Sample {
+    commit: Oid,
+    given: RepoPath,
+    /// Each one's path, whether it changed, whether it has a reason to be listed, and its signals.
+    candidates: Vec<(RepoPath, bool, bool, Vec<f32>)>,
 }
 
 impl Repo {
@@ -40,37 +51,55 @@ impl Repo {
         let (mut hits, mut samples) = ([0_u32; 5], Vec::new());
         for (done, case) in cases.iter().enumerate() {
             progress("changes", done, cases.len());
-            let sources: Vec<&RepoPath> = case.files.iter().filter(|path| is_source(path)).collect();
-            let given = past.given(case, sources[usize::from(case.commit.as_bytes()[0]) % sources.len()])?;
-            let ranking = ranker
-                .rank(Some(&given), ranker.intent(&crate::text::clip(&case.subject, 1000))?.as_ref())?;
-            let has_changed = |at: usize| case.files.contains(ranker.path(at));
-            let orders =
-                modes.map(|mode| ranking.in_order(mode).into_iter().map(|(_, at)| at).collect::<Vec<_>>());
-            let mut by_count: Vec<usize> = orders[0]
-                .iter()
-                .copied()
-                .filter(|&at| ranking.signals[at][Signal::TogetherCount] > 0.0)
-                .collect();
-            by_count.sort_by(|&a, &b| {
-                ranking.signals[b][Signal::TogetherCount]
-                    .total_cmp(&ranking.signals[a][Signal::TogetherCount])
-                    .then(a.cmp(&b))
-            });
-            for (hits, order) in hits.iter_mut().zip(orders.iter().chain([&by_count])) {
-                let listed = order
+            let mut sources: Vec<&RepoPath> = case.files.iter().filter(|path| is_source(path)).collect();
+            sources.sort();
+            let chosen = case.commit.as_bytes().first_chunk().map_or(0, |bytes| u32::from_be_bytes(*bytes))
+                as usize
+                % sources.len();
+            sources.rotate_left(chosen);
+            let intent = ranker.intent(&crate::text::clip(&case.subject, 1000))?;
+            for (nth, path) in sources.into_iter().take(if with_samples { MAX_GIVEN } else { 1 }).enumerate()
+            {
+                let given = past.given(case, path)?;
+                let ranking = ranker.rank(Some(&given), intent.as_ref())?;
+                let has_changed = |at: usize| case.files.contains(ranker.path(at));
+                let orders = modes
+                    .map(|mode| ranking.in_order(mode).into_iter().map(|(_, at)| at).collect::<Vec<_>>());
+                let mut by_count: Vec<usize> = orders[0]
                     .iter()
                     .copied()
-                    .filter(|&at| is_source(ranker.path(at)) && !ranking.reasons(at, false).is_empty());
-                *hits += u32::from(listed.take(5).any(has_changed));
-            }
-            if with_samples {
-                let best = orders.iter().flat_map(|order| order.iter().take(MAX_SAMPLED));
-                let sampled: BTreeSet<usize> =
-                    best.chain(orders[0].iter().filter(|&&at| has_changed(at))).copied().collect();
-                samples.push(
-                    sampled.into_iter().map(|at| (has_changed(at), ranking.signals[at].0.to_vec())).collect(),
-                );
+                    .filter(|&at| ranking.signals[at][Signal::TogetherCount] > 0.0)
+                    .collect();
+                by_count.sort_by(|&a, &b| {
+                    ranking.signals[b][Signal::TogetherCount]
+                        .total_cmp(&ranking.signals[a][Signal::TogetherCount])
+                        .then(a.cmp(&b))
+                });
+                for (hits, order) in hits.iter_mut().zip(orders.iter().chain([&by_count])) {
+                    let listed = order
+                        .iter()
+                        .copied()
+                        .filter(|&at| is_source(ranker.path(at)) && !ranking.reasons(at, false).is_empty());
+                    *hits += u32::from(nth == 0 && listed.take(5).any(has_changed));
+                }
+                if with_samples {
+                    let best = orders.iter().flat_map(|order| order.iter().take(MAX_SAMPLED));
+                    let sampled: BTreeSet<usize> =
+                        best.chain(orders[0].iter().filter(|&&at| has_changed(at))).copied().collect();
+                    let candidate = |at: usize| {
+                        (
+                            ranker.path(at).clone(),
+                            has_changed(at),
+                            !ranking.reasons(at, false).is_empty(),
+                            ranking.signals[at].0.to_vec(),
+                        )
+                    };
+                    samples.push(Sample {
+                        commit: case.commit,
+                        given: path.clone(),
+                        candidates: sampled.into_iter().map(candidate).collect(),
+                    });
+                }
             }
         }
         let [alone, with_intent, with_diff, with_both, co_change] =

@@ -1,7 +1,7 @@
 //! The code of HEAD, for search and the graph. Only a file whose blob is new is read.
 
 use postil_git::{Change, Oid, Reader, RepoPath};
-use postil_syntax::{Facts, Source, Symbol};
+use postil_syntax::{Facts, Language, Source, Symbol};
 use rusqlite::{Connection, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -11,8 +11,9 @@ use super::history::Writer;
 use super::{Index, Progress, SyncMode, oid_at, path_at};
 use crate::graph::Packages;
 use crate::settings::Code;
+use crate::unpack::MAX_PACKED_BYTES;
 use crate::versions::Version;
-use crate::{Repo, Result, parallel, rules, words};
+use crate::{Engine, Repo, Result, parallel, rules, words};
 
 const BATCH: usize = 64;
 /// What [`SyncMode::Quick`] reads at most.
@@ -81,12 +82,13 @@ impl Repo {
         let is_whole = mode != SyncMode::Quick || new.len() <= QUICK_FILES;
         new.truncate(if is_whole { usize::MAX } else { QUICK_FILES });
 
+        let engine = &self.engine;
         let (mut writer, mut done, mut missing) = (Writer::default(), 0, Vec::new());
         parallel::batches(
             &self.git,
             &new,
             BATCH,
-            |reader, &file| Ok((file, read(reader, file, settings)?)),
+            |reader, &file| Ok((file, read(engine, reader, file, settings)?)),
             |batch| {
                 let transaction = index.db.unchecked_transaction()?;
                 for (file, read) in &batch {
@@ -137,6 +139,7 @@ impl Repo {
         let source = self.read(Version::Working, path)?.filter(|source| {
             verdict != Verdict::Out && source.bytes().len() <= settings.max_file_kb as usize * 1024
         });
+        let source = source.map(|source| self.engine.readable(path, source.bytes().to_vec()));
         Ok(source.filter(|source| is_searched(path, source, verdict, settings)).map(|source| source.facts()))
     }
 
@@ -184,17 +187,22 @@ impl Repo {
 fn is_searched(path: &RepoPath, source: &Source, verdict: Verdict, settings: &Code) -> bool {
     let language = source.language();
     (language.is_code() || language.is_document() || rules::is_rule_file(path))
+        && !(language.is_packed() && source.bytes().is_empty())
         && exclusions::admits(source.bytes(), language, verdict, settings)
 }
 
-fn read(reader: &Reader, file: &Wanted, settings: &Code) -> Result<Read> {
-    let bytes = match reader.blob_within(file.blob, settings.max_file_kb as usize * 1024) {
+fn read(engine: &Engine, reader: &Reader, file: &Wanted, settings: &Code) -> Result<Read> {
+    let is_packed = Language::of(file.path.file_name()).is_packed();
+    let bytes = match reader.blob_within(
+        file.blob,
+        if is_packed { MAX_PACKED_BYTES } else { settings.max_file_kb as usize * 1024 },
+    ) {
         Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => {
             return Ok(Read { is_missing: true, ..Read::default() });
         }
         read => read?,
     };
-    let Some(source) = bytes.map(|bytes| Source::new(file.path.file_name(), bytes)) else {
+    let Some(source) = bytes.map(|bytes| engine.readable(&file.path, bytes)) else {
         return Ok(Read::default());
     };
     if !is_searched(&file.path, &source, file.verdict, settings) {

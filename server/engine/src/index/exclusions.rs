@@ -146,7 +146,7 @@ impl Exclusions {
         };
         let looks_generated = || GENERATED_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
         match generated {
-            _ if binary == Some(true)
+            _ if (binary == Some(true) && !language.is_packed())
                 || vendored.unwrap_or_else(looks_vendored)
                 || generated.unwrap_or_else(looks_generated) =>
             {

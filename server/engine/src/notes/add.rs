@@ -201,7 +201,7 @@ fn bind(repo: &Repo, draft: &Draft, text: &str) -> Result<(Vec<Target>, Binding)
 }
 
 /// Words that look like paths and exist. A bare file name counts if only one file has it.
-fn named_paths(repo: &Repo, text: &str) -> Result<Vec<Target>> {
+pub(crate) fn named_paths(repo: &Repo, text: &str) -> Result<Vec<Target>> {
     let words = text
         .split(|c: char| c.is_whitespace() || "`\"'()<>,;*“”".contains(c))
         .map(|word| word.trim_end_matches(['.', ':', '!', '?']));

@@ -14,10 +14,10 @@ pub(super) type Words = BTreeSet<String>;
 
 /// Headings below the title are a form's labels, and would make all lessons alike.
 pub(super) fn words_of(text: &str) -> Words {
-    text.lines().filter(|line| !line.starts_with("##")).flat_map(words::stems).collect()
+    super::claim_of(text).lines().filter(|line| !line.starts_with("##")).flat_map(words::stems).collect()
 }
 
-fn are_duplicates(a: &Words, b: &Words) -> bool {
+pub(super) fn are_duplicates(a: &Words, b: &Words) -> bool {
     let shared = a.intersection(b).count();
     shared > 0 && 2.0 * shared as f32 >= DUPLICATE * (a.len() + b.len()) as f32
 }

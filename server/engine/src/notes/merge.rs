@@ -64,7 +64,7 @@ impl Notes<'_> {
 }
 
 /// `merged` with every anchor, tag and fact of the sources that it lacks.
-fn combined(mut merged: memory::Note, sources: &[Stored]) -> memory::Note {
+pub(super) fn combined(mut merged: memory::Note, sources: &[Stored]) -> memory::Note {
     for source in sources.iter().map(|stored| &stored.note) {
         if merged.kind == Kind::Note || (fading::has_floor(source.kind) && !fading::has_floor(merged.kind)) {
             merged.kind = source.kind;

@@ -81,7 +81,7 @@ impl Note {
     /// The text on one line, without the marks of its headings.
     pub fn gist(&self) -> String {
         let mut gist = String::new();
-        for line in self.text.lines().map(str::trim) {
+        for line in super::claim_of(&self.text).lines().map(str::trim) {
             let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
             if (line.is_empty() || heading.is_some()) && gist.ends_with(|c: char| !".:!?".contains(c)) {
                 gist.push('.');

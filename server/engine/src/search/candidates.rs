@@ -12,6 +12,7 @@ use super::filters::Person;
 use super::period::Period;
 use super::query::{self, Query, may_match};
 use crate::index::{Document, Index, oid_at};
+use crate::meaning::{Near, fused};
 use crate::rules::{self, Rule};
 use crate::versions::Version;
 use crate::{Repo, Result};
@@ -21,6 +22,7 @@ const COMMIT_SURPLUS: usize = 40;
 
 pub(super) enum Found {
     File(Document),
+    Attachment(Box<super::FileHit>),
     Commit(Oid),
     Rule(RepoPath, Arc<Source>, Rule),
     /// With the note that supersedes it.
@@ -33,6 +35,7 @@ impl Found {
         match self {
             Self::Rule(.., rule) => word.coverage_of(&rule.text) > 0.0,
             Self::Note(stored, _) => word.coverage_of(&searchable_text(&stored.note)) > 0.0,
+            Self::Attachment(hit) => word.coverage_of(hit.excerpt.as_deref().unwrap_or_default()) > 0.0,
             Self::File(_) | Self::Commit(_) => false,
         }
     }
@@ -48,6 +51,7 @@ pub(super) struct Wanted<'a> {
     pub person: Option<Person>,
     pub period: Option<Period>,
     pub limit: usize,
+    pub near: &'a Near,
 }
 
 impl Wanted<'_> {
@@ -164,6 +168,14 @@ impl Repo {
             }
         }
         found.extend(self.prompt_candidates(query, &condition)?);
+        let sql = format!(
+            "SELECT 1 FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {condition}"
+        );
+        for &(oid, nearness) in &wanted.near.commits {
+            let by_words =
+                found.iter().filter(|(_, other)| *other == oid).map(|(score, _)| *score).fold(0.0, f32::max);
+            found.extend(index.row(&sql, [oid.as_bytes()], |_| Ok((fused(by_words, nearness), oid)))?);
+        }
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut seen = FxHashSet::default();
         found.retain(|&(_, oid)| seen.insert(oid));

@@ -1,7 +1,6 @@
 //! What a hit shows, worked out only for those that made the cut.
 
 use postil_git::{Oid, RepoPath};
-use postil_syntax::Source;
 use serde::Serialize;
 
 use super::Detail;
@@ -91,7 +90,7 @@ impl Repo {
 
     pub(super) fn file_hit(&self, document: Document, query: &Query, detail: Detail) -> Result<FileHit> {
         let source =
-            Source::new(document.path.file_name(), self.reader.blob(document.blob).unwrap_or_default());
+            self.engine.readable(&document.path, self.reader.blob(document.blob).unwrap_or_default());
         let sql =
             "SELECT name, line, first_line, end_line FROM symbols WHERE document_id = ? ORDER BY position";
         let symbols = self.index()?.rows(sql, [document.id], |row| {

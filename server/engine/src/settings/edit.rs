@@ -52,7 +52,7 @@ impl Engine {
     ) -> Result<Vec<Setting>> {
         let only = only.map(known_key).transpose()?;
         let (table, origins) =
-            self.settings_sources().table(postil_git::find_root(folder).ok().as_deref(), warnings)?;
+            self.options().settings.table(postil_git::find_root(folder).ok().as_deref(), warnings)?;
         let setting = |(key, value): (String, Value)| Setting {
             origin: origins.get(&key).cloned().unwrap_or("default".into()),
             key,
@@ -76,7 +76,7 @@ impl Engine {
                 ));
             }
             Some(folder) => repository_file(&postil_git::find_root(folder)?),
-            None => self.settings_sources().user_file.clone(),
+            None => self.options().settings.user_file.clone(),
         };
         let value = text.map(|text| checked(&key, text)).transpose()?;
         let _lock = self.data().lock()?;

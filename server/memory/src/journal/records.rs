@@ -68,7 +68,7 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
     })
 }
 
-fn oldest_kept() -> i64 {
+pub(super) fn oldest_kept() -> i64 {
     jiff::Timestamp::now().as_millisecond() - KEEP_MILLISECONDS
 }
 
@@ -155,6 +155,8 @@ impl Journal {
             "DELETE FROM bindings WHERE (repository, story) IN (SELECT repository, key FROM stories WHERE session = ?)",
             "DELETE FROM stories WHERE session = ?",
             "DELETE FROM records WHERE session = ?",
+            "DELETE FROM offers WHERE session = ?",
+            "DELETE FROM transcripts WHERE session = ?",
             "INSERT OR REPLACE INTO sessions VALUES (?, '', 0, 1)",
         ] {
             transaction.execute(sql, [session])?;

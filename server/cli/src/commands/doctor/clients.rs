@@ -20,7 +20,16 @@ pub(super) fn check(app: &App, site: &Site) -> Vec<Check> {
             let name = format!("{}{}", setup.name, if site.project.is_some() { " --project" } else { "" });
             match installer.presence(setup, site) {
                 Ok(presence) if presence.parts.is_empty() => {}
-                Ok(presence) => checks.extend(judge(app, site, &name, &presence)),
+                Ok(presence) => {
+                    checks.extend(judge(app, site, &name, &presence));
+                    if presence.parts.contains(&Part::Hooks) && setup.awaits_trust(site) {
+                        checks.push(Check::warning(
+                            &name,
+                            "hooks: not trusted yet, so they are skipped",
+                            "run /hooks in Codex, and trust them",
+                        ));
+                    }
+                }
                 Err(postil_agents::InstallError::Unusable { file, cause }) => {
                     checks.push(Check::problem(
                         &name,

@@ -2,7 +2,6 @@
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use postil_engine::{Error, Result, redact, text};
@@ -60,16 +59,10 @@ pub(super) fn run(command: String, root: &Path, limit: Duration) -> Result<TestR
     let attempt = || {
         // A file, since a pipe would keep us waiting for any server that the tests leave behind.
         let (mut log, started) = (tempfile::tempfile()?, Instant::now());
-        #[expect(clippy::disallowed_methods, reason = "it inherits none of our streams")]
-        let mut shell = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+        let mut shell = crate::programs::command(if cfg!(windows) { "cmd" } else { "sh" });
         shell.args([if cfg!(windows) { "/C" } else { "-c" }, &command]).current_dir(root);
         // Several runners would otherwise wait for changes.
-        let mut child = shell
-            .env("CI", "true")
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log.try_clone()?)
-            .spawn()?;
+        let mut child = shell.env("CI", "true").stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
         while child.try_wait()?.is_none() && started.elapsed() < limit {
             std::thread::sleep(Duration::from_millis(20));
         }

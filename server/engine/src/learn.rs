@@ -1,0 +1,178 @@
+//! `ingest`: material goes to a model or to the attached agent, and what it can cite comes back as pending notes.
+
+mod accept;
+mod material;
+mod sources;
+mod task;
+
+use std::path::PathBuf;
+
+use postil_memory::files;
+use serde::Serialize;
+
+pub use self::accept::{Dropped, Item};
+pub use self::material::Material;
+pub use self::sources::{Conversation, Reading, Turn};
+use crate::{Error, Model, ModelError, Note, Progress, Provider, Question, Repo, Result, text};
+
+/// A model that answers this many in a row with nonsense will do so with the rest.
+const MAX_BAD_REPLIES: usize = 3;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Ingested {
+    pub notes: Vec<Note>,
+    pub dropped: Vec<Dropped>,
+    /// Passages that a model answered now.
+    pub sent: usize,
+    /// Sources with nothing new in them.
+    pub unchanged: usize,
+    /// What waits for the agent, or in a dry run what would be sent.
+    pub materials: Vec<Material>,
+    /// Each is left for the next run.
+    pub failed: Vec<Failure>,
+    /// How many sources were not reached, after a failure that would have met them too.
+    pub postponed: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Failure {
+    pub source: String,
+    pub error: String,
+}
+
+struct Run<'a> {
+    repo: &'a Repo,
+    is_dry_run: bool,
+    model: Option<Box<dyn Model>>,
+    bad_replies: usize,
+    report: Ingested,
+}
+
+impl Repo {
+    /// Needs [`Self::sync_code`] to have run.
+    pub fn ingest(&self, readings: &[Reading], is_dry_run: bool, progress: Progress) -> Result<Ingested> {
+        let mut run =
+            Run { repo: self, is_dry_run, model: None, bad_replies: 0, report: Ingested::default() };
+        if run.calls_model() {
+            run.model = Some(self.notes().connect()?);
+        }
+        // Two runs at once would each send what the other is sending.
+        let lock_path = self.engine.data().path().join("ingest.lock");
+        let lock = files::open_lock(&lock_path)?;
+        lock.lock().map_err(postil_memory::Error::io("lock", &lock_path))?;
+        for (index, reading) in readings.iter().enumerate() {
+            progress("reading", index, readings.len());
+            let (failures, outcome) = (run.report.failed.len(), run.read(reading));
+            let must_stop = matches!(outcome, Err(Error::Model(ModelError::Unavailable(_))))
+                || run.bad_replies >= MAX_BAD_REPLIES;
+            if let Err(error) = outcome {
+                run.fail(self.label_of(reading), &error);
+            }
+            if let Reading::Conversation(Conversation { file, .. }) = reading
+                && run.calls_model()
+            {
+                self.journal
+                    .settle_transcript(&file.to_string_lossy(), run.report.failed.len() == failures)?;
+            }
+            if must_stop {
+                run.report.postponed = readings.len() - index - 1;
+                break;
+            }
+        }
+        Ok(run.report)
+    }
+
+    /// Those that sessions have left, and that are still there.
+    pub fn queued_transcripts(&self) -> Result<Vec<PathBuf>> {
+        let (there, gone): (Vec<String>, _) = self
+            .journal
+            .queued_transcripts(self.id())?
+            .into_iter()
+            .partition(|path| PathBuf::from(path).is_file());
+        gone.iter().try_for_each(|path| self.journal.settle_transcript(path, true))?;
+        Ok(there.into_iter().map(PathBuf::from).collect())
+    }
+
+    /// The next material for the agent, and how many wait. `done` is the one that it has finished with.
+    pub fn next_material(&self, done: Option<&str>) -> Result<Option<(Material, usize)>> {
+        if let Some(id) = done {
+            self.mark_sent(&self.offered(id)?, "agent")?;
+        }
+        let offers: Vec<Material> = self.journal.offers(self.id())?;
+        let waiting = offers.len();
+        Ok(offers.into_iter().next().map(|material| (material, waiting)))
+    }
+
+    /// An agent's answer to some material, held to the same rules as a model's.
+    pub fn answer_material(&self, id: &str, item: &Item, agent: &str) -> Result<Note> {
+        self.accept(&self.offered(id)?, item, agent)?
+            .map_err(|dropped| Error::request(format!("not saved: {}", dropped.reason)))
+    }
+
+    fn offered(&self, id: &str) -> Result<Material> {
+        let offer =
+            self.journal.offers::<Material>(self.id())?.into_iter().find(|material| material.id == id);
+        offer.ok_or_else(|| {
+            Error::request(format!("no material with the id `{}` is waiting", text::line(id, 40)))
+        })
+    }
+
+    fn mark_sent(&self, material: &Material, model: &str) -> Result<()> {
+        Ok(self.journal.record_sent(self.id(), &material.id, &material.digests, &material.source, model)?)
+    }
+}
+
+impl Run<'_> {
+    fn calls_model(&self) -> bool {
+        !self.is_dry_run && self.repo.settings.llm.provider != Provider::Agent
+    }
+
+    fn fail(&mut self, source: String, error: &Error) {
+        self.report.failed.push(Failure { source, error: error.explain() });
+    }
+
+    fn read(&mut self, reading: &Reading) -> Result<()> {
+        let materials = self.repo.materials_of(reading, self.model.as_deref())?;
+        self.report.unchanged += usize::from(materials.is_empty());
+        for material in materials {
+            if !self.calls_model() {
+                if !self.is_dry_run {
+                    self.repo.journal.offer(
+                        self.repo.id(),
+                        &material.id,
+                        material.session.as_deref(),
+                        &material,
+                    )?;
+                }
+                self.report.materials.push(material);
+            } else if self.bad_replies < MAX_BAD_REPLIES {
+                match self.send(&material) {
+                    Err(error @ Error::Model(ModelError::BadReply(_))) => {
+                        self.bad_replies += 1;
+                        self.fail(material.source, &error);
+                    }
+                    outcome => outcome?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, material: &Material) -> Result<()> {
+        let (Some(model), name) = (&self.model, &self.repo.settings.llm.model) else { return Ok(()) };
+        let question = Question {
+            instruction: &material.instruction,
+            text: &material.prompt(),
+            image: None,
+            schema: Some(&material.schema()),
+        };
+        for item in accept::items_in(&self.repo.notes().metered(|| model.answer(&question))?)? {
+            match self.repo.accept(material, &item, name)? {
+                Ok(note) => self.report.notes.push(note),
+                Err(dropped) => self.report.dropped.push(dropped),
+            }
+        }
+        (self.bad_replies, self.report.sent) = (0, self.report.sent + 1);
+        self.repo.mark_sent(material, name)
+    }
+}

@@ -1,0 +1,44 @@
+//! Tries again when a provider is busy, as soon as it allows and not for long.
+
+use std::time::Duration;
+
+const RETRIES: u32 = 2;
+/// A provider that asks for more is left until the next run.
+const MAX_WAIT: Duration = Duration::from_secs(30);
+
+pub(crate) fn patiently<T>(
+    may_retry: bool,
+    call: impl Fn() -> Result<T, Box<genai::Error>>,
+) -> Result<T, Box<genai::Error>> {
+    let mut retries = 0;
+    loop {
+        let error = match call() {
+            Err(error) if may_retry && retries < RETRIES => error,
+            outcome => return outcome,
+        };
+        let is_busy = error
+            .status()
+            .is_some_and(|status| status.is_server_error() || matches!(status.as_u16(), 408 | 429));
+        let wait = asked_wait(&error).unwrap_or(Duration::from_millis(500 << retries));
+        if !is_busy || wait > MAX_WAIT {
+            return Err(error);
+        }
+        std::thread::sleep(wait);
+        retries += 1;
+    }
+}
+
+/// `Retry-After` is seconds or a date.
+pub(crate) fn asked_wait(error: &genai::Error) -> Option<Duration> {
+    let value = error.headers()?.get("retry-after")?.to_str().ok()?.trim();
+    let until = || {
+        Some(
+            jiff::fmt::rfc2822::DateTimeParser::new()
+                .parse_timestamp(value)
+                .ok()?
+                .duration_since(jiff::Timestamp::now())
+                .as_secs_f64(),
+        )
+    };
+    Duration::try_from_secs_f64(value.parse().ok().or_else(until)?.max(0.0)).ok()
+}
