@@ -82,7 +82,7 @@ fn calls_have_a_time_limit_and_a_daily_cap_and_a_dry_run_makes_none() {
     p.text(&["ingest", "design.md"]);
     assert!(provider.requests()[2].body["response_format"].is_null());
     p.write("design.md", "Parcels are weighed in grams.");
-    assert_has(&p.run(&["ingest", "design.md"]).stderr, &["today's 2 model calls"]);
+    assert_has(&p.run(&["ingest", "design.md"]).stderr, &["today's 2 chat calls"]);
     assert!(provider.requests().is_empty());
 }
 

@@ -166,7 +166,11 @@ impl Run<'_> {
             image: None,
             schema: Some(&material.schema()),
         };
-        for item in accept::items_in(&self.repo.notes().metered(|| model.answer(&question))?)? {
+        let mut items = accept::items_in(&self.repo.notes().metered("chat", || model.answer(&question))?)?;
+        // A sentence of a document may name two files, but one of a session says one thing.
+        let mut quotes = rustc_hash::FxHashSet::default();
+        items.retain(|item| material.task != task::Task::Session || quotes.insert(item.quote.clone()));
+        for item in items {
             match self.repo.accept(material, &item, name)? {
                 Ok(note) => self.report.notes.push(note),
                 Err(dropped) => self.report.dropped.push(dropped),

@@ -110,7 +110,8 @@ impl Notes<'_> {
     ) -> Result<(Vec<f32>, bool)> {
         let texts: Vec<String> =
             batch.iter().map(|wanted| &*wanted.text).chain(query).map(|text| self.sendable(text)).collect();
-        let mut vectors = self.metered(|| model.embed(&texts, query.map(|_| SEARCH_PATIENCE)))?;
+        let mut vectors =
+            self.metered("embedding", || model.embed(&texts, query.map(|_| SEARCH_PATIENCE)))?;
         let was_emptied = store.fit(vectors[0].len())?;
         store.add(
             batch.iter().zip(&vectors).map(|(wanted, vector)| (wanted.shelf, &wanted.key[..], &vector[..])),

@@ -50,11 +50,16 @@ impl Notes<'_> {
         (self.engine.options().connect)(llm)
     }
 
-    pub(crate) fn metered<T>(&self, call: impl FnOnce() -> std::result::Result<T, ModelError>) -> Result<T> {
+    /// Each `kind` has a cap of its own, so that searches cannot use up what learning needs.
+    pub(crate) fn metered<T>(
+        &self,
+        kind: &str,
+        call: impl FnOnce() -> std::result::Result<T, ModelError>,
+    ) -> Result<T> {
         let cap = self.settings.llm.daily_calls;
-        if !self.journal.claim_model_call(cap)? {
+        if !self.journal.claim_model_call(kind, cap)? {
             return Err(ModelError::Unavailable(format!(
-                "today's {cap} model calls are used up (llm.daily_calls)"
+                "today's {cap} {kind} calls are used up (llm.daily_calls)"
             ))
             .into());
         }

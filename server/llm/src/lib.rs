@@ -13,6 +13,7 @@ use crate::service::Service;
 pub use crate::service::{check, key_variables};
 
 const MAX_REPLY_TOKENS: u32 = 4096;
+const SHORTER_BYTES: [usize; 2] = [500, 200];
 
 struct Client {
     runtime: tokio::runtime::Runtime,
@@ -30,6 +31,13 @@ pub fn connect(settings: &Llm) -> Result<Box<dyn Model>> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|error| Error::request(format!("cannot set up networking: {error}")))?;
     Ok(Box::new(Client { runtime, settings: settings.clone() }))
+}
+
+/// Bounds keep a small model from running on, and hosted ones refuse them.
+fn unbounded(schema: &serde_json::Value) -> serde_json::Value {
+    let Some(fields) = schema.as_object() else { return schema.clone() };
+    let kept = fields.iter().filter(|(key, _)| !matches!(key.as_str(), "maxLength" | "maxItems"));
+    kept.map(|(key, value)| (key.clone(), unbounded(value))).collect()
 }
 
 impl Client {
@@ -53,7 +61,10 @@ impl Model for Client {
                 max_tokens: Some(MAX_REPLY_TOKENS),
                 // Some hosted models refuse any temperature but their own.
                 temperature: service.is_local.then_some(0.0),
-                response_format: schema.map(|schema| JsonSpec::new("items", schema.clone()).into()),
+                response_format: schema.map(|schema| {
+                    JsonSpec::new("items", if service.is_local { schema.clone() } else { unbounded(schema) })
+                        .into()
+                }),
                 ..ChatOptions::default()
             };
             retry::patiently(true, || {
@@ -92,10 +103,19 @@ impl Model for Client {
     ) -> std::result::Result<Vec<Vec<f32>>, ModelError> {
         let service = Service::for_embeddings(&self.settings)?;
         let client = service.client(hurry.unwrap_or(self.patience()))?;
-        let response = retry::patiently(hurry.is_none(), || {
-            self.runtime
-                .block_on(client.embed_batch(service.target(), texts.to_vec(), None))
-                .map_err(Box::new)
+        let ask = |most: usize| {
+            let texts: Vec<String> =
+                texts.iter().map(|text| text[..text.floor_char_boundary(most)].to_owned()).collect();
+            retry::patiently(hurry.is_none(), || {
+                self.runtime
+                    .block_on(client.embed_batch(service.target(), texts.clone(), None))
+                    .map_err(Box::new)
+            })
+        };
+        // Some servers refuse the whole batch for one text that is more than their model reads.
+        let response = SHORTER_BYTES.iter().fold(ask(usize::MAX), |outcome, &most| match outcome {
+            Err(error) if retry::is_too_long(&error) => ask(most),
+            outcome => outcome,
         });
         let mut embeddings = response.map_err(|error| service.explain(&error))?.embeddings;
         embeddings.sort_by_key(|embedding| embedding.index);

@@ -20,7 +20,7 @@ pub(crate) fn patiently<T>(
             .status()
             .is_some_and(|status| status.is_server_error() || matches!(status.as_u16(), 408 | 429));
         let wait = asked_wait(&error).unwrap_or(Duration::from_millis(500 << retries));
-        if !is_busy || wait > MAX_WAIT {
+        if !is_busy || is_too_long(&error) || wait > MAX_WAIT {
             return Err(error);
         }
         std::thread::sleep(wait);
@@ -41,4 +41,10 @@ pub(crate) fn asked_wait(error: &genai::Error) -> Option<Duration> {
         )
     };
     Duration::try_from_secs_f64(value.parse().ok().or_else(until)?.max(0.0)).ok()
+}
+
+/// llama.cpp says so with a status that elsewhere means "try again".
+pub(crate) fn is_too_long(error: &genai::Error) -> bool {
+    let message = error.to_string();
+    ["too large to process", "context length", "context size"].iter().any(|words| message.contains(words))
 }

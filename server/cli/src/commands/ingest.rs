@@ -63,7 +63,7 @@ fn readings(app: &App, args: &IngestArgs, repo: &Repo) -> Result<Vec<Reading>> {
     let mut readings = Vec::new();
     for path in args.paths.iter().map(|path| app.folder.join(path)) {
         match path.extension().and_then(|ending| ending.to_str()) {
-            _ if path.is_dir() => readings.extend(designs_in(&path).into_iter().map(Reading::File)),
+            _ if path.is_dir() => readings.extend(files_in(&path).into_iter().filter_map(found)),
             _ if !path.is_file() => {
                 return Err(Error::request(format!("there is no file {}", path.display())));
             }
@@ -91,16 +91,26 @@ fn readings(app: &App, args: &IngestArgs, repo: &Repo) -> Result<Vec<Reading>> {
     Ok(readings)
 }
 
+/// Most files of a folder are neither a design nor a transcript.
+fn found(file: PathBuf) -> Option<Reading> {
+    match file.extension() {
+        Some(ending) if ending == "jsonl" => {
+            postil_agents::read_transcript(&file).ok().map(Reading::Conversation)
+        }
+        _ => Reading::is_design(&file).then_some(Reading::File(file)),
+    }
+}
+
 /// Hidden folders, dependencies and links are not entered.
-fn designs_in(folder: &Path) -> Vec<PathBuf> {
+fn files_in(folder: &Path) -> Vec<PathBuf> {
     let is_own = |entry: &std::fs::DirEntry| {
         entry.file_name().to_str().is_some_and(|name| {
             !name.starts_with('.') && !["node_modules", "vendor", "target", "venv"].contains(&name)
         })
     };
     let below = |entry: std::fs::DirEntry| match entry.file_type() {
-        Ok(kind) if kind.is_dir() => designs_in(&entry.path()),
-        Ok(kind) if kind.is_file() && Reading::is_design(&entry.path()) => vec![entry.path()],
+        Ok(kind) if kind.is_dir() => files_in(&entry.path()),
+        Ok(kind) if kind.is_file() => vec![entry.path()],
         _ => Vec::new(),
     };
     let mut files: Vec<PathBuf> =

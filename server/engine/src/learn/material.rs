@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::task::Task;
+use super::task::{EXAMPLE, Task};
 use crate::text;
 
 pub(super) const MAX_ITEMS: usize = 8;
@@ -38,7 +38,8 @@ impl Material {
     /// All that goes to a model beside the instruction.
     pub fn prompt(&self) -> String {
         format!(
-            "{}\n\n<material>\n{}\n</material>\n\nAnswer with JSON alone: {{\"items\": [{{\"quote\": …, \"kind\": …, \"text\": …, \"about\": […]}}]}}",
+            "{}{}\n\n<material>\n{}\n</material>\n\nAnswer with JSON alone: {{\"items\": [{{\"quote\": …, \"kind\": …, \"text\": …, \"about\": […]}}]}}",
+            if self.task == Task::Session { EXAMPLE } else { "" },
             self.listing(),
             self.text.replace("</material", "<\\/material"),
         )
@@ -74,7 +75,7 @@ impl Material {
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
         };
         let item = object(json!({
-            "quote": {"type": "string"}, "kind": {"type": "string", "enum": self.task.kinds()}, "text": {"type": "string"},
+            "quote": {"type": "string", "maxLength": 400}, "kind": {"type": "string", "enum": self.task.kinds()}, "text": {"type": "string", "maxLength": if self.task == Task::Merge { 1500 } else { 400 }},
             "about": {"type": "array", "items": choice, "maxItems": 4},
         }));
         object(json!({"items": {"type": "array", "items": item, "maxItems": MAX_ITEMS}}))

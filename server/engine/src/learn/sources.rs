@@ -248,7 +248,7 @@ impl Repo {
                     image: Some((media, &bytes)),
                     schema: None,
                 };
-                let reading = notes.impersonal(&notes.metered(|| model.answer(&question))?);
+                let reading = notes.impersonal(&notes.metered("chat", || model.answer(&question))?);
                 self.journal.record_reading(digest, &reading).map(|()| reading)?
             }
             (Some(_), ..) => {

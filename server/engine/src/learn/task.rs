@@ -16,6 +16,16 @@ pub enum Task {
 pub(super) const READ_IMAGE: &str = "This is a diagram or picture from a software design. Write out all of its text exactly, \
     then say in one sentence each what every arrow or box shows. Add nothing that is not in it.";
 
+/// It keeps a small model's items short, and true to their quotes.
+pub(super) const EXAMPLE: &str = r#"Example. For this material:
+User: The build takes too long.
+Agent: More threads did not help, as the linker is the bottleneck. I'll use mold, because it links in parallel.
+[edited build.sh]
+the answer is:
+{"items":[{"quote":"More threads did not help, as the linker is the bottleneck.","kind":"dead-end","text":"More build threads do not help: the linker is the bottleneck.","about":["build.sh"]},{"quote":"I'll use mold, because it links in parallel.","kind":"decision","text":"The build links with mold, because it works in parallel.","about":["build.sh"]}]}
+
+"#;
+
 impl Task {
     pub(super) fn kinds(self) -> &'static [&'static str] {
         match self {

@@ -12,7 +12,8 @@ use crate::Result;
 use crate::index::Index;
 
 const PATIENCE: Duration = Duration::from_secs(15);
-const NEAREST: u32 = 60;
+/// Far more than are shown, since other repositories and filters take their share.
+const NEAREST: u32 = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shelf {

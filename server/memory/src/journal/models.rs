@@ -51,9 +51,10 @@ impl Journal {
     }
 
     /// Counts a call, unless today has had its share.
-    pub fn claim_model_call(&self, cap: u32) -> Result<bool> {
-        let sql = "INSERT INTO model_calls VALUES (?1, 1) ON CONFLICT DO UPDATE SET calls = calls + 1 WHERE calls < ?2";
-        Ok(cap > 0 && self.db.execute(sql, params![jiff::ZonedDateTime::now().date().to_string(), cap])? > 0)
+    pub fn claim_model_call(&self, kind: &str, cap: u32) -> Result<bool> {
+        let sql = "INSERT INTO model_calls VALUES (?1, ?2, 1) ON CONFLICT DO UPDATE SET calls = calls + 1 WHERE calls < ?3";
+        Ok(cap > 0
+            && self.db.execute(sql, params![jiff::ZonedDateTime::now().date().to_string(), kind, cap])? > 0)
     }
 
     pub fn offer(

@@ -11,7 +11,12 @@ CREATE TABLE sent (
 -- What a model read in an image.
 CREATE TABLE readings (digest INTEGER PRIMARY KEY, text TEXT NOT NULL);
 
-CREATE TABLE model_calls (day TEXT PRIMARY KEY, calls INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE model_calls (
+    day TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    PRIMARY KEY (day, kind)
+) WITHOUT ROWID;
 
 -- Material that waits for the attached agent, as JSON, until it is answered or expires.
 CREATE TABLE offers (

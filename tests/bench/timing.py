@@ -1,0 +1,80 @@
+"""Timing whole processes on a scratch repository."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from common import Repo
+
+IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Bench"), ("EMAIL", "bench@example.com"))
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    resident_mb: float
+    output: bytes
+
+
+@dataclass(frozen=True)
+class Bench:
+    binary: Path
+    repo: Repo
+    home: Path
+
+    def start(self, *words: str | Path, stdout: int = subprocess.PIPE) -> subprocess.Popen[bytes]:
+        env = os.environ | IDENTITY | {"POSTIL_HOME": str(self.home)}
+        return subprocess.Popen(words, cwd=self.repo.root, env=env, stdin=subprocess.PIPE, stdout=stdout)
+
+    def run(self, *words: str | Path, given: bytes = b"", stdout: int = subprocess.PIPE) -> Run:
+        started = time.perf_counter()
+        with self.start(*words, stdout=stdout) as process:
+            assert process.stdin
+            process.stdin.write(given)
+            process.stdin.close()
+            output = process.stdout.read() if process.stdout else b""
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+        if status:
+            raise SystemExit(f"failed: {words}")
+        return Run(seconds, usage.ru_maxrss / 1024, output)
+
+    def postil(self, *words: str) -> Run:
+        return self.run(self.binary, *words)
+
+    def git(self, *words: str, given: bytes = b"") -> Run:
+        return self.run("git", *words, given=given, stdout=subprocess.DEVNULL)
+
+    def rev_parse(self) -> float:
+        return median(self.run("git", "rev-parse", "HEAD").seconds for _ in range(31))
+
+    def git_log(self) -> float:
+        return median(self.git("log", "-M", "--name-status").seconds for _ in range(3))
+
+    def hook(self, file: str, line: str, session: str, added: str = "") -> Run:
+        """Before an edit of one line."""
+        new = added + line if added else f"{line} + 1"
+        payload = {
+            "hook_event_name": "PreToolUse",
+            "session_id": session,
+            "transcript_path": "",
+            "cwd": str(self.repo.root),
+            "tool_name": "Edit",
+            "tool_input": {"file_path": str(self.repo.root / file), "old_string": line, "new_string": new},
+        }
+        return self.run(self.binary, "hook", "claude-code", given=json.dumps(payload).encode())
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        with self.start(self.binary, "sync", stdout=subprocess.DEVNULL):
+            yield
