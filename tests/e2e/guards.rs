@@ -141,3 +141,16 @@ fn staged_and_base_choose_the_change_and_the_git_hook_stops_a_commit() {
     );
     assert_has(&p.error(&["check", "--base=nowhere"]), &["nowhere"]);
 }
+
+#[test]
+fn in_a_large_file_only_a_new_match_in_code_is_denied() {
+    let p = Project::new();
+    let function = |n| format!("def f{n}(x):\n    y = x + {n}\n    return eval(y)\n\n");
+    let text =
+        (0..100).map(function).collect::<String>() + "HELP = \"\"\"\n\ndef quoted():\n    pass\n\"\"\"\n";
+    p.commit("Add", &[("big.py", &text)]);
+    p.note("No eval", &["--at", "big.py", "--guard", "eval($X)"]);
+    let denial = |old: &str, new: &str| p.denial(&p.edit_payload("big.py", old, new));
+    assert_has(&denial("x + 50\n", "eval(x)\n"), &["eval(x)", "big.py:202"]);
+    assert_eq!([denial("x + 50\n", "x - 50\n"), denial("    pass", "    eval(x)")], ["", ""]);
+}

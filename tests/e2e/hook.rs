@@ -155,3 +155,26 @@ fn fault_23_session_start_ends_at_once_and_its_sync_goes_on_alone() {
     eventually("the background sync finishes", || indexed() == 1);
     p.json(&["sync"]);
 }
+
+#[test]
+fn a_long_history_is_traced_once_in_the_background_and_then_gives_the_same_why() {
+    let p = Project::with_cart();
+    let filler: String =
+        (0..8000).map(|n| format!("SETTING_{n} = 'a line that makes the file large'\n")).collect();
+    p.commit(
+        "Count units\n\nBecause boxes hold several.",
+        &[("cart.py", &(CART.replace("count", "units") + &filler))],
+    );
+    p.change_together(&["cart.py"], 12, "Extend");
+    p.text(&["sync"]);
+    let edit = p.edit_payload("cart.py", "item.units", "item.pieces");
+    assert_eq!(p.hook(&edit), "");
+    p.write("cart.py", format!("import os\n\n{}", p.read("cart.py")));
+    let mut card = String::new();
+    eventually("a later edit is told", || {
+        card = p.hook(&edit);
+        !card.is_empty()
+    });
+    assert_has(&card, &["Because boxes hold several"]);
+    assert_eq!(p.hook(&edit), "");
+}

@@ -122,12 +122,12 @@ fn a_document_and_a_diagram_become_edges_and_are_never_sent_twice() {
     let (provider, p) = served();
     p.write("docs/flow.png", b"\x89PNG\r\n\x1a\n");
     p.write("docs/tax.pdf", std::fs::read(fixture("documents/design.pdf")).unwrap());
-    p.commit("Add designs", &[]);
+    p.commit("Add designs", &[(".gitignore", "scratch.md\n"), ("docs/scratch.md", "Not for anyone")]);
+    provider.say(json!({"items": [item("implements", "How invoices are rounded", "Invoices are rounded half to even", &["cart.py"])]}));
     provider.say("Checkout -> total -> Payment");
     provider.say(json!({"items": [item("drives", "Checkout calls the total", "Checkout -> total", &["cart.py#total"])]}));
-    provider.say(json!({"items": [item("implements", "How invoices are rounded", "Invoices are rounded half to even", &["cart.py"])]}));
     let ids = each(&p.json(&["ingest", "docs"])["notes"], "id");
-    assert_has(&provider.requests()[0].body.to_string(), &["data:image/png;base64,iVBORw0KGgo="]);
+    assert_has(&provider.requests()[1].body.to_string(), &["data:image/png;base64,iVBORw0KGgo="]);
     let edges = || {
         let all = p.json(&["graph", "cart.py"])["edges"].take();
         let stated = all
@@ -144,7 +144,7 @@ fn a_document_and_a_diagram_become_edges_and_are_never_sent_twice() {
     assert_eq!(edges(), ["docs/flow.png drives", "docs/tax.pdf implements"]);
     let card = || Peer::mcp(&p).call("context", json!({"target": "cart.py"}));
     assert_lacks(&card(), &["How invoices are rounded"]);
-    p.text(&["review", "--approve", &ids[1], "--reject", &ids[0]]);
+    p.text(&["review", "--approve", &ids[0], "--reject", &ids[1]]);
     p.edit("cart.py", "count", "units");
     assert_has(&card(), &["How invoices are rounded", "docs/tax.pdf"]);
     assert_lacks(&card(), &["stale"]);
@@ -189,7 +189,7 @@ fn merges_and_invariants_are_drafted_for_review() {
     );
     provider.say(json!({"items": [
         item("invariant", "Money is never a float", "A float total lost a cent", &[&lessons[0], &lessons[1]]),
-        item("invariant", "Distrust tax", "Tax as a float drifted", &[&lessons[1]]),
+        item("invariant", "Distrust all tax sums", "Tax as a float drifted", &[&lessons[1]]),
     ]}));
     let notes = p.json(&["ingest", "--notes"])["notes"].take();
     assert_eq!(

@@ -59,7 +59,7 @@ fn each_provider_waits_out_a_rate_limit_and_loses_nothing_to_a_bad_reply() {
         assert!(requests[1].time - requests[0].time >= Duration::from_secs(1));
         assert_eq!(requests[1].head.contains("sesame"), !key.is_empty(), "{name}");
         assert_has(&requests[1].head, &[key]);
-        assert_has(&requests[1].body.to_string(), &["every amount", "cart.py"]);
+        assert_has(&requests[1].body.to_string(), &["every amount", "cart.py", "\"enum\":[\"specifies\""]);
         assert_lacks(&requests[1].body.to_string(), &["hunter2"]);
         assert_lacks(&p.stored_bytes(), &["sesame"]);
     }

@@ -70,6 +70,15 @@ fn every_kind_of_repository_answers() {
     assert_answers(&source.cloned("treeless", &["--filter=tree:0"]));
     assert_answers(&source.cloned("bare.git", &["--bare"]));
     assert_answers(&source.cloned("borrowing", &["--reference", source.root.to_str().unwrap()]));
+    let sparse = source.cloned("sparse", &[]);
+    sparse.commit("Add a library", &[("lib/tax.py", "def levy():\n    return 1\n")]);
+    sparse.git(&["sparse-checkout", "set", "--sparse-index", "elsewhere"]);
+    assert_eq!(
+        each(&sparse.json(&["why", "shop.py:2"])["commits"], "subject"),
+        ["Rename and edit", "Add the cart"]
+    );
+    assert_eq!(sparse.json(&["search", "levy"])["hits"][0]["path"], "lib/tax.py");
+    assert_eq!(sparse.json(&["check"])["files"], serde_json::json!([]));
     let sha256 = source.init("sha256", &["--object-format=sha256"]);
     add_history(&sha256);
     assert_answers(&sha256);

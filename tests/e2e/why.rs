@@ -195,3 +195,18 @@ fn swapping_two_statements_changes_a_range_that_holds_both() {
     p.commit("Authorize first", &[("a.py", "def f(user):\n    authorize(user)\n    delete_all(user)\n")]);
     check(&p, "a.py:2-3", &["Authorize first", "Add"], &[]);
 }
+
+#[test]
+fn a_change_made_in_a_merge_is_not_jumped_over() {
+    let p = Project::with_cart();
+    p.git(&["checkout", "-qb", "side"]);
+    p.commit("Elsewhere", &[("a.txt", "a")]);
+    p.git(&["checkout", "-q", "main"]);
+    p.git(&["merge", "-q", "--no-ff", "--no-commit", "side"]);
+    p.commit("Merge and count units", &[("cart.py", &CART.replace("count", "units"))]);
+    p.change_together(&["b.py"], 3, "Later");
+    assert_eq!(
+        each(&p.json(&["why", "cart.py:2"])["commits"], "subject"),
+        ["Merge and count units", "Add the cart"]
+    );
+}

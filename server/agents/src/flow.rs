@@ -13,13 +13,21 @@ const CARD_BUDGET: Duration = Duration::from_millis(400);
 /// Of one patch.
 const MAX_CARDS: usize = 3;
 
+#[derive(Debug)]
+pub enum Job {
+    /// A repository whose index is behind.
+    Sync(PathBuf),
+    /// A repository with transcripts for a model.
+    Ingest(PathBuf),
+    /// A file with a long history, which is being edited.
+    Prepare(PathBuf),
+}
+
 #[derive(Debug, Default)]
 pub struct Reply {
     pub output: Output,
-    /// A repository whose index is behind. A hook never indexes; the caller may start a process that does.
-    pub sync: Option<PathBuf>,
-    /// A repository with transcripts for a model. A hook never waits for one; the caller may start a process that does.
-    pub ingest: Option<PathBuf>,
+    /// A hook does nothing slow itself; the caller may start processes that do.
+    pub jobs: Vec<Job>,
     pub is_session_start: bool,
     /// For the log.
     pub faults: Vec<String>,
@@ -46,14 +54,12 @@ pub fn handle(engine: &Engine, client: Client, event_name: Option<&str>, payload
             payload["transcript_path"].as_str().filter(|_| !reply.is_session_start).map(Path::new);
         // Each turn queues it, as a session may never be seen to end; the next one's start then reads it.
         let is_due = reply.is_session_start || event.name == "SessionEnd";
-        reply.ingest = session
-            .leave_for_model(transcript)
-            .map_err(|error| reply.faults.push(error.explain()))
-            .ok()
-            .flatten()
-            .filter(|_| is_due);
+        match session.leave_for_model(transcript) {
+            Ok(root) => reply.jobs.extend(root.filter(|_| is_due).map(Job::Ingest)),
+            Err(error) => reply.faults.push(error.explain()),
+        }
     }
-    let mut flow = Flow { engine, session, event: &event, sync: &mut reply.sync };
+    let mut flow = Flow { engine, session, event: &event, jobs: &mut reply.jobs };
     let said = flow.respond().and_then(|say| match say {
         Say::Advice(_) if !settings.advice => Ok(Say::Nothing),
         say => flow.deliver(say, client),
@@ -72,7 +78,7 @@ struct Flow<'a> {
     engine: &'a Engine,
     session: Session,
     event: &'a Event,
-    sync: &'a mut Option<PathBuf>,
+    jobs: &'a mut Vec<Job>,
 }
 
 fn advise(parts: impl IntoIterator<Item = String>) -> Say {
@@ -115,7 +121,7 @@ impl Flow<'_> {
         let repo = self.session.repo_of(Path::new(""))?;
         let behind =
             repo.as_ref().filter(|repo| repo.head_id().is_some() && !repo.is_up_to_date().unwrap_or(false));
-        *self.sync = behind.map(|repo| repo.root().to_owned());
+        self.jobs.extend(behind.map(|repo| Job::Sync(repo.root().to_owned())));
         Ok(repo)
     }
 
@@ -130,7 +136,7 @@ impl Flow<'_> {
         })
     }
 
-    fn before_edits(&self, edits: &[(PathBuf, Edit)]) -> Result<Say> {
+    fn before_edits(&mut self, edits: &[(PathBuf, Edit)]) -> Result<Say> {
         let (mut places, mut findings) = (Vec::new(), Vec::new());
         for (file, edit) in edits {
             if let Some(lock) = self.session.lock_on_file(file)? {
@@ -157,6 +163,7 @@ impl Flow<'_> {
                 .findings,
             );
             cards.push(self.card(repo, file, edit)?);
+            self.ask_to_prepare(repo, file);
         }
         Ok(advise([self.untold(&findings, "")?].into_iter().chain(cards)))
     }
@@ -204,7 +211,11 @@ impl Flow<'_> {
         Ok(if repo.claim_card(self.session.context(), &card, &notes)? { text } else { String::new() })
     }
 
-    fn after(&self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
+    fn ask_to_prepare(&mut self, repo: &Repo, file: &Path) {
+        self.jobs.extend(repo.wants_preparing().then(|| Job::Prepare(self.event.folder.join(file))));
+    }
+
+    fn after(&mut self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
         match tool {
             Tool::Shell(line) => {
                 return Ok(advise(
@@ -215,7 +226,13 @@ impl Flow<'_> {
             Tool::Edit(edits) => edits
                 .iter()
                 .try_for_each(|(file, edit)| self.session.edited(file, edit, outcome.original.as_deref()))?,
-            Tool::Read(file) => self.session.read(file)?,
+            Tool::Read(file) => {
+                self.session.read(file)?;
+                if let Some(repo) = self.session.repo_of(file)? {
+                    repo.expect_edit(&self.event.folder.join(file))?;
+                    self.ask_to_prepare(&repo, file);
+                }
+            }
             Tool::Other => {}
         }
         Ok(Say::Nothing)

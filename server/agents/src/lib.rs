@@ -13,7 +13,7 @@ mod transcript;
 
 pub use clients::Client;
 pub use event::Output;
-pub use flow::{Reply, handle};
+pub use flow::{Job, Reply, handle};
 pub use install::{
     Action, FileChange, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup, Site,
 };

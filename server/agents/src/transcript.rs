@@ -108,7 +108,11 @@ fn turns_of(row: &Value) -> Vec<Turn> {
         Some("assistant" | "gemini") => Some(Turn::Agent(said)),
         _ => None,
     });
-    for part in parts(&message["content"]).iter().chain(parts(&row["toolCalls"])).chain([message]) {
+    for part in parts(&message["content"])
+        .iter()
+        .chain(parts(&row["toolCalls"]))
+        .chain((row["type"] == "response_item").then_some(message))
+    {
         let input = ["input", "args", "arguments"].iter().find_map(|key| part.get(key));
         match part["name"].as_str().zip(input).map(|(name, input)| tool::of(name, input)) {
             Some(Tool::Edit(edits)) => turns.extend(edits.into_iter().map(|(file, _)| Turn::Edit(file))),

@@ -176,6 +176,9 @@ pub(crate) enum Command {
     },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Trace a file's history, so that hooks on it are quick
+    #[command(hide = true)]
+    Prepare { file: PathBuf },
     /// Bring up to date what an older version installed
     #[command(hide = true)]
     Refresh,

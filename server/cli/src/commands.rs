@@ -17,7 +17,7 @@ mod wrapup;
 use std::path::PathBuf;
 
 use postil_agents::Action;
-use postil_engine::{Error, Repo, Result, SyncMode};
+use postil_engine::{Caller, Error, Repo, Result, SyncMode};
 use serde_json::json;
 
 use crate::app::App;
@@ -94,6 +94,11 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         }
         Command::Config(command) => config::run(&app, &command),
         Command::Ingest(args) => ingest::run(&app, &args),
+        Command::Prepare { file } => {
+            let prepared =
+                app.engine.open(&file, Caller::Person).and_then(|repo| repo.prepare_for_hooks(&file));
+            prepared.inspect_err(|error| app.engine.data().log_fault("prepare", &error.explain()))
+        }
         Command::Watch => watch::run(&app),
         Command::Update { check, dry_run } => update::run(&app, check, dry_run),
         Command::Completions { shell } => {

@@ -2,12 +2,11 @@
 
 use std::ffi::OsString;
 use std::io::{Read, Write};
-use std::path::Path;
 use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use postil_agents::{Client, Reply};
+use postil_agents::{Client, Job, Reply};
 use postil_engine::Engine;
 
 use crate::commands::{doctor, install};
@@ -37,10 +36,8 @@ pub(crate) fn run(words: &[OsString]) -> u8 {
         let _ = writeln!(std::io::stdout(), "{}", reply.output.stdout);
     }
     let _ = write!(std::io::stderr(), "{}", reply.output.stderr);
-    let jobs = [("sync", &reply.sync), ("ingest", &reply.ingest)];
-    let failed_starts = jobs
-        .iter()
-        .filter_map(|(job, root)| Some(format!("cannot start {job}: {}", start(job, root.as_ref()?).err()?)));
+    let failed_starts =
+        reply.jobs.iter().filter_map(|job| Some(format!("cannot start {job:?}: {}", start(job).err()?)));
     reply
         .faults
         .iter()
@@ -59,6 +56,10 @@ fn reply(engine: &Engine, words: &[OsString]) -> Reply {
     let mut payload = Vec::new();
     if let Err(error) = std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload) {
         return fault(format!("cannot read the payload: {error}"));
+    }
+    if payload.len() as u64 == MAX_PAYLOAD_BYTES {
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        return fault(format!("the payload is over {} MiB", MAX_PAYLOAD_BYTES >> 20));
     }
     let words: Vec<&str> = words.iter().filter_map(|word| word.to_str()).collect();
     let event = words.get(1).copied();
@@ -82,9 +83,14 @@ fn reply(engine: &Engine, words: &[OsString]) -> Reply {
 }
 
 /// The client reads our stdout to its end, so the child must not hold it.
-fn start(job: &str, root: &Path) -> std::io::Result<()> {
+fn start(job: &Job) -> std::io::Result<()> {
     let mut command = crate::programs::command(std::env::current_exe()?);
-    command.arg("-C").arg(root).args([job, "--background"]).stdout(Stdio::null()).stderr(Stdio::null());
+    match job {
+        Job::Sync(root) => command.arg("-C").arg(root).args(["sync", "--background"]),
+        Job::Ingest(root) => command.arg("-C").arg(root).args(["ingest", "--background"]),
+        Job::Prepare(file) => command.arg("prepare").arg(file),
+    };
+    command.stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.spawn().map(drop)

@@ -4,11 +4,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use postil_git::RepoPath;
+use postil_git::{Oid, RepoPath};
 use postil_syntax::{Source, SymbolKind, is_binary};
 
 use crate::versions::Version;
-use crate::why::Depth;
 use crate::{CoChanges, Commit, Edit, Location, Note, Repo, Result, rules};
 
 /// How many of the edited lines' commits are searched for one that gives a reason.
@@ -24,6 +23,8 @@ pub struct Card {
     pub rules: Vec<(String, Commit)>,
     pub why: Option<Commit>,
     pub co_changes: CoChanges,
+    /// False if the why lies too far back to wait for, and a later edit may still be told it.
+    is_why_settled: bool,
 }
 
 impl Repo {
@@ -32,29 +33,41 @@ impl Repo {
         let path = self.path_of(file)?;
         let source = self.read(Version::Working, &path)?.filter(|source| !is_binary(source.bytes()));
         let edited = source.as_ref().map(|source| edit.lines(&path, source)).unwrap_or_default();
-        let functions: Vec<Range<u32>> = source
-            .iter()
-            .flat_map(|source| edited.iter().map(|lines| enclosing_functions(source, lines)))
-            .collect();
+        let functions = || {
+            source
+                .iter()
+                .flat_map(|source| edited.iter().map(|lines| enclosing_functions(source, lines)))
+                .collect()
+        };
 
         let head = self.head_key();
-        let mut notes = Vec::new();
-        for note in self.notes().on(&Location::whole(path.clone(), false), Some(&functions))? {
-            if !self.journal.was_shown(session, &note_item(&note.id), &head)? {
-                notes.push(note);
-            }
-        }
-        let mut card = Card { path, notes, rules: Vec::new(), why: None, co_changes: CoChanges::default() };
+        let was_shown = |item: &str| Ok(self.journal.was_shown(session, item, &head)?);
+        let notes = self.notes().new_on(
+            &Location::whole(path.clone(), false),
+            |id| was_shown(&note_item(id)),
+            functions,
+        )?;
+        let mut card = Card {
+            path,
+            notes,
+            rules: Vec::new(),
+            why: None,
+            co_changes: CoChanges::default(),
+            is_why_settled: true,
+        };
         if rules::is_rule_file(&card.path) {
             if let Some(source) = source.filter(|_| self.head.is_some()) {
                 card.rules = self.edited_rules(&card.path, &source, &edited, session)?;
             }
-        } else if self.head.is_some()
-            && !self.journal.was_shown(session, &self.file_item(&card.path), &head)?
-        {
-            card.co_changes = self.co_changes(&card.path)?;
-            card.why =
-                source.map(|source| self.card_why(&card.path, &source, &edited)).transpose()?.flatten();
+        } else if self.head.is_some() && !was_shown(&self.why_item(&card.path))? {
+            if !was_shown(&self.file_item(&card.path))? {
+                card.co_changes = self.co_changes(&card.path)?;
+            }
+            if let Some(source) = source {
+                let ids = self.commits_behind(&card.path, &source, &edited)?;
+                card.is_why_settled = ids.is_some();
+                card.why = self.best_why(&card.path, ids.unwrap_or_default())?;
+            }
         }
         // A bare subject is worth a place on a card, but not a card of its own.
         let has_reason = card.why.as_ref().is_some_and(Commit::says_why);
@@ -72,6 +85,7 @@ impl Repo {
             .map(|id| note_item(id))
             .chain(card.rules.iter().map(|(text, _)| rule_item(text)))
             .chain([self.file_item(&card.path)])
+            .chain(card.is_why_settled.then(|| self.why_item(&card.path)))
             .collect();
         Ok(self.journal.claim_shown(session, &items, &self.head_key())?)
     }
@@ -101,20 +115,21 @@ impl Repo {
         Ok(found)
     }
 
-    fn card_why(
+    fn commits_behind(
         &self,
         path: &RepoPath,
         source: &Arc<Source>,
         edited: &[Range<u32>],
-    ) -> Result<Option<Commit>> {
-        let mut ids = self
-            .tolerate(self.line_history(path, source, edited, Depth::Latest))?
-            .unwrap_or_default()
-            .commits;
+    ) -> Result<Option<Vec<Oid>>> {
         if edited.is_empty() {
-            ids =
-                self.real_changes(self.file_history(path)?.iter().filter(|touch| !self.is_bulk(touch)), 1)?;
+            return self
+                .real_changes(self.file_history(path)?.iter().filter(|touch| !self.is_bulk(touch)), 1)
+                .map(Some);
         }
+        Ok(self.tolerate(self.latest_changes(path, source, edited))?.unwrap_or(Some(Vec::new())))
+    }
+
+    fn best_why(&self, path: &RepoPath, ids: Vec<Oid>) -> Result<Option<Commit>> {
         let boundary = self.git.shallow_boundary();
         let commits = ids
             .into_iter()
@@ -128,6 +143,10 @@ impl Repo {
 
     fn head_key(&self) -> String {
         self.head_id().map(|head| head.to_string()).unwrap_or_default()
+    }
+
+    fn why_item(&self, path: &RepoPath) -> String {
+        format!("why {}", path.on_disk(self.root()).display())
     }
 
     fn file_item(&self, path: &RepoPath) -> String {

@@ -48,7 +48,15 @@ impl Repo {
     }
 
     pub fn co_changes(&self, path: &RepoPath) -> Result<CoChanges> {
-        self.partners(path, &self.file_history(path)?, false)
+        let lists = self.memo(&format!("partners {path}"), || {
+            let found = self.index()?.at_once(|| self.partners(path, &self.file_history(path)?, false))?;
+            let plain = |partner: Partner| (partner.path.as_bytes().to_vec(), partner.together, partner.of);
+            Ok([found.changes_with, found.tests].map(|list| list.into_iter().map(plain).collect::<Vec<_>>()))
+        })?;
+        let partner =
+            |(path, together, of)| Partner { path: RepoPath::from_bytes(path), symbol: None, together, of };
+        let [changes_with, tests] = lists.map(|list| list.into_iter().map(partner).collect());
+        Ok(CoChanges { changes_with, tests })
     }
 
     fn partner_symbol(&self, path: u32, commits: &[&Touch]) -> Result<Option<String>> {

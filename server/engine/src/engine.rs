@@ -101,7 +101,11 @@ impl Engine {
 
     pub(crate) fn journal(&self, caller: Caller) -> Result<Journal> {
         let patience = Duration::from_millis(if caller == Caller::Hook { 300 } else { 15_000 });
-        Ok(Journal::open(self.data(), patience)?)
+        let journal = Journal::open(self.data(), patience)?;
+        if caller == Caller::Hook {
+            journal.leave_log(self.data());
+        }
+        Ok(journal)
     }
 
     pub(crate) fn user_home(&self) -> Option<&Path> {

@@ -46,7 +46,12 @@ impl Error {
             }
             Self::Memory(Memory::NewerFormat { .. }) => "update Postil; the file was left untouched",
             _ if self.is_damaged_journal() => "`postil doctor` says how to set the damaged journal aside",
-            Self::Memory(Memory::Open { .. } | Memory::Journal(_)) | Self::Index(_) => {
+            Self::Memory(
+                Memory::Io { action: "create the data folder", .. }
+                | Memory::Open { .. }
+                | Memory::Journal(_),
+            )
+            | Self::Index(_) => {
                 "check that the data folder is writable and its disk not full, or set POSTIL_HOME to another"
             }
             Self::NoCommits(_) => "Postil reads history, so make a first commit",

@@ -7,6 +7,7 @@ mod facts;
 mod file_history;
 mod history;
 mod lineage;
+mod memos;
 mod sync;
 mod walk;
 
@@ -67,6 +68,11 @@ impl Index {
         for ending in ["db", "db-wal", "db-shm"] {
             let _ = std::fs::remove_file(path.with_extension(ending));
         }
+    }
+
+    /// Inserts land all over the indexes, whose pages the usual 2 MB cannot hold.
+    fn expect_much_writing(&self) -> Result<()> {
+        Ok(self.db.execute_batch("PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 8000")?)
     }
 
     pub(crate) fn meta(&self, key: &str) -> Result<Option<Vec<u8>>> {

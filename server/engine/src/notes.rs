@@ -307,10 +307,40 @@ impl<'a> Notes<'a> {
         Ok(notes)
     }
 
-    /// The active notes that have a guard.
-    pub(crate) fn guarding(&self) -> Result<Vec<Note>> {
+    /// As [`Self::on`], for those that are new to the asker. Finding the `lines` takes a parse, so it is left until needed.
+    pub(crate) fn new_on(
+        &self,
+        location: &Location,
+        is_known: impl Fn(&str) -> Result<bool>,
+        lines: impl FnOnce() -> Vec<Range<u32>>,
+    ) -> Result<Vec<Note>> {
+        let (mut resolver, mut likely) = (Resolver::new(self.repo()?), Vec::new());
+        for stored in self.active()? {
+            let mut is_near = false;
+            for anchor in &stored.note.anchors {
+                is_near = is_near || resolver.may_be_in(anchor, &location.path)?;
+            }
+            likely.extend((is_near && !is_known(&stored.note.id)?).then_some(stored));
+        }
+        drop(resolver);
+        let is_on_lines = likely
+            .iter()
+            .flat_map(|stored| &stored.note.anchors)
+            .any(|anchor| anchor.at.contains(['#', ':']));
+        let notes =
+            self.anchored(likely, location, Some(&if is_on_lines { lines() } else { Vec::new() }), false)?;
+        self.met(&notes);
+        Ok(notes)
+    }
+
+    /// The active notes that have a guard and may matter. Following the others' anchors would be wasted.
+    pub(crate) fn guarding(&self, may_matter: impl Fn(&postil_memory::Note) -> bool) -> Result<Vec<Note>> {
         self.views(
-            &self.active()?.into_iter().filter(|stored| !stored.note.guards.is_empty()).collect::<Vec<_>>(),
+            &self
+                .active()?
+                .into_iter()
+                .filter(|stored| !stored.note.guards.is_empty() && may_matter(&stored.note))
+                .collect::<Vec<_>>(),
             false,
         )
     }

@@ -50,6 +50,12 @@ pub(crate) struct Lazy {
     pub renames: OnceCell<Renames>,
     pub mailmap: OnceCell<Mailmap>,
     pub uncommitted: OnceCell<Vec<RepoPath>>,
+    pub documents: RefCell<Option<Vec<crate::index::Document>>>,
+    /// A query's expression, and the commits that match it best.
+    pub best_commits: RefCell<Option<(String, Vec<(u32, f32)>)>>,
+    /// How much more a walk through history may do, if that is limited.
+    pub work: Cell<Option<usize>>,
+    pub unprepared: Cell<bool>,
 }
 
 /// Whether an answer had all of history to draw on.

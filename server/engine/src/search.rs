@@ -148,7 +148,13 @@ impl Notes<'_> {
             repo.sync_code(mode, progress)?;
         }
         let searched = || current.into_iter().chain(&others);
-        let holders = |term: Option<&str>| searched().map(|repo| repo.holders(term)).sum::<f32>();
+        let counts = std::cell::RefCell::new(std::collections::HashMap::new());
+        let holders = |term: Option<&str>| {
+            *counts
+                .borrow_mut()
+                .entry(term.map(str::to_owned))
+                .or_insert_with(|| searched().map(|repo| repo.holders(term)).sum::<f32>())
+        };
         query.weigh(holders(None), |term| holders(Some(term)));
         let near = &match search.wants("note") || search.wants("commit") {
             true => self.near(&search.query),

@@ -1,6 +1,8 @@
 //! `why`: the commits that gave some code its meaning.
 
+mod latest;
 mod parent;
+mod shortcut;
 mod trace;
 mod uncommitted;
 

@@ -29,12 +29,22 @@ pub(crate) fn is_negation(stem: &str) -> bool {
 }
 
 pub(crate) fn stem(word: &str) -> String {
+    let mut stem = String::new();
+    push_stem(&mut stem, word);
+    stem
+}
+
+fn push_stem(out: &mut String, word: &str) {
     // A project's vocabulary is small beside its text, and stemming is most of the cost of indexing it.
-    const MAX_REMEMBERED: usize = 50_000;
-    thread_local!(static STEMS: RefCell<FxHashMap<String, String>> = RefCell::default());
+    const MAX_REMEMBERED: usize = 100_000;
+    thread_local!(static STEMS: RefCell<FxHashMap<Box<str>, Box<str>>> = RefCell::default());
+    // No ending that the stemmer knows has a digit.
+    if word.ends_with(|c: char| c.is_ascii_digit()) {
+        return out.push_str(word);
+    }
     STEMS.with_borrow_mut(|stems| {
         if let Some(stem) = stems.get(word) {
-            return stem.clone();
+            return out.push_str(stem);
         }
         if stems.len() == MAX_REMEMBERED {
             stems.clear();
@@ -42,8 +52,9 @@ pub(crate) fn stem(word: &str) -> String {
         // The stemmer keeps `expiry` and `expire` apart by a closing `i`.
         let stem = STEMMER.stem(word);
         let stem = stem.strip_suffix('i').filter(|rest| rest.len() > 4).unwrap_or(&stem);
-        stems.entry(word.to_owned()).or_insert(stem.to_owned()).clone()
-    })
+        out.push_str(stem);
+        stems.insert(word.into(), stem.into());
+    });
 }
 
 /// Without accents, and with wide and composed forms made plain.
@@ -70,7 +81,7 @@ pub(crate) fn split(text: &str, take: &mut dyn FnMut(&str)) {
     if text.bytes().all(|byte| byte.is_ascii_lowercase()) && !text.is_empty() {
         return take(&text);
     }
-    let (mut chars, mut word) = (Vec::new(), String::new());
+    let (mut chars, mut word) = (Vec::with_capacity(32), String::with_capacity(32));
     for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
         chars.clear();
         chars.extend(run.chars());
@@ -121,7 +132,7 @@ pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
                 .chain(around_digits(word))
                 .filter(|term| term.len() <= MAX_WORD_BYTES)
             {
-                out += &stem(term);
+                push_stem(&mut out, term);
                 out.push(' ');
             }
             previous.replace_range(.., if is_spaced { word } else { "" });

@@ -16,6 +16,8 @@ pub struct Notes {
     pub commit: Option<Oid>,
     /// By the commit that each is on.
     pub texts: BTreeMap<Oid, String>,
+    /// Too large to read, and so passed on as they are: each one's commit and blob.
+    unread: Vec<(Oid, Oid)>,
 }
 
 impl Repository {
@@ -49,17 +51,16 @@ impl Repository {
             ],
         )?;
         let (commit, reader) = (self.resolve(name)?, self.reader(Fetch::IfPromised));
-        let mut notes = Notes { commit: Some(commit), texts: BTreeMap::new() };
+        let mut notes = Notes { commit: Some(commit), ..Notes::default() };
         for file in reader.diff(None, Some(reader.header(commit)?.tree))? {
             // Git spreads many notes over folders named by the start of the sha.
             if let Some((on, blob)) = Oid::from_hex(file.path.as_bytes().replace("/", ""))
                 .zip(file.new.and_then(|entry| entry.file()))
             {
-                notes.texts.extend(
-                    reader
-                        .blob_within(blob, MAX_NOTE_BYTES)?
-                        .map(|text| (on, text.to_str_lossy().into_owned())),
-                );
+                match reader.blob_within(blob, MAX_NOTE_BYTES)? {
+                    Some(text) => drop(notes.texts.insert(on, text.to_str_lossy().into_owned())),
+                    None => notes.unread.push((on, blob)),
+                }
             }
         }
         Ok(notes)
@@ -82,6 +83,9 @@ impl Repository {
         .into_bytes();
         for (on, text) in &notes.texts {
             let _ = write!(stream, "M 644 inline {on}\ndata {}\n{text}\n", text.len());
+        }
+        for (on, blob) in &notes.unread {
+            let _ = writeln!(stream, "M 644 {blob} {on}");
         }
         git_with_input(self.root(), &["fast-import", "--quiet", "--force"], &stream)?;
         git(

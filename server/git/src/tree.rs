@@ -148,6 +148,9 @@ impl Reader {
             } else {
                 out.push(Change { path, renamed_from: None, old, new });
             }
+            if old_rest == new_rest {
+                return Ok(());
+            }
         }
     }
 }

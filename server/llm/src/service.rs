@@ -57,10 +57,8 @@ impl Service {
 
     fn new(provider: Provider, base_url: &str, model: &str) -> Result<Self> {
         let (adapter, usual, version) = match provider {
-            Provider::Ollama if base_url.trim_end_matches('/').ends_with("/v1") => {
-                (AdapterKind::OpenAI, "", "")
-            }
-            Provider::Ollama => (AdapterKind::Ollama, "http://localhost:11434", ""),
+            // Its OpenAI-compatible routes, since only those are given our schema.
+            Provider::Ollama => (AdapterKind::OpenAI, "http://localhost:11434", "v1"),
             Provider::Agent | Provider::Compatible => (AdapterKind::OpenAI, "", "v1"),
             Provider::OpenAi => (AdapterKind::OpenAI, "https://api.openai.com", "v1"),
             Provider::Anthropic => (AdapterKind::Anthropic, "https://api.anthropic.com", "v1"),
@@ -124,7 +122,8 @@ impl Service {
                     .map(|wait| format!(" (retry after {} s)", wait.as_secs()))
                     .unwrap_or_default();
                 let message = self.told(&format!("answered {status}{wait}: {cause}"));
-                if matches!(status.as_u16(), 400 | 413 | 422) {
+                // llama.cpp answers 500 to an image that its model cannot read.
+                if matches!(status.as_u16(), 400 | 413 | 422 | 500) {
                     ModelError::BadReply(message)
                 } else {
                     ModelError::Unavailable(message)

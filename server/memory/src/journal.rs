@@ -53,6 +53,14 @@ impl Journal {
         }
     }
 
+    /// Closing folds the log into the database and waits for the disk. A hook leaves that to others while the log is short.
+    pub fn leave_log(&self, folder: &DataFolder) {
+        const SHORT_BYTES: u64 = 200 << 10;
+        let is_short =
+            folder.journal().with_extension("db-wal").metadata().is_ok_and(|log| log.len() < SHORT_BYTES);
+        let _ = self.db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short);
+    }
+
     pub fn verify(&self) -> Result<()> {
         Ok(sqlite::verify(&self.db)?)
     }

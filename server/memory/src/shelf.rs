@@ -1,5 +1,7 @@
 //! Folders of note files. The files are the truth, so every read goes to them.
 
+mod parsed;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -121,8 +123,7 @@ impl Shelf {
                 format!("is over the {} KiB that a note may have", MAX_FILE_BYTES >> 10),
             )));
         }
-        let (mut note, faults) =
-            note_file::parse(&files::decode(&fs::read(&file).map_err(unreadable)?)).map_err(problem)?;
+        let (mut note, faults) = parsed::file(&file, &meta).map_err(unreadable)?.map_err(problem)?;
         problems.extend(faults.into_iter().map(problem));
         if note.text.is_empty() && meta.len() > 0 {
             problems.push(problem((1, "the note has no text".into())));

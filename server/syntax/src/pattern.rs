@@ -144,10 +144,20 @@ impl Pattern {
         }
     }
 
-    /// The bytes of each match, in order.
-    pub fn matches(&self, source: &Source) -> Vec<Range<u32>> {
+    /// False if a structural pattern has a word that the text lacks. Parsing is the cost, and most texts do.
+    pub fn may_match(pattern: &str, text: &[u8]) -> bool {
+        fixed_words(pattern).all(|word| memchr::memmem::find(text, word.as_bytes()).is_some())
+    }
+
+    /// The bytes of each match, in order. A structural pattern is looked for only on `lines`, which must parse alone.
+    pub fn matches_on(&self, source: &Source, lines: &Range<u32>) -> Vec<Range<u32>> {
         match self {
-            Self::Structural(text) => structural_matches(text, source).unwrap_or_default(),
+            Self::Structural(text) => {
+                let bytes = source.bytes_of(lines);
+                let found =
+                    structural_matches(text, source.language(), source.slice(&bytes)).unwrap_or_default();
+                found.into_iter().map(|own| own.start + bytes.start..own.end + bytes.start).collect()
+            }
             Self::Regex(regex) => regex
                 .find_iter(source.bytes())
                 .map(|found| found.start() as u32..found.end() as u32)
@@ -157,19 +167,15 @@ impl Pattern {
     }
 }
 
-fn structural_matches(pattern: &str, source: &Source) -> Option<Vec<Range<u32>>> {
-    let language = source.language();
-    // Parsing is the cost, and most files lack the pattern's words.
-    let grammar = Grammar::of(language).filter(|_| {
-        fixed_words(pattern).all(|word| memchr::memmem::find(source.bytes(), word.as_bytes()).is_some())
-    })?;
+fn structural_matches(pattern: &str, language: &Language, bytes: &[u8]) -> Option<Vec<Range<u32>>> {
+    let grammar = Grammar::of(language).filter(|_| Pattern::may_match(pattern, bytes))?;
     let mut spellings = vec![pattern.to_owned()];
     if language.dialect.quotes_are_style && pattern.contains(['"', '\'']) {
         spellings.extend([pattern.replace('"', "'"), pattern.replace('\'', "\"")]);
     }
     // One byte for one, so that offsets hold in any encoding.
-    let text = String::from_utf8(source.bytes().to_vec()).unwrap_or_else(|_| {
-        source.bytes().iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '_' }).collect()
+    let text = String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| {
+        bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '_' }).collect()
     });
     let (tree, mut found) = (AstGrep::try_new(&text, grammar.clone()).ok()?, Vec::new());
     for compiled in spellings.iter().filter_map(|text| grammar.compile(text, language)) {
@@ -183,6 +189,22 @@ fn structural_matches(pattern: &str, source: &Source) -> Option<Vec<Range<u32>>>
 }
 
 impl Source {
+    /// Whether the text can be cut above a line: it is code in the first column, after a blank line.
+    pub fn starts_item(&self, line: u32) -> bool {
+        let text = self.line(line);
+        let continues = ["else", "elif", "except", "finally", "end", "rescue", "case"]
+            .iter()
+            .any(|word| text.starts_with(word.as_bytes()));
+        // PHP is code only after its opening tag, and a label looks like an item.
+        !matches!(self.language().ecosystem, Ecosystem::Php | Ecosystem::Sql | Ecosystem::Shell)
+            && line > 0
+            && self.is_blank(line - 1)
+            && text.first().is_some_and(u8::is_ascii_alphabetic)
+            && !continues
+            && text.trim_ascii().contains(&b' ')
+            && self.starts_in_code(&self.span(line).bytes)
+    }
+
     /// Whether the first thing in some bytes is neither in a comment nor inside a string.
     fn starts_in_code(&self, bytes: &Range<u32>) -> bool {
         let start = bytes.end - self.slice(bytes).trim_ascii_start().len() as u32;
@@ -212,7 +234,11 @@ mod tests {
 
     fn lines(pattern: &Pattern, name: &str, text: &str) -> Vec<u32> {
         let source = Source::new(name.as_bytes(), text.into());
-        pattern.matches(&source).iter().map(|bytes| source.lines_of(bytes).start + 1).collect()
+        pattern
+            .matches_on(&source, &(0..source.line_count()))
+            .iter()
+            .map(|bytes| source.lines_of(bytes).start + 1)
+            .collect()
     }
 
     #[test]

@@ -78,13 +78,9 @@ impl State {
             "/v1beta/models/m:generatecontent" => {
                 json!({"candidates": [{"content": {"role": "model", "parts": [{"text": text()}]}, "finishReason": end("STOP", "MAX_TOKENS")}]})
             }
-            "/api/chat" => {
-                json!({"model": "m", "message": {"role": "assistant", "content": text()}, "done": true, "done_reason": end("stop", "length")})
-            }
             "/v1/embeddings" => {
                 json!({"object": "list", "model": "e", "usage": {"prompt_tokens": 1, "total_tokens": 1}, "data": vectors.iter().enumerate().map(|(index, vector)| json!({"object": "embedding", "index": index, "embedding": vector})).collect::<Value>()})
             }
-            "/api/embed" => json!({"model": "e", "embeddings": vectors}),
             "/v1beta/models/e:batchembedcontents" => {
                 json!({"embeddings": vectors.iter().map(|vector| json!({"values": vector})).collect::<Value>()})
             }

@@ -63,7 +63,9 @@ fn readings(app: &App, args: &IngestArgs, repo: &Repo) -> Result<Vec<Reading>> {
     let mut readings = Vec::new();
     for path in args.paths.iter().map(|path| app.folder.join(path)) {
         match path.extension().and_then(|ending| ending.to_str()) {
-            _ if path.is_dir() => readings.extend(files_in(&path).into_iter().filter_map(found)),
+            _ if path.is_dir() => {
+                readings.extend(repo.worth_reading(files_in(&path))?.into_iter().filter_map(found))
+            }
             _ if !path.is_file() => {
                 return Err(Error::request(format!("there is no file {}", path.display())));
             }

@@ -103,7 +103,7 @@ impl Repo {
             let mut kept = String::new();
             for line in text.lines() {
                 match parse(line) {
-                    Some(line) if self.journal.is_forgotten(&line.story.session)? => count += 1,
+                    Some(line) if self.journal.is_withdrawn(&line.story.session)? => count += 1,
                     _ => kept += &format!("{line}\n"),
                 }
             }

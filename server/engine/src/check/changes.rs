@@ -27,6 +27,24 @@ pub(super) struct FileChange {
 }
 
 impl FileChange {
+    /// Before and after: the lines of the top-level items that changed. The rest of a large file need not be parsed.
+    pub(super) fn surroundings(&self) -> (Range<u32>, Range<u32>) {
+        const LARGE_LINES: u32 = 300;
+        let (before, after) = (self.before.line_count(), self.after.line_count());
+        let span = self
+            .hunks
+            .first()
+            .zip(self.hunks.last())
+            .filter(|_| after > LARGE_LINES && self.path == self.old_path);
+        let Some(((first, _), (last_went, last_came))) = span else { return (0..before, 0..after) };
+        let start = (0..first.start).rfind(|&line| self.after.starts_item(line)).unwrap_or(0);
+        let is_end = |step: &u32| {
+            self.before.starts_item(last_went.end + step) && self.after.starts_item(last_came.end + step)
+        };
+        let step = (1..after - last_came.end).find(is_end).unwrap_or(after - last_came.end);
+        (start..last_went.end + step, start..last_came.end + step)
+    }
+
     pub(super) fn added_lines(&self) -> impl Iterator<Item = u32> {
         self.hunks.iter().flat_map(|(_, came)| came.clone())
     }
@@ -66,8 +84,12 @@ impl Repo {
         let in_base = |path: &RepoPath| {
             base.map(|tree| self.read_bytes(Version::Tree(tree), path)).transpose().map(Option::flatten)
         };
-        let working =
-            |path: &RepoPath| Ok((path.clone(), in_base(path)?, self.read_bytes(Version::Working, path)?));
+        let working = |path: &RepoPath| {
+            if path.on_disk(self.root()).metadata().is_ok_and(|meta| meta.len() > MAX_FILE_BYTES as u64) {
+                self.warn(format!("{path} is over {} MiB, and was not checked", MAX_FILE_BYTES >> 20));
+            }
+            Ok((path.clone(), in_base(path)?, self.read_bytes(Version::Working, path)?))
+        };
         let versions: Vec<Versions> = match (subject, base) {
             (Subject::File(path), _) => vec![working(path)?],
             (Subject::Edit(path, edit), _) => {

@@ -51,8 +51,8 @@ impl<'a> Compiled<'a> {
     }
 
     /// In a symbol, if the anchor is one and this version has it. Otherwise, and for lines, in all of the file.
-    fn matches(&self, path: &RepoPath, source: &Source) -> Vec<Range<u32>> {
-        let mut found = if self.covers(path) { self.pattern.matches(source) } else { Vec::new() };
+    fn matches(&self, path: &RepoPath, source: &Source, lines: Range<u32>) -> Vec<Range<u32>> {
+        let mut found = if self.covers(path) { self.pattern.matches_on(source, &lines) } else { Vec::new() };
         let is_inside = |place: &&Location, bytes: &Range<u32>| {
             let symbols = || place.symbol.iter().flat_map(|name| source.outline().named(name));
             path.is_within(&place.path)
@@ -169,14 +169,23 @@ impl Repo {
                 line: source.lines_of(&bytes).start + 1,
                 code: text::line(&String::from_utf8_lossy(source.slice(&bytes)), 100),
             };
-            found.extend(compiled.matches(&path, &source).into_iter().map(place));
+            found.extend(compiled.matches(&path, &source, 0..source.line_count()).into_iter().map(place));
         }
         Ok(found)
     }
 
     pub(super) fn guard_findings(&self, change: &Change) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
-        for note in self.notes().guarding()? {
+        // Anyone but a hook is also told of guards that are broken.
+        let may_matter = |note: &postil_memory::Note| {
+            let may_match =
+                |guard: &Guard, text: &[u8]| guard.is_regex || Pattern::may_match(&guard.pattern, text);
+            self.caller != crate::Caller::Hook
+                || change.files.iter().map(|file| file.after.bytes()).any(|text| {
+                    text.contains_str(&note.id) || note.guards.iter().any(|guard| may_match(guard, text))
+                })
+        };
+        for note in self.notes().guarding(may_matter)? {
             for guard in &note.guards {
                 if let Some(cause) = (self.caller != crate::Caller::Hook).then(|| fault_of(guard)).flatten() {
                     self.warn(format!("{}: its guard is off, because {cause}", note.file.display()));
@@ -242,7 +251,10 @@ impl Repo {
             .files
             .iter()
             .flat_map(|file| {
-                guard.matches(&file.path, &file.after).into_iter().map(move |bytes| (file, bytes))
+                guard
+                    .matches(&file.path, &file.after, file.surroundings().1)
+                    .into_iter()
+                    .map(move |bytes| (file, bytes))
             })
             .collect();
         now.retain(|(file, bytes)| allowance(&file.after, bytes, id).is_none());
@@ -256,7 +268,7 @@ impl Repo {
             let is_moved_in =
                 !guard.covers(&file.old_path) && guard.scope.iter().all(|place| place.path != file.path);
             let found = guard
-                .matches(path, &file.before)
+                .matches(path, &file.before, file.surroundings().0)
                 .into_iter()
                 .filter(|bytes| !is_moved_in && allowance(&file.before, bytes, id).is_none());
             old.extend(found.map(|bytes| file.before.fingerprint(&bytes)));
@@ -276,7 +288,7 @@ impl Repo {
             let lines = file.after.lines_of(bytes);
             let was_there = |went: &Range<u32>| {
                 guard
-                    .matches(&file.path, &file.before)
+                    .matches(&file.path, &file.before, file.surroundings().0)
                     .iter()
                     .map(|old| file.before.lines_of(old))
                     .any(|old| old.start < went.end.max(went.start + 1) && went.start < old.end)

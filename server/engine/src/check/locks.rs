@@ -20,6 +20,9 @@ const PERSONS_COMMANDS: &[&[&str]] = &[
     &["session", "forget"],
     &["share", "push"],
     &["uninstall"],
+    &["update"],
+    &["remove"],
+    &["gc"],
 ];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -63,7 +66,7 @@ impl Session {
                     if command
                         .words
                         .iter()
-                        .any(|word| matches!(word.as_str(), "--help" | "-h" | "--dry-run")) =>
+                        .any(|word| matches!(word.as_str(), "--help" | "-h" | "--dry-run" | "--check")) =>
                 {
                     None
                 }

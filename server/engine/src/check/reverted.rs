@@ -1,13 +1,14 @@
 //! Finds where a change brings back code that was reverted, or that a session dropped.
 
-use postil_git::Oid;
+use postil_git::{Oid, RepoPath};
 use postil_memory::LineEdit;
 
 use super::changes::{Change, FileChange};
-use super::reverts::{FileHistory, Lines, difference, share};
+use super::reverts::{FileHistory, Lines, UNDONE, difference, share};
 use super::{Finding, FindingKind};
 use crate::capture::fate::Fate;
 use crate::capture::lines;
+use crate::index::Touch;
 use crate::{Repo, Result, paths, text};
 
 /// How many commits are read in all, and at most and at least for one file, to find reverts that nothing marks.
@@ -24,7 +25,6 @@ const LEAST_LONE_LINE_BYTES: usize = 20;
 struct Attempt<'a> {
     file: &'a FileChange,
     lines: Lines,
-    had: Lines,
 }
 
 impl Attempt<'_> {
@@ -32,7 +32,8 @@ impl Attempt<'_> {
     fn repeats(&self, tried: &Lines) -> bool {
         let (came, went): (Lines, Lines) = tried.iter().partition(|&&line| lines::is_added(line));
         // Lines that the file has anyway, such as `return nil`, say nothing of what comes back.
-        let new: Lines = &came - &self.had;
+        let had = lines::of_text(self.file.before.bytes());
+        let new: Lines = &came - &had;
         let matched = new.intersection(&self.lines).count();
         if new.is_empty() {
             let all_went = self.lines.iter().filter(|&&line| !lines::is_added(line)).count();
@@ -42,7 +43,7 @@ impl Attempt<'_> {
                 && (tried.len() > 1 || self.lines.len() == 1);
         }
         match matched {
-            _ if share(&came, &self.had) >= 70 && share(tried, &self.lines) < 90 => false,
+            _ if share(&came, &had) >= 70 && share(tried, &self.lines) < 90 => false,
             0 => false,
             1 => {
                 new.len() == 1
@@ -93,32 +94,25 @@ impl Repo {
             .iter()
             .filter(|file| !paths::is_changelog(&file.path) && !paths::is_lock_file(&file.path))
         {
-            let attempt = Attempt {
-                file,
-                lines: difference(file.before.bytes(), file.after.bytes()),
-                had: lines::of_text(file.before.bytes()),
-            };
+            let went: Vec<&[u8]> =
+                file.hunks.iter().map(|(went, _)| file.before.slice(&file.before.bytes_of(went))).collect();
+            let came: Vec<&[u8]> =
+                file.hunks.iter().map(|(_, came)| file.after.slice(&file.after.bytes_of(came))).collect();
+            let attempt = Attempt { file, lines: difference(&went.concat(), &came.concat()) };
             if attempt.lines.is_empty() {
                 continue;
             }
-            let mut history = FileHistory::new(self, self.history_before(change, file)?, window)?;
-            for revert in history.reverts(MAX_MARKED, |undone| {
-                !undone.is_disjoint(&attempt.lines) && share(undone, &attempt.lines) >= 20
-            })? {
-                // One finding for one commit, however many of its files come back.
-                if attempt.repeats(&revert.lines)
-                    && findings.iter().all(|known| known.tried != Some(revert.tried))
-                    && !history.has_landed_again(&revert)?
-                {
-                    let message = self.revert_message("This", revert.tried, revert.revert)?;
-                    findings.push(Finding {
-                        sha: Some(revert.revert),
-                        tried: Some(revert.tried),
-                        ..attempt.finding(&revert.lines, message)
-                    });
-                }
+            if self.caller != crate::Caller::Hook
+                || !change.is_by_agent
+                || self.undone_lines(&file.path)?.iter().any(|line| attempt.lines.contains(line))
+            {
+                self.add_repeated_reverts(
+                    &attempt,
+                    self.history_before(change, file)?,
+                    window,
+                    &mut findings,
+                )?;
             }
-            history.save()?;
             let own = dropped.iter().filter(|(edit, ..)| edit.path == file.old_path.to_string());
             findings.extend(own.rev().find_map(|(edit, sha, prompt)| {
                 let tried: Lines = lines::signed(edit).filter(|&line| lines::is_telling(line)).collect();
@@ -134,6 +128,52 @@ impl Repo {
             }));
         }
         Ok(findings)
+    }
+
+    fn add_repeated_reverts(
+        &self,
+        attempt: &Attempt,
+        touches: Vec<Touch>,
+        window: usize,
+        findings: &mut Vec<Finding>,
+    ) -> Result<()> {
+        let mut history = FileHistory::new(self, touches, window)?;
+        for revert in history.reverts(MAX_MARKED, |undone| {
+            !undone.is_disjoint(&attempt.lines) && share(undone, &attempt.lines) >= 20
+        })? {
+            // One finding for one commit, however many of its files come back.
+            if attempt.repeats(&revert.lines)
+                && findings.iter().all(|known| known.tried != Some(revert.tried))
+                && !history.has_landed_again(&revert)?
+            {
+                let message = self.revert_message("This", revert.tried, revert.revert)?;
+                findings.push(Finding {
+                    sha: Some(revert.revert),
+                    tried: Some(revert.tried),
+                    ..attempt.finding(&revert.lines, message)
+                });
+            }
+        }
+        history.save()
+    }
+
+    /// Every line that a possible revert undid. An edit that has none of them needs no look at history.
+    fn undone_lines(&self, path: &RepoPath) -> Result<Vec<u64>> {
+        self.memo(&format!("{UNDONE} {path}"), || {
+            let (mut history, mut all) =
+                (FileHistory::new(self, self.file_history(path)?, *WINDOW.end())?, Lines::default());
+            history.reverts(MAX_MARKED, |undone| {
+                all.extend(undone);
+                false
+            })?;
+            history.save().map(|()| all.into_iter().collect())
+        })
+    }
+
+    /// Reads the commits that a hook has no time for.
+    pub(crate) fn study_reverts(&self, path: &RepoPath) -> Result<()> {
+        FileHistory::new(self, self.file_history(path)?, *WINDOW.end())?.save()?;
+        self.undone_lines(path).map(drop)
     }
 
     pub(super) fn revert_message(&self, what: &str, tried: Oid, revert: Oid) -> Result<String> {

@@ -11,6 +11,8 @@ use crate::{Caller, Repo, Result};
 /// Without a message that says so, a revert follows within this many of the file's commits.
 const MAX_DISTANCE: usize = 25;
 const MAX_STORED_LINES: usize = 4000;
+/// Starts the names of the memos that are drawn from the stored lines.
+pub(super) const UNDONE: &str = "undone";
 
 /// Telling lines that came, and by [`lines::inverse`] those that went. Moved ones are neither.
 pub(super) type Lines = FxHashSet<u64>;
@@ -128,6 +130,7 @@ impl<'a> FileHistory<'a> {
 
     pub(super) fn save(&self) -> Result<()> {
         let write = |db: &rusqlite::Connection| {
+            db.execute("DELETE FROM memos WHERE name > ?1 AND name < ?1 || '!'", [UNDONE])?;
             self.fresh.iter().try_for_each(|&at| {
                 let packed: Vec<u8> =
                     self.lines[at].iter().flatten().flat_map(|line| line.to_le_bytes()).collect();
@@ -154,7 +157,7 @@ impl<'a> FileHistory<'a> {
     pub(super) fn reverts(
         &mut self,
         most_marked: usize,
-        is_wanted: impl Fn(&Lines) -> bool,
+        mut is_wanted: impl FnMut(&Lines) -> bool,
     ) -> Result<Vec<Revert>> {
         let is_marked = |at: &usize| self.touches[*at].is_revert || self.restored(*at).is_some();
         let mut candidates: Vec<usize> = (0..self.touches.len())

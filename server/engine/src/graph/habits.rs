@@ -51,6 +51,10 @@ pub(crate) struct Habits {
 
 impl Repo {
     pub(crate) fn habits(&self, with_sessions: bool) -> Result<Habits> {
+        self.index()?.at_once(|| self.read_habits(with_sessions))
+    }
+
+    fn read_habits(&self, with_sessions: bool) -> Result<Habits> {
         let sql = "SELECT c.id, c.rank, c.is_fix, c.change_key, m.author_id FROM commits c JOIN messages m ON m.commit_id = c.id
             WHERE c.files BETWEEN 1 AND ? ORDER BY c.rank DESC LIMIT ?";
         let mut rows =

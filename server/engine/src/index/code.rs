@@ -20,6 +20,7 @@ const BATCH: usize = 64;
 const QUICK_FILES: usize = 300;
 
 /// A searchable file of this worktree's HEAD.
+#[derive(Clone)]
 pub(crate) struct Document {
     pub id: u32,
     pub path_id: u32,
@@ -67,11 +68,13 @@ impl Repo {
 
     /// Returns how many files were read.
     pub fn sync_code(&self, mode: SyncMode, progress: Progress) -> Result<usize> {
+        self.lazy.documents.take();
         if mode == SyncMode::Never || self.has_current_code()? {
             return Ok(0);
         }
         let Some(_lock) = self.indexer_lock("lock", mode, progress)? else { return Ok(0) };
         let (index, settings) = (self.index()?, &self.settings.code);
+        index.expect_much_writing()?;
         let files = self.reader.diff(None, Some(self.head()?.tree))?;
         let wanted = self.wanted_files(&files)?;
         let mut ids: FxHashMap<i64, u32> = index
@@ -162,6 +165,11 @@ impl Repo {
     }
 
     pub(crate) fn documents(&self) -> Result<Vec<Document>> {
+        let known = self.lazy.documents.take().map_or_else(|| self.read_documents(), Ok)?;
+        Ok(self.lazy.documents.borrow_mut().insert(known).clone())
+    }
+
+    fn read_documents(&self) -> Result<Vec<Document>> {
         let index = self.index()?;
         let members = index.row(
             "SELECT documents FROM checkouts WHERE worktree = ?",

@@ -10,7 +10,7 @@ use super::walk::Found;
 use crate::{Repo, Result, message, parallel, words};
 
 /// Consecutive commits share their trees, so one thread takes many; and a batch is one short transaction.
-const BATCH: usize = 500;
+const BATCH: std::ops::RangeInclusive<usize> = 500..=1500;
 
 struct Record {
     commit: Commit,
@@ -29,7 +29,9 @@ pub(super) fn ingest(repo: &Repo, commits: &[Found], progress: Progress) -> Resu
     let index = repo.index()?;
     let mut writer = Writer::default();
     let (mut done, mut missing) = (0, Vec::new());
-    parallel::batches(&repo.git, commits, BATCH, read, |records| {
+    index.expect_much_writing()?;
+    let batch = (commits.len() / 50).clamp(*BATCH.start(), *BATCH.end());
+    parallel::batches(&repo.git, commits, batch, read, |records| {
         let transaction = index.db.unchecked_transaction()?;
         for record in &records {
             writer.write(&transaction, record)?;

@@ -84,6 +84,13 @@ impl Lineage {
         self.merged_by.as_chunks().0.get(id as usize).map_or(UNREACHED, |&bytes| u32::from_le_bytes(bytes))
     }
 
+    /// A commit, then the merges that carried it to HEAD, innermost first.
+    pub(crate) fn with_merges(&self, id: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(id), |&id| {
+            Some(self.entry(id)).filter(|merge| ![UNREACHED, MAINLINE].contains(merge))
+        })
+    }
+
     /// Leaving out other branches is what counts a squashed change once. With no lineage yet, all count.
     pub(crate) fn reaches(&self, id: u32) -> bool {
         self.head.is_none() || self.entry(id) != UNREACHED
@@ -106,6 +113,28 @@ impl Repo {
         })
     }
 
+    /// For a HEAD that only has plain commits on top of the last one, which needs no look at the rest. False for any other.
+    pub(super) fn extend_lineage(&self, head: Oid, new: &[super::walk::Found]) -> Result<bool> {
+        let (index, lineage) = (self.index()?, self.lineage()?);
+        let (mut merged_by, mut next) = (lineage.merged_by.clone(), head);
+        while Some(next) != lineage.head {
+            let header = new
+                .iter()
+                .map(|found| &found.header)
+                .find(|header| header.id == next && header.parents.len() == 1);
+            let Some((header, id)) = header.zip(index.commit_id(next)?) else { return Ok(false) };
+            let at = id as usize * size_of::<u32>();
+            merged_by.resize(merged_by.len().max(at + size_of::<u32>()), 0);
+            merged_by[at..][..size_of::<u32>()].copy_from_slice(&MAINLINE.to_le_bytes());
+            next = header.parents[0];
+        }
+        index.db.execute(
+            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?)",
+            (self.worktree_key(), head.as_bytes(), merged_by),
+        )?;
+        Ok(true)
+    }
+
     /// Whether the indexed HEAD descends from a commit.
     pub(crate) fn descends_from(&self, commit: Oid) -> Result<bool> {
         let lineage = self.lineage()?;
@@ -115,9 +144,7 @@ impl Repo {
     /// The merges that carried a commit to HEAD, innermost first.
     pub(crate) fn merges_of(&self, commit: Oid) -> Result<Vec<Oid>> {
         let (index, lineage) = (self.index()?, self.lineage()?);
-        let merged_by =
-            |&id: &u32| Some(lineage.entry(id)).filter(|merge| ![UNREACHED, MAINLINE].contains(merge));
-        let merges = std::iter::successors(index.commit_id(commit)?, merged_by).skip(1);
+        let merges = index.commit_id(commit)?.into_iter().flat_map(|id| lineage.with_merges(id).skip(1));
         merges
             .filter_map(|id| {
                 index.row("SELECT oid FROM commits WHERE id = ?", [id], |row| oid_at(row, 0)).transpose()

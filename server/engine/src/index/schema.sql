@@ -134,3 +134,6 @@ CREATE TABLE facts (
     lines INTEGER NOT NULL,
     bytes INTEGER NOT NULL
 );
+
+-- Answers that hold for as long as their stamp does, as JSON. They only save time.
+CREATE TABLE memos (name TEXT PRIMARY KEY, stamp INTEGER NOT NULL, value BLOB NOT NULL);

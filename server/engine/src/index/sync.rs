@@ -12,6 +12,7 @@ use crate::{Coverage, Repo, Result, text};
 
 /// What [`SyncMode::Quick`] takes in at most.
 const QUICK_COMMITS: usize = 2000;
+const FEW_COMMITS: usize = 200;
 
 /// Called with a stage's name, the work done and the work in all.
 pub type Progress<'a> = &'a dyn Fn(&'static str, usize, usize);
@@ -54,6 +55,7 @@ struct Wanted {
 
 impl Repo {
     pub fn sync(&mut self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
+        self.lazy.lineage.take();
         let mut report = match self.bring_up_to_date(mode, progress) {
             Err(error) if self.drop_damaged_index(&error) => self.bring_up_to_date(mode, progress)?,
             outcome => outcome?,
@@ -65,6 +67,7 @@ impl Repo {
         }
         self.lazy.lineage.take();
         self.lazy.renames.take();
+        self.lazy.best_commits.take();
         report.coverage = self.coverage()?;
         report.commits = self.indexed_commits()?;
         Ok(report)
@@ -169,12 +172,22 @@ impl Repo {
             return Ok(report);
         }
 
-        let graph = Graph::load(index)?;
         let still_reached = |tips: Vec<u8>| {
             tips.chunks(wanted.head.as_bytes().len())
                 .all(|tip| Oid::from_bytes(tip).is_some_and(|tip| walk.reached.contains(&tip)))
         };
-        if !earlier_tips.is_some_and(still_reached) {
+        let has_only_grown = earlier_tips.is_some_and(still_reached);
+        if has_only_grown && taken <= FEW_COMMITS {
+            let transaction = index.db.unchecked_transaction()?;
+            if self.extend_lineage(wanted.head, &walk.missing)? {
+                index.set_meta("commits", &((self.indexed_commits()? + taken) as u32).to_le_bytes())?;
+                index.set_meta("tips", &packed(&wanted.tips))?;
+                transaction.commit()?;
+                return Ok(report);
+            }
+        }
+        let graph = Graph::load(index)?;
+        if !has_only_grown {
             let unreachable = graph.unreachable(&wanted.tips);
             report.removed = unreachable.len();
             forget(index, &unreachable)?;
@@ -208,7 +221,8 @@ fn forget(index: &Index, commits: &[u32]) -> Result<()> {
     }
     let transaction = index.db.unchecked_transaction()?;
     // Row ids are used again, so no lineage can outlive the commits in it.
-    transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
+    transaction
+        .execute_batch("DELETE FROM lineages; DELETE FROM memos; DELETE FROM meta WHERE key = 'tips';")?;
     let by_commit = ["changes", "line_changes", "trailers", "messages", "deepened", "symbol_changes"]
         .map(|table| (table, "commit_id"));
     index.delete(

@@ -11,6 +11,7 @@ use crate::{ModelError, Note, Repo, Result, Target, text};
 
 /// A shorter quote is found in any text. A diagram's labels are short, though.
 const LEAST_QUOTE_CHARS: usize = 12;
+const LEAST_WORDS: usize = 3;
 const MAX_QUOTE_CHARS: usize = 600;
 const MAX_TEXT_CHARS: usize = 4000;
 
@@ -62,10 +63,11 @@ pub(super) fn items_in(reply: &str) -> std::result::Result<Vec<Item>, ModelError
     Ok(list.iter().take(2 * MAX_ITEMS).map(item).collect())
 }
 
-/// Without what copying changes: case, line breaks, and the marks of quoting and emphasis.
+/// Without what copying changes: case, ligatures, line breaks, and the marks of quoting and emphasis.
 fn bare(text: &str) -> String {
-    text.chars()
-        .filter(|c| !c.is_whitespace() && !"`*_>\"'“”‘’".contains(*c))
+    crate::words::folded(text)
+        .chars()
+        .filter(|c| !c.is_whitespace() && !"-`*_>\"'“”‘’".contains(*c))
         .flat_map(char::to_lowercase)
         .collect()
 }
@@ -103,8 +105,13 @@ impl Repo {
         if !is_cited(material, &item.quote) {
             return drop("its quote is not a passage of the source");
         }
-        if item.text.trim().is_empty() {
-            return drop("it has no text");
+        if item.text.split_whitespace().count() < LEAST_WORDS
+            && item.text.chars().filter(|c| crate::words::is_unspaced(*c)).count() < LEAST_WORDS
+        {
+            return drop("its text is a fragment");
+        }
+        if bare(super::task::EXAMPLE).contains(&bare(&item.text)) {
+            return drop("its text is the instruction's example");
         }
         let targets = |typed: &[String]| -> Vec<Target> {
             typed
@@ -114,7 +121,13 @@ impl Repo {
                 .collect()
         };
         let mut cited = Cited {
-            text: text::clip(&crate::redact(&item.text), MAX_TEXT_CHARS).into_owned(),
+            text: text::clip(
+                &crate::redact(material.choices.iter().fold(&*item.text, |text, id| {
+                    text.trim_start_matches(&format!("Note {id}:")).trim_start()
+                })),
+                MAX_TEXT_CHARS,
+            )
+            .into_owned(),
             quote: text::line(&crate::redact(&item.quote), MAX_QUOTE_CHARS),
             source: &material.source,
             author,

@@ -25,7 +25,8 @@ const IMAGES: &[(&str, &str)] = &[
     ("gif", "image/gif"),
     ("webp", "image/webp"),
 ];
-const TEXTS: &[&str] = &["txt", "adoc", "org", "svg", "mmd", "mermaid", "puml", "plantuml", "dot", "drawio"];
+/// An SVG is more often a logo than a diagram, so it has to be named.
+const TEXTS: &[&str] = &["txt", "adoc", "org", "mmd", "mermaid", "puml", "plantuml", "dot", "drawio"];
 
 pub enum Reading {
     /// A document, diagram or image.
@@ -96,6 +97,20 @@ fn listed(note: &Note) -> String {
 impl Repo {
     fn inside(&self, file: &Path) -> Option<RepoPath> {
         RepoPath::from_relative(real_path(file).strip_prefix(self.root()).ok()?)
+    }
+
+    /// Of a folder's files, those that git does not ignore. Images come last, as a model may be unable to read any.
+    pub fn worth_reading(&self, mut files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let tracked = self
+            .reader
+            .diff(None, self.head.as_ref().map(|head| head.tree))?
+            .into_iter()
+            .map(|file| file.path);
+        let known: rustc_hash::FxHashSet<RepoPath> =
+            tracked.chain(self.uncommitted_paths()?.iter().cloned()).collect();
+        files.retain(|file| self.inside(file).is_none_or(|path| known.contains(&path)));
+        files.sort_by_key(|file| image_type(file).is_some());
+        Ok(files)
     }
 
     pub(super) fn label_of(&self, reading: &Reading) -> String {

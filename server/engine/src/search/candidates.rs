@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::filters::Person;
 use super::period::Period;
 use super::query::{self, Query, may_match};
+use super::ranking::BEST_COMMITS;
 use crate::index::{Document, Index, oid_at};
 use crate::meaning::{Near, fused};
 use crate::rules::{self, Rule};
@@ -75,7 +76,7 @@ impl Repo {
                 index.row(sql, [query::expression(term)], |row| row.get(0))
             }
             None => index.row(
-                "SELECT (SELECT count(*) FROM commits) + (SELECT count(*) FROM documents)",
+                "SELECT (SELECT ifnull(max(id), 0) FROM commits) + (SELECT count(*) FROM documents)",
                 [],
                 |row| row.get(0),
             ),
@@ -154,9 +155,13 @@ impl Repo {
                 "SELECT c.id, c.oid, t.score FROM (SELECT rowid, -bm25({table}, {weights}) AS score FROM {table} WHERE {table} MATCH ? {filter}
                  ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid ORDER BY t.score DESC, c.rank DESC"
             );
-            let rows = index.rows(&sql, (query.expression(), most), |row| {
-                Ok((row.get::<_, u32>(0)?, oid_at(row, 1)?, row.get::<_, f32>(2)?))
-            })?;
+            let rows = if table == "commit_text" && !wanted.is_filtered() && most <= BEST_COMMITS as i64 {
+                self.latest_first(&self.best_commits(query)?, most as usize)?
+            } else {
+                index.rows(&sql, (query.expression(), most), |row| {
+                    Ok((row.get(0)?, oid_at(row, 1)?, row.get(2)?))
+                })?
+            };
             let best = rows.first().map_or(1.0, |&(.., bm25)| bm25);
             for (id, oid, bm25) in rows {
                 let own = if table == "commit_text" {
@@ -180,6 +185,17 @@ impl Repo {
         let mut seen = FxHashSet::default();
         found.retain(|&(_, oid)| seen.insert(oid));
         Ok(found.into_iter().map(|(score, oid)| (score, Found::Commit(oid))).collect())
+    }
+
+    /// The first of some scored commits, with the later one first in a tie.
+    fn latest_first(&self, scored: &[(u32, f32)], most: usize) -> Result<Vec<(u32, Oid, f32)>> {
+        let mut rows = Vec::new();
+        for &(id, score) in scored.iter().take(most) {
+            let read = |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)?, (id, oid_at(row, 1)?, score)));
+            rows.extend(self.index()?.row("SELECT rank, oid FROM commits WHERE id = ?", [id], read)?);
+        }
+        rows.sort_by(|a, b| b.1.2.total_cmp(&a.1.2).then(b.0.cmp(&a.0)));
+        Ok(rows.into_iter().map(|(_, row)| row).collect())
     }
 
     /// Straight from the journal, so that the index holds no word of a session that may be forgotten.

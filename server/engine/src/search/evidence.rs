@@ -9,6 +9,7 @@ use crate::index::{Document, path_at};
 use crate::{Commit, Repo, Result, text, words};
 
 const MAX_EXCERPT_LINES: u32 = 30;
+const MAX_JUDGED_LINES: usize = 200;
 
 #[derive(Debug, Serialize)]
 pub struct FileHit {
@@ -98,12 +99,17 @@ impl Repo {
         })?;
 
         let (openings, in_path) = (query.openings(), query.coverage_of(&document.path.to_string()));
-        let mut best = (0.0, 0, None);
+        let (mut best, mut judged) = ((0.0, 0, None), 0);
         for number in 0..source.line_count() {
             let line = String::from_utf8_lossy(source.line(number));
-            if !may_match(&line, &openings) {
+            // Common words are on any number of lines, and past the first few only a definition says more.
+            if (judged >= MAX_JUDGED_LINES
+                && symbols.binary_search_by_key(&number, |(_, line, _)| *line).is_err())
+                || !may_match(&line, &openings)
+            {
                 continue;
             }
+            judged += 1;
             // A comment belongs to the symbol that it stands above.
             let is_comment = |line: u32| {
                 source.line(line).trim_ascii_start().first().is_some_and(|byte| b"/*#-".contains(byte))

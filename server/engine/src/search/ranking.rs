@@ -8,6 +8,7 @@ use crate::{Repo, Result, paths, rules, words};
 
 /// How many of the best-matching past commits vote for their files.
 const VOTERS: usize = 200;
+pub(super) const BEST_COMMITS: usize = 2 * VOTERS;
 /// Recency is counted in commits back from HEAD, so a project that has paused ranks as it did when active.
 const RECENT_COMMITS: usize = 1500;
 
@@ -110,12 +111,10 @@ impl Repo {
             signals.test_asked = signals.is_test * f32::from(terms.contains("test"));
             signals.is_document = postil_syntax::Language::of(name.as_bytes()).is_document();
         }
-        files.sort_by(|a, b| {
-            b.signals
-                .score()
-                .total_cmp(&a.signals.score())
-                .then_with(|| a.document.path.cmp(&b.document.path))
-        });
+        let mut scored: Vec<(f32, Ranked)> =
+            files.into_iter().map(|file| (file.signals.score(), file)).collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.document.path.cmp(&b.1.document.path)));
+        let files = scored.into_iter().map(|(_, file)| file).collect();
         Ok(files)
     }
 
@@ -141,15 +140,32 @@ impl Repo {
         Ok(())
     }
 
+    /// By BM25, which costs a microsecond for each commit that has a word, so files and commits share one pass.
+    pub(super) fn best_commits(&self, query: &Query) -> Result<Vec<(u32, f32)>> {
+        let (expression, mut known) = (query.expression(), self.lazy.best_commits.borrow_mut());
+        if let Some((_, best)) = known.as_ref().filter(|(asked, _)| *asked == expression) {
+            return Ok(best.clone());
+        }
+        let sql = "SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text WHERE commit_text MATCH ? ORDER BY score DESC LIMIT ?";
+        let best = self
+            .index()?
+            .rows(sql, (&expression, BEST_COMMITS as u32), |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(known.insert((expression, best)).1.clone())
+    }
+
     /// Commits that have the query's words, best first, with their ranks, sizes and a vote from 0 to 1.
     pub(crate) fn voters(&self, query: &Query) -> Result<Vec<(u32, i64, f32, f32)>> {
         let (index, lineage, bulk) =
             (self.index()?, self.lineage()?, self.settings.history.bulk_commit_files);
-        let sql = "SELECT c.id, c.rank, c.files, t.score FROM (SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text
-            WHERE commit_text MATCH ? ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid WHERE c.files BETWEEN 1 AND ? ORDER BY t.score DESC";
-        let mut voters = index.rows(sql, (query.expression(), 2 * VOTERS as u32, bulk), |row| {
-            Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?, row.get::<_, f32>(3)?))
-        })?;
+        let mut voters = Vec::new();
+        for (id, score) in self.best_commits(query)? {
+            let read = |row: &rusqlite::Row| Ok((id, row.get::<_, i64>(0)?, row.get::<_, f32>(1)?, score));
+            voters.extend(index.row(
+                "SELECT rank, files FROM commits WHERE id = ? AND files BETWEEN 1 AND ?",
+                (id, bulk),
+                read,
+            )?);
+        }
         voters.retain(|&(id, ..)| lineage.reaches(id));
 
         let best = voters.first().map_or(1.0, |&(.., score)| score);
@@ -176,23 +192,33 @@ impl Repo {
                 .filter_map(|path| by_path.get(path).copied())
                 .collect())
         };
-        let sql =
-            "SELECT id, rank, files FROM commits WHERE files BETWEEN 1 AND ? ORDER BY rank DESC LIMIT ?";
-        let mut recent = index.rows(sql, (bulk, 2 * RECENT_COMMITS as u32), |row| {
-            Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?))
-        })?;
-        recent.retain(|&(id, ..)| lineage.reaches(id));
-        recent.truncate(RECENT_COMMITS);
-        for (age, &(id, rank, size)) in recent.iter().enumerate() {
-            for at in files_of(id, rank)? {
-                files[at].signals.activity_short += 0.5_f32.powf(age as f32 / 30.0) / size.sqrt();
-                files[at].signals.activity_long += 0.5_f32.powf(age as f32 / 400.0) / size.sqrt();
+        let (recent, activity) = self.memo("activity", || {
+            let sql =
+                "SELECT id, rank, files FROM commits WHERE files BETWEEN 1 AND ? ORDER BY rank DESC LIMIT ?";
+            let mut recent = index.rows(sql, (bulk, 2 * RECENT_COMMITS as u32), |row| {
+                Ok((row.get::<_, u32>(0)?, row.get::<_, i64>(1)?, row.get::<_, f32>(2)?))
+            })?;
+            recent.retain(|&(id, ..)| lineage.reaches(id));
+            recent.truncate(RECENT_COMMITS);
+            let mut activity: FxHashMap<u32, (f32, f32)> = FxHashMap::default();
+            for (age, &(id, rank, size)) in recent.iter().enumerate() {
+                for path in self.present_paths(id, rank)? {
+                    let (short, long) = activity.entry(path).or_default();
+                    *short += 0.5_f32.powf(age as f32 / 30.0) / size.sqrt();
+                    *long += 0.5_f32.powf(age as f32 / 400.0) / size.sqrt();
+                }
             }
+            Ok((recent.into_iter().map(|(_, rank, _)| rank).collect::<Vec<i64>>(), activity))
+        })?;
+        for (&at, (short, long)) in
+            activity.into_iter().filter_map(|(path, both)| Some((by_path.get(&path)?, both)))
+        {
+            (files[at].signals.activity_short, files[at].signals.activity_long) = (short, long);
         }
 
         for (id, rank, size, fit) in self.voters(query)? {
             let vote = fit / size.sqrt();
-            let age = recent.partition_point(|&(_, other, _)| other > rank);
+            let age = recent.partition_point(|&other| other > rank);
             for at in files_of(id, rank)? {
                 let signals = &mut files[at].signals;
                 signals.past_sum += vote;

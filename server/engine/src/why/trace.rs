@@ -10,6 +10,7 @@ use postil_syntax::{Fate, Origin, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parent::Parent;
+use super::shortcut::Shortcuts;
 use crate::{Repo, Result};
 
 /// A line joined from more old lines than this keeps the first of them.
@@ -83,6 +84,7 @@ struct Tracer<'a> {
     queue: BinaryHeap<(i64, Oid)>,
     waiting: FxHashMap<Oid, Waiting>,
     order: u32,
+    shortcuts: Shortcuts,
     trace: Trace,
 }
 
@@ -101,6 +103,7 @@ pub(super) fn trace(
         queue,
         waiting,
         order: 0,
+        shortcuts: Shortcuts::default(),
         trace: Trace::default(),
     };
     let pieces = lines
@@ -111,7 +114,7 @@ pub(super) fn trace(
     while let Some(Waiting { header, files }) =
         tracer.queue.pop().and_then(|(_, id)| tracer.waiting.remove(&id))
     {
-        if repo.is_out_of_time() {
+        if repo.is_out_of_time() || repo.lazy.work.get() == Some(0) {
             tracer.trace.cut_short = Some("older history was not reached in time");
             break;
         }
@@ -150,6 +153,15 @@ impl Tracer<'_> {
 
     /// Passes each piece on to the parent that it came from, and records what the commit did to it.
     fn step(&mut self, commit: &CommitHeader, file: &File, mut pieces: Vec<Piece>) -> Result<()> {
+        // A step that reads no version of the file is worth about this many bytes of one that does.
+        const STEP_BYTES: usize = 4000;
+        let work = &self.repo.lazy.work;
+        let spend = |bytes: usize| work.set(work.get().map(|left| left.saturating_sub(bytes)));
+        spend(STEP_BYTES);
+        if let Some(landing) = self.shortcuts.jump(self.repo, commit, file)? {
+            self.hand_to(&landing, file, pieces);
+            return Ok(());
+        }
         let mut parents = Vec::new();
         for &id in &commit.parents {
             let header = self.repo.reader.header(id)?;
@@ -160,6 +172,7 @@ impl Tracer<'_> {
             }
             parents.push(Parent::new(self.repo, commit, file, header, blob));
         }
+        spend(file.source.bytes().len());
         // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.
         parents.sort_by_key(|parent| !parent.has_path());
         pieces.sort_by_key(|(line, span)| (span.bytes.start, span.bytes.end, *line));

@@ -141,6 +141,14 @@ impl Journal {
             .exists([session])?)
     }
 
+    /// Forgotten, and the user's own.
+    pub fn is_withdrawn(&self, session: &str) -> Result<bool> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT 1 FROM sessions WHERE id = ? AND is_forgotten = 1")?
+            .exists([session])?)
+    }
+
     pub fn expire_records(&self) -> Result<()> {
         if self.db.prepare_cached("SELECT 1 FROM records WHERE time < ?")?.exists([oldest_kept()])? {
             self.db.execute("DELETE FROM records WHERE time < ?", [oldest_kept()])?;
@@ -152,12 +160,13 @@ impl Journal {
     pub fn forget_session(&self, session: &str) -> Result<bool> {
         let transaction = self.db.unchecked_transaction()?;
         for sql in [
+            // 2 is for a teammate's, which is not ours to take off the remote.
+            "INSERT OR REPLACE INTO sessions VALUES (?1, '', 0, 1 + EXISTS (SELECT 1 FROM stories WHERE session = ?1 AND NOT is_own))",
             "DELETE FROM bindings WHERE (repository, story) IN (SELECT repository, key FROM stories WHERE session = ?)",
             "DELETE FROM stories WHERE session = ?",
             "DELETE FROM records WHERE session = ?",
             "DELETE FROM offers WHERE session = ?",
             "DELETE FROM transcripts WHERE session = ?",
-            "INSERT OR REPLACE INTO sessions VALUES (?, '', 0, 1)",
         ] {
             transaction.execute(sql, [session])?;
         }

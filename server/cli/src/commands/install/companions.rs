@@ -56,7 +56,7 @@ pub(super) fn vscode_extension(
         said.push(format!("{verb} the extension with {}.", editor.display()));
     }
     if is_install && !has_it {
-        said.push("That connects VS Code's agent. For hovers and notes, install the extension: `postil install vscode --vsix FILE`.".into());
+        said.push("That connects VS Code's agent. For hovers and notes, add `--vsix postil.vsix`: each release archive has it, and `vscode/check` in the source builds it.".into());
     }
     Ok(has_it)
 }
