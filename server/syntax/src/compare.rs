@@ -112,7 +112,7 @@ impl Comparison {
 
     /// `donors` is called at most once, and only if some code may have moved here.
     pub fn origin(&mut self, span: &Span, donors: &mut dyn FnMut() -> Vec<Donor>) -> Origin {
-        if let Some(origin) = self.kept(span) {
+        if let Some(origin) = self.kept(span).or_else(|| self.imported_before(span)) {
             return origin;
         }
         let has_code = !self.new.tokens_in(Layer::Code, &span.bytes).is_empty();

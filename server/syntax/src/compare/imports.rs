@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::align::{Aligner, Kinship, Link};
-use crate::Source;
+use super::{Comparison, Fate, Origin};
 use crate::lexer::{Class, Layer};
+use crate::{Source, Span};
 
 const MAX_IMPORT_LINES: u32 = 60;
 
@@ -16,9 +17,10 @@ impl Source {
                 .iter()
                 .any(|word| self.line(*line).trim_ascii_start().starts_with(word.as_bytes()))
         };
-        let start = (line.saturating_sub(MAX_IMPORT_LINES)..=line)
-            .rfind(opens)
-            .filter(|_| self.language().is_code())?;
+        let start = self
+            .language()
+            .is_code()
+            .then(|| (line.saturating_sub(MAX_IMPORT_LINES)..=line).rfind(opens))??;
         let mut depth = 0;
         let closes = |line: &u32| {
             let text = self.line(*line).trim_ascii_end();
@@ -37,6 +39,37 @@ impl Source {
             tokens.iter().filter(|token| token.class == Class::Word).map(|token| token.hash).collect();
         words.sort_unstable();
         words
+    }
+}
+
+impl Comparison {
+    /// For a span that is one name in an import's list: where that name was imported the same way before.
+    /// It is followed alone, so that the names beside it can come and go.
+    pub(super) fn imported_before(&self, span: &Span) -> Option<Origin> {
+        let tokens = &self.new.tokens(Layer::Code)[self.new.tokens_in(Layer::Code, &span.bytes)];
+        let [name] = tokens.iter().filter(|token| token.class == Class::Word).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let opening = |source: &Source, line: u32| {
+            let first = source.line(source.import_at(line)?.start);
+            let end = first
+                .iter()
+                .position(|byte| b"({".contains(byte))
+                .into_iter()
+                .chain(memchr::memmem::find(first, b" import"))
+                .min()?;
+            Some(first[..end].trim_ascii().to_vec())
+        };
+        let own = opening(&self.new, span.line)?;
+        let old =
+            self.old.tokens(Layer::Code).iter().find(|token| {
+                token.hash == name.hash && opening(&self.old, token.line).as_ref() == Some(&own)
+            })?;
+        Some(Origin {
+            fate: Fate::Formatted,
+            donor: None,
+            spans: vec![Span { line: old.line, bytes: old.start..old.end }],
+        })
     }
 }
 

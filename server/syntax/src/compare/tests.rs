@@ -126,6 +126,13 @@ fn sorting_the_names_of_an_import_is_formatting() {
         "use grep::{\n    Line, Searcher,\n    sink};\n",
         "F1 F1 F1",
     );
+    let kept = "from .models import Response, Request, Session\n";
+    check(
+        "a.py",
+        &format!("from .utils import b, a\n{kept}"),
+        &format!("{kept}from .utils import (\n    a,\n    b,\n)\n"),
+        "U2 M1 F1 F1",
+    );
     check("a.rs", "use grep::{sink, Line};\n", "use grep::{Line, Other};\n", "E1");
     check("a.rs", "copy(source, target);\n", "copy(target, source);\n", "E1");
 }
