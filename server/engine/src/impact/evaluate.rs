@@ -84,8 +84,7 @@ impl Repo {
                 }
                 if with_samples {
                     let best = orders.iter().flat_map(|order| order.iter().take(MAX_SAMPLED));
-                    let sampled: BTreeSet<usize> =
-                        best.chain(orders[0].iter().filter(|&&at| has_changed(at))).copied().collect();
+                    let sampled: BTreeSet<usize> = best.copied().collect();
                     let candidate = |at: usize| {
                         (
                             ranker.path(at).clone(),
