@@ -47,6 +47,21 @@ fn two_people_share_through_a_remote_without_a_conflict_and_only_when_asked() {
 }
 
 #[test]
+fn an_oversized_shared_note_is_kept_and_named() {
+    let server = Project::with_cart().cloned("server", &["--bare"]);
+    let a = server.teammate("a");
+    work(&a, "a.py", "Feed the walrus");
+    a.write("../huge", "x".repeat(5 << 20));
+    a.git(&["notes", "--ref=postil", "add", "-F", "../huge"]);
+    a.git(&["push", "-q", "origin", "refs/notes/postil"]);
+    let before = server.git(&["rev-parse", "refs/notes/postil"]);
+    let pushed = a.run(&["share", "push"]);
+    assert_has(&pushed.stderr, &["too large to read"]);
+    assert_eq!(pushed.ok(), "Nothing to share.\n");
+    assert_eq!(server.git(&["rev-parse", "refs/notes/postil"]), before);
+}
+
+#[test]
 fn a_clone_that_only_ever_saw_the_squash_finds_the_shared_records() {
     let server = Project::with_cart().cloned("server", &["--bare"]);
     let (a, forge) = (server.teammate("a"), server.teammate("forge"));

@@ -20,6 +20,12 @@ pub struct Notes {
     unread: Vec<(Oid, Oid)>,
 }
 
+impl Notes {
+    pub fn oversized(&self) -> impl Iterator<Item = Oid> {
+        self.unread.iter().map(|&(on, _)| on)
+    }
+}
+
 impl Repository {
     /// The current branch's remote, else `origin`, else the only one.
     pub fn default_remote(&self) -> Option<String> {

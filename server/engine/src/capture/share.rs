@@ -123,11 +123,19 @@ impl Repo {
             commits: Vec::new(),
             lines: Vec::new(),
         };
+        let oversized: BTreeSet<Oid> = theirs.oversized().collect();
+        for sha in &oversized {
+            self.warn(format!(
+                "the shared records of {} are too large to read, and stay as they are",
+                sha.short()
+            ));
+        }
         for bound in self.journal.stories(self.id())?.into_iter().filter(|bound| bound.is_own) {
             let is_there = |sha: &Oid| {
-                theirs.texts.get(sha).is_some_and(|text| {
-                    text.lines().filter_map(parse).any(|line| line.story.key == bound.story.key)
-                })
+                oversized.contains(sha)
+                    || theirs.texts.get(sha).is_some_and(|text| {
+                        text.lines().filter_map(parse).any(|line| line.story.key == bound.story.key)
+                    })
             };
             for sha in bound.commits.iter().filter_map(Oid::from_hex).filter(|sha| !is_there(sha)) {
                 if self.index()?.commit_id(sha)?.is_some() {

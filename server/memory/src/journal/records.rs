@@ -161,7 +161,7 @@ impl Journal {
         let transaction = self.db.unchecked_transaction()?;
         for sql in [
             // 2 is for a teammate's, which is not ours to take off the remote.
-            "INSERT OR REPLACE INTO sessions VALUES (?1, '', 0, 1 + EXISTS (SELECT 1 FROM stories WHERE session = ?1 AND NOT is_own))",
+            "INSERT OR REPLACE INTO sessions VALUES (?1, '', 0, 2 - (SELECT coalesce(max(is_own), 1) FROM stories WHERE session = ?1))",
             "DELETE FROM bindings WHERE (repository, story) IN (SELECT repository, key FROM stories WHERE session = ?)",
             "DELETE FROM stories WHERE session = ?",
             "DELETE FROM records WHERE session = ?",
