@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fit the weights of file search, and print them for `server/engine/src/search/ranking.rs`.
 
-    fit_search.py --postil target/release/postil CLONE...
+fit_search.py --postil target/release/postil CLONE...
 """
 
 import numpy as np

@@ -56,7 +56,10 @@ class LanguageServer:
     def seconds_until_quick(self, lines: list[int]) -> float:
         """The server traces an opened file's history once; until then each hover walks it alone."""
         started = time.perf_counter()
-        while any(self.hover(line) > QUICK_SECONDS for line in lines[:20]) and time.perf_counter() - started < 120:
+        while (
+            any(self.hover(line) > QUICK_SECONDS for line in lines[:20])
+            and time.perf_counter() - started < 120
+        ):
             time.sleep(0.5)
         return time.perf_counter() - started
 

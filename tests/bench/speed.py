@@ -50,7 +50,9 @@ def sampled_lines(bench: Bench, file: str, count: int) -> list[tuple[int, str]]:
     """Lines that say something and stand once in the file, with their numbers."""
     lines = (bench.repo.root / file).read_text(errors="replace").split("\n")
     seen = Counter(line.strip() for line in lines)
-    telling = [(at + 1, line) for at, line in enumerate(lines) if len(line.strip()) > 20 and seen[line.strip()] == 1]
+    telling = [
+        (at + 1, line) for at, line in enumerate(lines) if len(line.strip()) > 20 and seen[line.strip()] == 1
+    ]
     return random.Random(0).sample(telling, min(count, len(telling)))
 
 
@@ -62,7 +64,9 @@ def first_sync(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
     shutil.rmtree(bench.home)
     with bench.syncing():
         started = time.perf_counter()
-        while not json.loads(bench.postil("search", "fix", "--kind=commit", "--no-wait", "--json").output)["hits"]:
+        while not json.loads(bench.postil("search", "fix", "--kind=commit", "--no-wait", "--json").output)[
+            "hits"
+        ]:
             time.sleep(0.05)
         seconds = time.perf_counter() - started
     yield Row("first answer during it", seconds, "git log", log, 0.25)
@@ -87,7 +91,9 @@ def hooks(bench: Bench, file: str) -> Iterator[Row]:
     def timed(session: str) -> float:
         return median(bench.hook(file, line, session.format(at)).seconds for at, line in enumerate(lines))
 
-    yield Row("hook, a session's first edit of the file", timed("first {}"), "git rev-parse", bench.rev_parse(), 5)
+    yield Row(
+        "hook, a session's first edit of the file", timed("first {}"), "git rev-parse", bench.rev_parse(), 5
+    )
     yield Row("hook, later edits", timed("later"), "git rev-parse", bench.rev_parse(), 5)
     bench.postil("note", "add", "Never call this", "--at", file, "--guard", "forbidden_call($X)")
     yield Row("hook with a guard in force", timed("later"), "git rev-parse", bench.rev_parse(), 15)
@@ -99,7 +105,13 @@ def hooks(bench: Bench, file: str) -> Iterator[Row]:
 def questions(bench: Bench, file: str) -> Iterator[Row]:
     ours = median(bench.postil("search", words).seconds for words in COMMON_WORDS * 5)
     greps = [["--all-match", *(f"--grep={word}" for word in words.split())] for words in COMMON_WORDS]
-    yield Row("search", ours, "git log --grep", median(bench.git("log", "-i", *grep).seconds for grep in greps), 0.05)
+    yield Row(
+        "search",
+        ours,
+        "git log --grep",
+        median(bench.git("log", "-i", *grep).seconds for grep in greps),
+        0.05,
+    )
     numbers = [number for number, _ in sampled_lines(bench, file, SAMPLED_LINES)]
     ours = sum(bench.postil("why", f"{file}:{number}").seconds for number in numbers)
     theirs = sum(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers)
@@ -128,7 +140,9 @@ def editor(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--postil", type=Path, required=True)
     parser.add_argument("--file", help="the file to ask about; by default the busiest")
     parser.add_argument("--skip-editor", action="store_true", help="its idle row waits for `sync --deep`")
@@ -138,7 +152,12 @@ def main() -> None:
         bench = Bench(arguments.postil.resolve(), repo, repo.root.with_name("home"))
         file = arguments.file or busiest_file(bench)
         sizes: list[str] = []
-        rows = [*first_sync(bench, file, sizes), *later_sync(bench, file), *questions(bench, file), *hooks(bench, file)]
+        rows = [
+            *first_sync(bench, file, sizes),
+            *later_sync(bench, file),
+            *questions(bench, file),
+            *hooks(bench, file),
+        ]
         rows += [] if arguments.skip_editor else editor(bench, file, sizes)
     print_table([["work", "ms", "baseline", "ms", "ratio", "goal", ""], *(row.cells() for row in rows)])
     print(*sizes, sep="\n")
