@@ -143,6 +143,12 @@ fn what_is_past_a_limit_is_refused_by_name() {
     assert_has(&p.error(&["search", &"x".repeat(10_001)]), &["10000"]);
     p.commit("Add data", &[("data.py", &"X = 1\n".repeat(3 << 20))]);
     assert_has(&p.error(&["why", "data.py:1"]), &["data.py", "MiB"]);
+    p.write("cart.py", "X = 1\n".repeat(3 << 20));
+    p.git(&["add", "cart.py"]);
+    for flags in [&["check"][..], &["check", "--staged"]] {
+        assert_has(&p.run(flags).stderr, &["cart.py is over 8 MiB"]);
+    }
+    p.git(&["reset", "-q", "--hard"]);
     p.write(".postil/notes/huge.md", "word ".repeat(300_000));
     assert_has(&p.run(&["note", "list"]).stderr, &["huge.md", "1024 KiB"]);
     let payload = p.edit_payload("cart.py", "count", &"x".repeat(33 << 20));

@@ -71,6 +71,7 @@ pub fn handle(engine: &Engine, client: Client, event_name: Option<&str>, payload
             Say::Nothing
         }),
     );
+    reply.jobs.retain(|job| settings.advice || !matches!(job, Job::Prepare(_)));
     reply
 }
 

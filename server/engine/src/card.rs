@@ -32,7 +32,8 @@ impl Repo {
     pub fn card(&self, file: &Path, edit: &Edit, session: &str) -> Result<Option<Card>> {
         let path = self.path_of(file)?;
         let source = self.read(Version::Working, &path)?.filter(|source| !is_binary(source.bytes()));
-        let edited = source.as_ref().map(|source| edit.lines(&path, source)).unwrap_or_default();
+        let edited =
+            source.as_ref().map(|source| edit.lines(&self.engine, &path, source)).unwrap_or_default();
         let functions = || {
             source
                 .iter()

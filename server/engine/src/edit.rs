@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_syntax::{Source, edited_lines};
 
@@ -23,13 +24,18 @@ pub struct Replacement {
 
 /// Clients send `\n` whatever the file has.
 fn unix(text: &str) -> String {
-    text.replace("\r\n", "\n")
+    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() }
 }
 
 /// `None` if `from` is not there.
 fn replaced(text: &str, from: &str, to: &str, everywhere: bool) -> Option<String> {
-    let from = unix(from);
-    text.contains(&from).then(|| text.replacen(&from, &unix(to), if everywhere { usize::MAX } else { 1 }))
+    let (from, to) = (unix(from), unix(to));
+    let at = text.as_bytes().find(&from)?;
+    Some(if everywhere {
+        text.replace(&from, &to)
+    } else {
+        [&text[..at], &to, &text[at + from.len()..]].concat()
+    })
 }
 
 impl Edit {
@@ -56,9 +62,8 @@ impl Edit {
     }
 
     /// The lines that it is about.
-    pub(crate) fn lines(&self, path: &RepoPath, before: &Source) -> Vec<Range<u32>> {
-        let text = unix(&String::from_utf8_lossy(before.bytes()));
-        let source = |text: String| Source::new(path.file_name(), text.into_bytes());
-        self.apply(&text).map(|after| edited_lines(&source(text), &source(after))).unwrap_or_default()
+    pub(crate) fn lines(&self, engine: &crate::Engine, path: &RepoPath, before: &Source) -> Vec<Range<u32>> {
+        let after = self.apply(&before.bytes().to_str_lossy());
+        after.map(|after| edited_lines(before, &engine.source(path, after.into_bytes()))).unwrap_or_default()
     }
 }

@@ -42,12 +42,15 @@ pub struct Engine(Arc<Shared>);
 /// The history of every line of an open file, after the HEAD and the shallow boundary's size that it holds for.
 type Prepared = (Oid, usize, Arc<Trace>);
 
+/// What was tried and reverted in an open file, after the HEAD that it holds for.
+type Scars = (Oid, Arc<Vec<Scar>>);
+
 struct Shared {
     data: DataFolder,
     options: Options,
     buffers: Mutex<FxHashMap<PathBuf, Arc<str>>>,
     traces: Mutex<FxHashMap<PathBuf, Prepared>>,
-    scars: Mutex<FxHashMap<PathBuf, (Oid, Arc<Vec<Scar>>)>>,
+    scars: Mutex<FxHashMap<PathBuf, Scars>>,
     /// An editor's folders, for the agents that it co-hosts.
     workspace: Mutex<Vec<PathBuf>>,
     sources: Mutex<FxHashMap<u64, Arc<Source>>>,

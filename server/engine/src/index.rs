@@ -37,12 +37,20 @@ fn version() -> u32 {
 pub(crate) struct Index {
     pub db: Connection,
     patience: Duration,
+    /// Memos that wait for a read to end.
+    unwritten: std::cell::RefCell<Vec<memos::Memo>>,
 }
 
 impl Index {
+    fn of(db: Connection, patience: Duration) -> Self {
+        // Mapping spares a short process a system call and a copy for each page.
+        let _ = db.execute_batch("PRAGMA mmap_size = 1000000000");
+        Self { db, patience, unwritten: Default::default() }
+    }
+
     fn open(path: &Path, patience: Duration) -> Result<Self> {
         let usable = || match sqlite::connect(path, patience).and_then(|db| Ok((sqlite::version(&db)?, db))) {
-            Ok((found, db)) => Ok((found == version()).then_some(Self { db, patience })),
+            Ok((found, db)) => Ok((found == version()).then(|| Self::of(db, patience))),
             Err(error) if sqlite::is_damaged(&error) => Ok(None),
             Err(error) => Err(error),
         };
@@ -61,7 +69,7 @@ impl Index {
         let db = sqlite::connect(path, patience)?;
         sqlite::use_wal(&db, patience)?;
         db.execute_batch(&format!("BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {}; COMMIT;", version()))?;
-        Ok(Self { db, patience })
+        Ok(Self::of(db, patience))
     }
 
     pub(crate) fn discard(path: &Path) {
@@ -72,7 +80,9 @@ impl Index {
 
     /// Inserts land all over the indexes, whose pages the usual 2 MB cannot hold.
     fn expect_much_writing(&self) -> Result<()> {
-        Ok(self.db.execute_batch("PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 8000")?)
+        Ok(self.db.execute_batch(
+            "PRAGMA mmap_size = 0; PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 8000",
+        )?)
     }
 
     pub(crate) fn meta(&self, key: &str) -> Result<Option<Vec<u8>>> {

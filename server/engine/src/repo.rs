@@ -43,6 +43,9 @@ impl Warnings {
     }
 }
 
+/// A query's expression, and the commits that match it best with their scores.
+type BestCommits = (String, Vec<(u32, f32)>);
+
 #[derive(Default)]
 pub(crate) struct Lazy {
     pub index: OnceCell<Index>,
@@ -51,8 +54,7 @@ pub(crate) struct Lazy {
     pub mailmap: OnceCell<Mailmap>,
     pub uncommitted: OnceCell<Vec<RepoPath>>,
     pub documents: RefCell<Option<Vec<crate::index::Document>>>,
-    /// A query's expression, and the commits that match it best.
-    pub best_commits: RefCell<Option<(String, Vec<(u32, f32)>)>>,
+    pub best_commits: RefCell<Option<BestCommits>>,
     /// How much more a walk through history may do, if that is limited.
     pub work: Cell<Option<usize>>,
     pub unprepared: Cell<bool>,

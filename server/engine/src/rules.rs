@@ -18,7 +18,8 @@ const PLACES: &[&str] =
 
 pub(crate) fn is_rule_file(path: &RepoPath) -> bool {
     FILE_NAMES.iter().any(|name| name.as_bytes() == path.file_name())
-        || PLACES.iter().any(|place| format!("/{path}").contains(place))
+        || (path.parent().parts().any(|part| part.starts_with(b"."))
+            && PLACES.iter().any(|place| format!("/{path}").contains(place)))
 }
 
 /// The rule files that a work tree has in their usual places, committed or not.
@@ -100,16 +101,30 @@ impl Repo {
         source: &Arc<Source>,
         rule: &Rule,
     ) -> Result<Option<Commit>> {
-        let history = self
-            .tolerate(self.line_history(path, source, std::slice::from_ref(&rule.lines), Depth::Whole))?
-            .unwrap_or_default();
+        let commits = self.commits_of_rule(path, source, rule)?;
         let (boundary, mut oldest) = (self.git.shallow_boundary(), None);
-        for id in history.commits.into_iter().filter(|id| !boundary.contains(id)) {
+        for id in commits.into_iter().filter(|id| !boundary.contains(id)) {
             if !self.had_rule_before(id, path, rule)? && oldest.insert(self.commit(id)?).says_why() {
                 break;
             }
         }
         Ok(oldest)
+    }
+
+    /// Newest first. A whole history is kept for the next search; one that was cut short is not.
+    fn commits_of_rule(&self, path: &RepoPath, source: &Arc<Source>, rule: &Rule) -> Result<Vec<Oid>> {
+        let lines = std::slice::from_ref(&rule.lines);
+        let trace = || self.tolerate(self.line_history(path, source, lines, Depth::Whole));
+        let ignored: std::collections::BTreeSet<Oid> = self.ignored_revisions().into_iter().collect();
+        let inputs = [source.bytes(), format!("{ignored:?}").as_bytes()].map(xxhash_rust::xxh3::xxh3_64);
+        let whole: Option<Vec<String>> = self.memo(&format!("rule {path} {lines:?} {inputs:x?}"), || {
+            let history = trace()?.filter(|history| history.cut_short.is_none());
+            Ok(history.map(|history| history.commits.iter().map(Oid::to_string).collect()))
+        })?;
+        match whole {
+            Some(commits) => Ok(commits.iter().filter_map(Oid::from_hex).collect()),
+            None => Ok(trace()?.unwrap_or_default().commits),
+        }
     }
 
     /// Then the commit changed only its markup, such as its bullet.

@@ -180,7 +180,7 @@ impl Notes<'_> {
             if is_current && repo.head.is_some() {
                 coverage = if needs_code { repo.code_coverage()? } else { repo.coverage()? };
             }
-            match repo.candidates(search, &wanted) {
+            match repo.index().and_then(|index| index.at_once(|| repo.candidates(search, &wanted))) {
                 Err(error) if !is_current => {
                     self.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))
                 }

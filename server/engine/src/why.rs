@@ -209,7 +209,7 @@ impl Repo {
     }
 
     /// From `.git-blame-ignore-revs`, and from the file that git's `blame.ignoreRevsFile` names.
-    fn ignored_revisions(&self) -> FxHashSet<Oid> {
+    pub(crate) fn ignored_revisions(&self) -> FxHashSet<Oid> {
         let usual = self
             .current_text(&RepoPath::from_bytes(".git-blame-ignore-revs"))
             .ok()

@@ -57,6 +57,42 @@ const PATTERNS: &[Pattern] = &[
     pattern(concat!(r"--", secret_name!(), r"[ \t]+(?<secret>[A-Za-z0-9_+/-]{3,}[0-9]\S*)"), "login --password XXXX2"),
 ];
 
+/// Every pattern needs one of these, in any case. Compiling them all takes longer than the rest of a hook.
+const CLUES: &[&str] = &[
+    "<private",
+    "<paste",
+    "://",
+    "eyj",
+    "akia",
+    "asia",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+    "npm_",
+    "hf_",
+    "pypi-",
+    "sk-",
+    "k_live_",
+    "k_test_",
+    "xox",
+    "hooks.slack",
+    "aiza",
+    "authorization",
+    "bearer",
+    "secret",
+    "token",
+    "pass",
+    "pwd",
+    "credential",
+    "key",
+    "curl",
+    "mysql",
+];
+
 static COMPILED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let compile = |pattern: &Pattern| RegexBuilder::new(pattern.regex).build().expect("tested below");
     PATTERNS.iter().map(compile).collect()
@@ -64,6 +100,10 @@ static COMPILED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 /// Line numbers stay as they were.
 pub fn redact(text: &str) -> String {
+    let lower = text.to_lowercase();
+    if !CLUES.iter().any(|clue| lower.contains(clue)) {
+        return text.to_owned();
+    }
     COMPILED.iter().fold(text.to_owned(), |text, regex| regex.replace_all(&text, blot).into_owned())
 }
 
@@ -105,6 +145,7 @@ mod tests {
         for (pattern, regex) in PATTERNS.iter().zip(COMPILED.iter()) {
             let redacted = regex.replace_all(pattern.sample, blot);
             assert!(pattern.sample.contains("XXXX") && !redacted.contains("XXXX"), "{redacted}");
+            assert!(!redact(pattern.sample).contains("XXXX"), "no clue in {}", pattern.sample);
             assert_eq!(redact(&redact(pattern.sample)), redact(pattern.sample));
         }
     }

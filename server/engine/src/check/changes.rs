@@ -84,9 +84,16 @@ impl Repo {
         let in_base = |path: &RepoPath| {
             base.map(|tree| self.read_bytes(Version::Tree(tree), path)).transpose().map(Option::flatten)
         };
+        let oversized = |path: &RepoPath| {
+            self.warn(format!("{path} is over {} MiB, and was not checked", MAX_FILE_BYTES >> 20));
+            // One that has outgrown the limit has changed, as a binary file does, and has not gone.
+            let before = in_base(path)?;
+            let after = before.is_some().then(|| vec![0]);
+            Ok((path.clone(), before, after))
+        };
         let working = |path: &RepoPath| {
             if path.on_disk(self.root()).metadata().is_ok_and(|meta| meta.len() > MAX_FILE_BYTES as u64) {
-                self.warn(format!("{path} is over {} MiB, and was not checked", MAX_FILE_BYTES >> 20));
+                return oversized(path);
             }
             Ok((path.clone(), in_base(path)?, self.read_bytes(Version::Working, path)?))
         };
@@ -94,17 +101,19 @@ impl Repo {
             (Subject::File(path), _) => vec![working(path)?],
             (Subject::Edit(path, edit), _) => {
                 let before = self.read_bytes(Version::Working, path)?.unwrap_or_default();
-                let after = edit.apply(&String::from_utf8_lossy(&before));
+                let after = edit.apply(&bstr::ByteSlice::to_str_lossy(&before[..]));
                 after
                     .map(|after| (path.clone(), Some(before), Some(after.into_bytes())))
                     .into_iter()
                     .collect()
             }
             (Subject::Staged(index), _) => {
-                let staged = |(path, blob): (RepoPath, Option<Oid>)| {
-                    let after =
-                        blob.map(|blob| self.reader.blob_within(blob, MAX_FILE_BYTES)).transpose()?.flatten();
-                    Ok((path.clone(), in_base(&path)?, after))
+                let staged = |(path, blob): (RepoPath, Option<Oid>)| match blob
+                    .map(|blob| self.reader.blob_within(blob, MAX_FILE_BYTES))
+                    .transpose()?
+                {
+                    Some(None) => oversized(&path),
+                    after => Ok((path.clone(), in_base(&path)?, after.flatten())),
                 };
                 self.git.staged(index.as_deref())?.into_iter().map(staged).collect::<Result<_>>()?
             }

@@ -21,6 +21,9 @@ const MANY_LINES: usize = 10;
 /// One line on its own must be this long to be more than chance.
 const LEAST_LONE_LINE_BYTES: usize = 20;
 
+/// With the commit that was made without it, and what had been asked.
+type DroppedEdit = (LineEdit, Option<Oid>, Option<String>);
+
 /// One file's change, for comparing with earlier ones.
 struct Attempt<'a> {
     file: &'a FileChange,
@@ -194,8 +197,8 @@ impl Repo {
         ))
     }
 
-    /// Oldest first, each with the commit that was made without it and what had been asked.
-    fn dropped_edits(&self, session: Option<&str>) -> Result<Vec<(LineEdit, Option<Oid>, Option<String>)>> {
+    /// Oldest first.
+    fn dropped_edits(&self, session: Option<&str>) -> Result<Vec<DroppedEdit>> {
         let is_other = |own: &str| session != Some(own);
         let (undone, mut found) = (self.journal.undone_edits(self.id())?, Vec::new());
         for bound in if undone.is_empty() { Vec::new() } else { self.journal.stories(self.id())? } {

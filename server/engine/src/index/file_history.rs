@@ -120,6 +120,13 @@ impl Repo {
         Ok(distinct(touches))
     }
 
+    pub(crate) fn last_commit(&self, path_id: u32) -> Result<Option<Oid>> {
+        let hex: Option<String> = self.memo(&format!("last {path_id}"), || {
+            Ok(distinct(self.touches("x.path_id = ?", [path_id])?).first().map(|touch| touch.oid.to_string()))
+        })?;
+        Ok(hex.and_then(Oid::from_hex))
+    }
+
     /// One touch for each commit, newest first.
     pub(crate) fn folder_history(&self, folder: &RepoPath) -> Result<Vec<Touch>> {
         let (from, to) = bounds(folder);

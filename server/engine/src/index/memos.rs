@@ -7,6 +7,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Index;
 use crate::{Repo, Result};
 
+/// A name, a stamp and JSON.
+pub(super) type Memo = (String, i64, Vec<u8>);
+
 impl Index {
     pub(crate) fn recall<T: DeserializeOwned>(&self, name: &str, stamp: u64) -> Result<Option<T>> {
         let read = |row: &rusqlite::Row| Ok(serde_json::from_slice(row.get_ref(0)?.as_blob()?).ok());
@@ -16,10 +19,23 @@ impl Index {
     }
 
     pub(crate) fn note_down(&self, name: &str, stamp: u64, value: &impl Serialize) {
-        let json = serde_json::to_vec(value).unwrap_or_default();
-        self.remember(|db| {
-            db.execute("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", (name, stamp as i64, json)).map(drop)
-        });
+        self.unwritten.borrow_mut().push((
+            name.to_owned(),
+            stamp as i64,
+            serde_json::to_vec(value).unwrap_or_default(),
+        ));
+        self.write_memos();
+    }
+
+    fn write_memos(&self) {
+        if self.db.is_autocommit() && !self.unwritten.borrow().is_empty() {
+            let memos = self.unwritten.take();
+            self.remember(|db| {
+                memos.into_iter().try_for_each(|memo| {
+                    db.execute("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", memo).map(drop)
+                })
+            });
+        }
     }
 
     /// Many small queries cost half as much under one lock.
@@ -28,8 +44,10 @@ impl Index {
             .db
             .is_autocommit()
             .then(|| rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Deferred));
-        let _snapshot = snapshot.transpose()?;
-        read()
+        let (snapshot, answer) = (snapshot.transpose()?, read());
+        drop(snapshot);
+        self.write_memos();
+        answer
     }
 }
 

@@ -154,7 +154,7 @@ impl Repo {
         let last = if detail == Detail::Index {
             None
         } else {
-            self.file_history(&document.path)?.first().and_then(|touch| self.commit(touch.oid).ok())
+            self.last_commit(document.path_id)?.and_then(|oid| self.commit(oid).ok())
         };
         Ok(FileHit {
             path: document.path,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use postil_git::{Oid, RepoPath};
+use postil_git::{Fetch, Oid, RepoPath};
 use postil_memory::files;
 use postil_syntax::{Source, changed_lines};
 use serde::{Deserialize, Serialize};
@@ -118,7 +118,9 @@ impl Repo {
     }
 
     /// Works out all that a card needs of a file's history. Such jobs run one at a time.
-    pub fn prepare_for_hooks(&self, file: &Path) -> Result<()> {
+    pub fn prepare_for_hooks(mut self, file: &Path) -> Result<()> {
+        // Nobody asked for this job, so it stays off the network as the hook that started it does.
+        self.reader = self.git.reader(Fetch::Never);
         let (path, lock_path) = (self.path_of(file)?, self.engine.data().path().join("index/prepare.lock"));
         let lock = files::open_lock(&lock_path)?;
         lock.lock().map_err(postil_memory::Error::io("lock", &lock_path))?;
@@ -126,7 +128,7 @@ impl Repo {
             return Ok(());
         };
         let count = file.source.line_count();
-        let trace = trace::trace(self, file, 0..count, Depth::Latest)?;
+        let trace = trace::trace(&self, file, 0..count, Depth::Latest)?;
         let latest = |line: u32| trace.lines.get(&line)?.iter().find(|step| step.effect >= Effect::Edited);
         let mut commits: Vec<(u32, Oid)> =
             (0..count).filter_map(latest).map(|step| (step.order, step.commit)).collect();
