@@ -25,6 +25,8 @@ fn a_bad_setting_is_named_with_its_line() {
     assert_has(&p.error(&["sync"]), &["config.toml:2", "`rules`, `all`, `none`"]);
     p.write(&file, "\n\n[review\n");
     assert_has(&p.error(&["sync"]), &["config.toml:3"]);
+    p.write(&file, "auto_add =\u{a0}true\n");
+    assert_has(&p.error(&["sync"]), &["config.toml:1", "no-break space"]);
     p.write(&file, "colour = true\n");
     assert_has(&p.run(&["sync"]).stderr, &["no such setting"]);
     assert_has(&p.with("POSTIL_AUTO_ADD", "maybe").error(&["sync"]), &["POSTIL_AUTO_ADD"]);

@@ -10,6 +10,7 @@ fn fault_32_watch_goes_by_the_lock_not_by_a_process_id_and_keeps_up() {
     p.text(&["add"]);
     p.write(p.data().join("watch.lock"), std::process::id().to_string());
     let said = p.at("said").root;
+    p.commit("Add a fee", &[("fee.py", "FEE = 1\n")]);
     let mut watcher = p
         .postil()
         .arg("watch")
@@ -17,8 +18,10 @@ fn fault_32_watch_goes_by_the_lock_not_by_a_process_id_and_keeps_up() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
+    let reports = || p.read(&said).matches("indexed 1 commit").count();
+    eventually("the earlier commit is indexed", || reports() == 1);
     p.commit("Add tax", &[("tax.py", "RATE = 1\n")]);
-    eventually("the commit is indexed", || p.read(&said).contains("indexed 1 commit"));
+    eventually("the new commit is indexed", || reports() == 2);
     assert_has(&p.error(&["watch"]), &["another `postil watch` is running"]);
     watcher.kill().unwrap();
     watcher.wait().unwrap();

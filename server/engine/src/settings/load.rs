@@ -91,7 +91,12 @@ fn apply_file(
         message,
     };
     let table: Table = toml::from_str(&text).map_err(|error| {
-        Error::Settings(problem(error.span().map_or(0, |span| span.start), error.message().to_owned()))
+        let mut found = problem(error.span().map_or(0, |span| span.start), error.message().to_owned());
+        // Text pasted from a web page often has one, and it looks like any other space.
+        if text.lines().nth(found.line - 1).is_some_and(|line| line.contains('\u{a0}')) {
+            found.message += "; the line has a no-break space (U+00A0)";
+        }
+        Error::Settings(found)
     })?;
     for (typed, value) in leaves(&table) {
         let at_key =
