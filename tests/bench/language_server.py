@@ -1,6 +1,7 @@
 """Just enough of an editor to time the language server. Heap and CPU come from Linux's /proc."""
 
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 from timing import Bench
 
 QUICK_SECONDS = 0.03
-IDLE_SECONDS = 10
+IDLE_SECONDS = 30
 
 
 class LanguageServer:
@@ -64,14 +65,14 @@ class LanguageServer:
         return time.perf_counter() - started
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").iterdir()
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+        ticks = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
-    def when_idle(self) -> tuple[float, float]:
+    def when_left_alone(self) -> tuple[float, float]:
         """Its heap in MB, and the share of a core that it uses."""
         time.sleep(15)
         before = self.cpu_seconds()
         time.sleep(IDLE_SECONDS)
-        share = max(0, self.cpu_seconds() - before) / IDLE_SECONDS
+        share = (self.cpu_seconds() - before) / IDLE_SECONDS
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("RssAnon:")[1].split()[0]) / 1024, share

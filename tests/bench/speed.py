@@ -10,6 +10,7 @@ import argparse
 import json
 import random
 import shutil
+import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from statistics import median, quantiles
 
 from common import print_table, scratch_clone
 from language_server import LanguageServer
-from timing import Bench
+from timing import Bench, Run
 
 COMMON_WORDS = ["fix test", "add option", "update file name"]
 SAMPLED_LINES = 9
@@ -58,6 +59,8 @@ def sampled_lines(bench: Bench, file: str, count: int) -> list[tuple[int, str]]:
 
 def first_sync(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
     log = bench.git_log()
+    # Until something refreshes a new clone's index, as any prompt or editor does, git rereads every file.
+    bench.git("status")
     whole = bench.postil("sync")
     sizes.append(f"First sync: {whole.resident_mb:.0f} MB resident (goal 500)")
     yield Row("first sync", whole.seconds, "git log", log, 2)
@@ -73,45 +76,52 @@ def first_sync(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
     yield Row("impact", median(bench.postil("impact", file).seconds for _ in range(7)), "git log", log, 0.1)
 
 
+def beside_rev_parse(bench: Bench, work: str, runs: Iterator[Run], goal: float) -> Row:
+    """The two take turns, so that a machine whose speed wanders slows both."""
+    ours, theirs = zip(*((run.seconds, bench.rev_parse(5)) for run in runs), strict=True)
+    return Row(work, median(ours), "git rev-parse", median(theirs), goal)
+
+
 def later_sync(bench: Bench, file: str) -> Iterator[Row]:
-    times = []
-    for number in range(7):
-        with (bench.repo.root / file).open("a") as source:
-            source.write("\n")
-        bench.git("commit", "-qam", f"Change {number}")
-        times.append(bench.postil("sync").seconds)
-    bench.git("reset", "-q", "--hard", "HEAD~7")
-    bench.postil("sync")
-    yield Row("sync after one commit", median(times), "git rev-parse", bench.rev_parse(), 50)
+    def syncs(commits: list[list[str]]) -> Iterator[Run]:
+        for files in commits:
+            for path in files:
+                with (bench.repo.root / path).open("a") as source:
+                    source.write("\n")
+            bench.git("commit", "-qam", "Change")
+            yield bench.postil("sync")
+        bench.git("reset", "-q", "--hard", f"HEAD~{len(commits)}")
+        bench.postil("sync")
+
+    present = {file.path for file in bench.repo.files("HEAD")}
+    log = bench.repo.git("log", "-21", "--no-merges", "--name-only", "--format=%x00").split("\0")
+    real = [files for commit in log if (files := sorted(present.intersection(commit.split("\n"))))]
+    yield beside_rev_parse(bench, "sync after one commit, like the latest 21", syncs(real), 50)
+    yield beside_rev_parse(bench, "sync after one commit to the file", syncs([[file]] * 7), 50)
 
 
 def hooks(bench: Bench, file: str) -> Iterator[Row]:
     lines = [line for _, line in sampled_lines(bench, file, 21)]
 
-    def timed(session: str) -> float:
-        return median(bench.hook(file, line, session.format(at)).seconds for at, line in enumerate(lines))
+    def edits(session: str, added: str = "") -> Iterator[Run]:
+        return (bench.hook(file, line, session.format(at), added) for at, line in enumerate(lines))
 
-    yield Row(
-        "hook, a session's first edit of the file", timed("first {}"), "git rev-parse", bench.rev_parse(), 5
-    )
-    yield Row("hook, later edits", timed("later"), "git rev-parse", bench.rev_parse(), 5)
+    yield beside_rev_parse(bench, "hook, a session's first edit of the file", edits("first {}"), 5)
+    yield beside_rev_parse(bench, "hook, later edits", edits("later"), 5)
     bench.postil("note", "add", "Never call this", "--at", file, "--guard", "forbidden_call($X)")
-    yield Row("hook with a guard in force", timed("later"), "git rev-parse", bench.rev_parse(), 15)
-    denials = [bench.hook(file, line, "later", "forbidden_call(1);\n") for line in lines]
-    seconds = median(run.seconds for run in denials if b'"deny"' in run.output)
-    yield Row("hook with a guard that matches", seconds, "git rev-parse", bench.rev_parse(), 15)
+    yield beside_rev_parse(bench, "hook with a guard in force", edits("later"), 15)
+    denials = (run for run in edits("later", "forbidden_call(1);\n") if b'"deny"' in run.output)
+    yield beside_rev_parse(bench, "hook with a guard that matches", denials, 15)
 
 
 def questions(bench: Bench, file: str) -> Iterator[Row]:
-    ours = median(bench.postil("search", words).seconds for words in COMMON_WORDS * 5)
-    greps = [["--all-match", *(f"--grep={word}" for word in words.split())] for words in COMMON_WORDS]
-    yield Row(
-        "search",
-        ours,
-        "git log --grep",
-        median(bench.git("log", "-i", *grep).seconds for grep in greps),
-        0.05,
-    )
+    searches, greps = [], []
+    for words in COMMON_WORDS * 3:
+        searches += [bench.postil("search", words).seconds for _ in range(3)]
+        greps.append(
+            bench.git("log", "-i", "--all-match", *(f"--grep={word}" for word in words.split())).seconds
+        )
+    yield Row("search", median(searches), "git log --grep", median(greps), 0.05)
     numbers = [number for number, _ in sampled_lines(bench, file, SAMPLED_LINES)]
     ours = sum(bench.postil("why", f"{file}:{number}").seconds for number in numbers)
     theirs = sum(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers)
@@ -132,11 +142,15 @@ def editor(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
         yield from p95(server, "")
         with Bench(bench.binary, bench.repo, bench.home.with_name("other")).syncing():
             yield from p95(server, " during a sync")
-    bench.postil("sync", "--deep")
-    with LanguageServer(bench, file) as server:
-        server.seconds_until_quick(numbers)
-        heap, cpu = server.when_idle()
-        sizes.append(f"Idle server: {heap:.0f} MB of heap (goal 80), {cpu:.2%} of a core")
+        heap, cpu = server.when_left_alone()
+        sizes.append(f"Server reading old commits' symbols: {heap:.0f} MB of heap, {cpu:.0%} of a core")
+    # That pass takes long on a large repository, and a server leaves it to any process that is at it.
+    with bench.start(bench.binary, "sync", "--deep", stdout=subprocess.DEVNULL) as deep:
+        with LanguageServer(bench, file) as server:
+            server.seconds_until_quick(numbers)
+            heap, cpu = server.when_left_alone()
+            sizes.append(f"Idle server: {heap:.0f} MB of heap (goal 80), {cpu:.2%} of a core")
+        deep.kill()
 
 
 def main() -> None:
@@ -145,7 +159,6 @@ def main() -> None:
     )
     parser.add_argument("--postil", type=Path, required=True)
     parser.add_argument("--file", help="the file to ask about; by default the busiest")
-    parser.add_argument("--skip-editor", action="store_true", help="its idle row waits for `sync --deep`")
     parser.add_argument("clone", type=Path)
     arguments = parser.parse_args()
     with scratch_clone(arguments.clone) as repo:
@@ -157,8 +170,8 @@ def main() -> None:
             *later_sync(bench, file),
             *questions(bench, file),
             *hooks(bench, file),
+            *editor(bench, file, sizes),
         ]
-        rows += [] if arguments.skip_editor else editor(bench, file, sizes)
     print_table([["work", "ms", "baseline", "ms", "ratio", "goal", ""], *(row.cells() for row in rows)])
     print(*sizes, sep="\n")
 

@@ -55,8 +55,8 @@ class Bench:
     def git(self, *words: str, given: bytes = b"") -> Run:
         return self.run("git", *words, given=given, stdout=subprocess.DEVNULL)
 
-    def rev_parse(self) -> float:
-        return median(self.run("git", "rev-parse", "HEAD").seconds for _ in range(31))
+    def rev_parse(self, times: int = 31) -> float:
+        return median(self.run("git", "rev-parse", "HEAD").seconds for _ in range(times))
 
     def git_log(self) -> float:
         return median(self.git("log", "-M", "--name-status").seconds for _ in range(3))
