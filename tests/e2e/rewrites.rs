@@ -37,6 +37,18 @@ fn fault_06_records_follow_amend_rebase_and_cherry_pick() {
 }
 
 #[test]
+fn of_a_commit_and_its_copy_search_puts_this_branchs_first() {
+    let p = worked_on();
+    p.git(&["checkout", "-qb", "release", "main"]);
+    p.git(&["cherry-pick", "work~1"]);
+    for (branch, revision) in [("release", "HEAD"), ("work", "HEAD~1")] {
+        p.git(&["checkout", "-q", branch]);
+        let hits = &p.json(&["search", "--kind=commit", "count units"])["hits"];
+        assert_eq!(hits[0]["sha"], p.git(&["rev-parse", revision]).trim());
+    }
+}
+
+#[test]
 fn fault_06_a_fixup_or_squash_combines_records_and_counts_the_change_once() {
     for way in ["fixup", "reset", "merge"] {
         let p = worked_on();

@@ -1,5 +1,6 @@
 //! The `postil` binary: arguments, settings and terminal output around the engine.
 
+mod allocator;
 mod app;
 mod args;
 mod commands;
@@ -11,13 +12,21 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use args::Command;
+
 fn main() -> ExitCode {
     // Before clap, whose exit status for a usage error is the one that blocks an agent's edit.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if words.first().is_some_and(|word| word == "hook") && !words.iter().any(|word| word == "--help") {
+        allocator::favour_speed();
         return hook::run(&words[1..]).into();
     }
-    match commands::run(args::Cli::read()) {
+    let cli = args::Cli::read();
+    match cli.command {
+        Command::Lsp { .. } | Command::Mcp | Command::Watch => allocator::return_freed_memory(),
+        _ => allocator::favour_speed(),
+    }
+    match commands::run(cli) {
         Ok(is_fine) => u8::from(!is_fine).into(),
         Err(error) => {
             terminal::report_error(&error);

@@ -1,5 +1,6 @@
 //! An agent's edit of one file, as its tool describes it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -23,16 +24,16 @@ pub struct Replacement {
 }
 
 /// Clients send `\n` whatever the file has.
-fn unix(text: &str) -> String {
-    if text.contains('\r') { text.replace("\r\n", "\n") } else { text.to_owned() }
+fn unix(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
 /// `None` if `from` is not there.
 fn replaced(text: &str, from: &str, to: &str, everywhere: bool) -> Option<String> {
     let (from, to) = (unix(from), unix(to));
-    let at = text.as_bytes().find(&from)?;
+    let at = text.as_bytes().find(&*from)?;
     Some(if everywhere {
-        text.replace(&from, &to)
+        text.replace(&*from, &to)
     } else {
         [&text[..at], &to, &text[at + from.len()..]].concat()
     })
@@ -43,11 +44,17 @@ impl Edit {
     pub(crate) fn apply(&self, before: &str) -> Option<String> {
         match self {
             Self::Replace(replacements) => {
-                replacements.iter().try_fold(unix(before), |text, Replacement { old, new, everywhere }| {
-                    if old.is_empty() { Some(text + new) } else { replaced(&text, old, new, *everywhere) }
-                })
+                let step = |text: Cow<str>, Replacement { old, new, everywhere }: &Replacement| {
+                    let after = if old.is_empty() {
+                        text.into_owned() + new
+                    } else {
+                        replaced(&text, old, new, *everywhere)?
+                    };
+                    Some(after.into())
+                };
+                replacements.iter().try_fold(unix(before), step).map(Cow::into_owned)
             }
-            Self::Rewrite(text) => Some(unix(text)),
+            Self::Rewrite(text) => Some(unix(text).into_owned()),
             Self::Unknown => None,
         }
     }
@@ -55,10 +62,13 @@ impl Edit {
     /// The text before it. `None` unless what it wrote stands in one place.
     pub(crate) fn undo(&self, after: &str) -> Option<String> {
         let Self::Replace(replacements) = self else { return None };
-        replacements.iter().rev().try_fold(unix(after), |text, Replacement { old, new, everywhere }| {
-            replaced(&text, new, old, *everywhere)
-                .filter(|_| !new.is_empty() && (*everywhere || text.matches(&unix(new)).count() == 1))
-        })
+        replacements.iter().rev().try_fold(
+            unix(after).into_owned(),
+            |text, Replacement { old, new, everywhere }| {
+                replaced(&text, new, old, *everywhere)
+                    .filter(|_| !new.is_empty() && (*everywhere || text.matches(&*unix(new)).count() == 1))
+            },
+        )
     }
 
     /// The lines that it is about.

@@ -48,7 +48,7 @@ impl Index {
         Self { db, patience, unwritten: Default::default() }
     }
 
-    fn open(path: &Path, patience: Duration) -> Result<Self> {
+    pub(crate) fn open(path: &Path, patience: Duration) -> Result<Self> {
         let usable = || match sqlite::connect(path, patience).and_then(|db| Ok((sqlite::version(&db)?, db))) {
             Ok((found, db)) => Ok((found == version()).then(|| Self::of(db, patience))),
             Err(error) if sqlite::is_damaged(&error) => Ok(None),
@@ -163,7 +163,7 @@ pub(crate) fn path_at(row: &Row, column: usize) -> rusqlite::Result<RepoPath> {
 }
 
 impl Repo {
-    fn index_path(&self) -> std::path::PathBuf {
+    pub(crate) fn index_path(&self) -> std::path::PathBuf {
         self.replay_index.clone().unwrap_or_else(|| self.engine.data().index(self.id()))
     }
 

@@ -1,13 +1,31 @@
 //! Spreads reading over the cores while one thread writes.
 
-use std::sync::{Mutex, mpsc};
+use std::sync::{Condvar, Mutex, mpsc};
 
-use postil_git::{Fetch, Reader, Repository};
+use postil_git::{CommitHeader, Fetch, Oid, Reader, Repository};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
 
 /// Each worker holds some 40 MB of git's caches, and one writer cannot keep up with more.
 const MAX_WORKERS: usize = 8;
+
+/// More than this is seconds of work on every core.
+const MANY_BATCHES: usize = 16;
+
+/// Lets an editor's requests go before this thread. Elsewhere than Linux, that would lower the whole process.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    #[expect(unsafe_code, reason = "a thread's priority is set through a C function")]
+    // SAFETY: it takes an integer.
+    unsafe {
+        libc::nice(10);
+    }
+}
+
+fn most_workers() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
+}
 
 /// Calls `read` for each item on worker threads, and `write` for each batch on this one, roughly in order.
 pub(crate) fn batches<T: Sync, R: Send>(
@@ -17,14 +35,16 @@ pub(crate) fn batches<T: Sync, R: Send>(
     read: impl Fn(&Reader, &T) -> Result<R> + Sync,
     mut write: impl FnMut(Vec<R>) -> Result<()>,
 ) -> Result<()> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let workers = cores.min(MAX_WORKERS).min(items.len().div_ceil(batch));
+    let workers = most_workers().min(items.len().div_ceil(batch));
     let queue = Mutex::new(items.chunks(batch));
     std::thread::scope(|scope| {
         let (sender, receiver) = mpsc::sync_channel(workers);
         for _ in 0..workers {
             let (sender, queue, read) = (sender.clone(), &queue, &read);
             scope.spawn(move || {
+                if items.len() > MANY_BATCHES * batch {
+                    give_way();
+                }
                 let reader = git.reader(Fetch::Never);
                 let next = || queue.lock().ok()?.next();
                 while let Some(chunk) = next() {
@@ -37,5 +57,55 @@ pub(crate) fn batches<T: Sync, R: Send>(
         }
         drop(sender);
         receiver.into_iter().try_for_each(|results: Result<Vec<R>>| write(results?))
+    })
+}
+
+#[derive(Default)]
+struct Frontier {
+    seen: FxHashSet<Oid>,
+    unread: Vec<Oid>,
+    being_read: usize,
+    idle: usize,
+}
+
+/// The commits that `tips` reach, but for any that cannot be read. Each worker takes another line of history.
+pub(crate) fn ancestry(git: &Repository, tips: &[Oid]) -> FxHashMap<Oid, CommitHeader> {
+    let seen = tips.iter().copied().collect();
+    let (frontier, changed) =
+        (Mutex::new(Frontier { seen, unread: tips.to_vec(), ..Frontier::default() }), Condvar::new());
+    let work = || {
+        let (reader, mut found) = (git.reader(Fetch::Never), Vec::new());
+        let mut state = frontier.lock().ok()?;
+        loop {
+            if let Some(id) = state.unread.pop() {
+                state.being_read += 1;
+                drop(state);
+                // A worker that died here would leave the others waiting for it.
+                let header =
+                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| reader.header(id).ok()));
+                let header = header.ok().flatten();
+                state = frontier.lock().ok()?;
+                state.being_read -= 1;
+                let Frontier { seen, unread, idle, .. } = &mut *state;
+                unread
+                    .extend(header.iter().flat_map(|header| &header.parents).filter(|&&id| seen.insert(id)));
+                found.extend(header);
+                if unread.len() > 1 && *idle > 0 {
+                    changed.notify_one();
+                }
+            } else if state.being_read == 0 {
+                changed.notify_all();
+                return Some(found);
+            } else {
+                state.idle += 1;
+                state = changed.wait(state).ok()?;
+                state.idle -= 1;
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..most_workers()).map(|_| scope.spawn(work)).collect();
+        let found = workers.into_iter().filter_map(|worker| worker.join().ok()?).flatten();
+        found.map(|header| (header.id, header)).collect()
     })
 }

@@ -43,9 +43,6 @@ impl Warnings {
     }
 }
 
-/// A query's expression, and the commits that match it best with their scores.
-type BestCommits = (String, Vec<(u32, f32)>);
-
 #[derive(Default)]
 pub(crate) struct Lazy {
     pub index: OnceCell<Index>,
@@ -54,7 +51,7 @@ pub(crate) struct Lazy {
     pub mailmap: OnceCell<Mailmap>,
     pub uncommitted: OnceCell<Vec<RepoPath>>,
     pub documents: RefCell<Option<Vec<crate::index::Document>>>,
-    pub best_commits: RefCell<Option<BestCommits>>,
+    pub best_commits: Cell<Option<crate::search::best_commits::BestCommits>>,
     /// How much more a walk through history may do, if that is limited.
     pub work: Cell<Option<usize>>,
     pub unprepared: Cell<bool>,
@@ -97,29 +94,19 @@ impl Engine {
     fn open_with(&self, path: &Path, caller: Caller, is_asked: bool) -> Result<Repo> {
         let root = postil_git::find_root(path)?;
         let git = Repository::open(&root)?;
-        let mut warnings = Vec::new();
-        let settings = if caller == Caller::Hook {
-            self.hook_settings(Some(&root))
-        } else {
-            self.settings(Some(&root), &mut warnings)
-        }?;
-        let journal = self.journal(caller)?;
-        let is_too_wide = self.is_too_wide(&root);
-        let may_add = if is_asked {
-            caller == Caller::Person || !is_too_wide
-        } else {
-            settings.auto_add && !is_too_wide
+        let read_head = || {
+            let reader = git.reader(if caller == Caller::Hook { Fetch::Never } else { Fetch::IfPromised });
+            let head = git.head()?.map(|id| reader.header(id)).transpose()?;
+            postil_git::Result::Ok((reader, head))
         };
-        let mut registration = identity::identify(self, &journal, &git, may_add)?;
-        if registration.is_removed {
-            if !may_add || (caller == Caller::Hook && !is_asked) {
-                return Err(Error::NotRegistered(root));
-            }
-            registration.is_removed = false;
-            journal.register(&registration)?;
-        }
-        let reader = git.reader(if caller == Caller::Hook { Fetch::Never } else { Fetch::IfPromised });
-        let head = git.head()?.map(|id| reader.header(id)).transpose()?;
+        let mut warnings = Vec::new();
+        // The first read checks a pack's whole index, which takes as long as opening the journal.
+        let (head, registered) = std::thread::scope(|scope| {
+            let head = scope.spawn(read_head);
+            let registered = self.registered(&git, caller, is_asked, &mut warnings);
+            (head.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), registered)
+        });
+        let ((settings, journal, registration), (reader, head)) = (registered?, head?);
         Ok(Repo {
             engine: self.clone(),
             folder: root,
@@ -135,6 +122,37 @@ impl Engine {
             deadline: Cell::new(None),
             warnings: Warnings(warnings.into()),
         })
+    }
+
+    fn registered(
+        &self,
+        git: &Repository,
+        caller: Caller,
+        is_asked: bool,
+        warnings: &mut Vec<String>,
+    ) -> Result<(Settings, Journal, Registration)> {
+        let root = git.root();
+        let settings = if caller == Caller::Hook {
+            self.hook_settings(Some(root))
+        } else {
+            self.settings(Some(root), warnings)
+        }?;
+        let journal = self.journal(caller)?;
+        let is_too_wide = self.is_too_wide(root);
+        let may_add = if is_asked {
+            caller == Caller::Person || !is_too_wide
+        } else {
+            settings.auto_add && !is_too_wide
+        };
+        let mut registration = identity::identify(self, &journal, git, may_add)?;
+        if registration.is_removed {
+            if !may_add || (caller == Caller::Hook && !is_asked) {
+                return Err(Error::NotRegistered(root.to_owned()));
+            }
+            registration.is_removed = false;
+            journal.register(&registration)?;
+        }
+        Ok((settings, journal, registration))
     }
 }
 
@@ -208,7 +226,7 @@ impl Repo {
     pub fn coverage(&self) -> Result<Coverage> {
         Ok(if !self.git.shallow_boundary().is_empty() {
             Coverage::lacking("this is a shallow clone; `git fetch --unshallow` brings the rest")
-        } else if self.lineage()?.head != self.head_id() {
+        } else if self.synced_head()? != self.head_id() {
             Coverage::lacking("history is still being indexed")
         } else {
             Coverage::default()

@@ -1,6 +1,7 @@
 //! `search`: one ranked list of files, commits, notes and rules, from every registered repository.
 
 mod attachments;
+pub(crate) mod best_commits;
 mod candidates;
 mod evaluate;
 mod evidence;
@@ -147,6 +148,11 @@ impl Notes<'_> {
         if let Some(repo) = current.filter(|repo| needs_code && repo.head.is_some()) {
             repo.sync_code(mode, progress)?;
         }
+        if let Some(repo) =
+            current.filter(|repo| search.wants("file") && !query.is_empty() && repo.head.is_some())
+        {
+            repo.start_best_commits(&query)?;
+        }
         let searched = || current.into_iter().chain(&others);
         let counts = std::cell::RefCell::new(std::collections::HashMap::new());
         let holders = |term: Option<&str>| {
@@ -268,7 +274,7 @@ impl Notes<'_> {
                 }
                 let mut repo = self.engine.open(known.path.as_ref(), self.caller)?;
                 if repo.head.is_some() {
-                    let must_wait = search.repo.is_some() || repo.lineage()?.head.is_none();
+                    let must_wait = search.repo.is_some() || repo.synced_head()?.is_none();
                     if repo
                         .sync_all(if must_wait { mode } else { SyncMode::Quick }, progress)?
                         .coverage

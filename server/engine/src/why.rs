@@ -125,7 +125,7 @@ impl Repo {
     pub fn prepare(&self, path: &RepoPath) -> Result<()> {
         let (on_disk, head, boundary) =
             (path.on_disk(self.root()), self.head()?.id, self.git.shallow_boundary().len());
-        if self.engine.scars(&on_disk, head).is_none() && self.lineage()?.head == Some(head) {
+        if self.engine.scars(&on_disk, head).is_none() && self.synced_head()? == Some(head) {
             self.engine.keep_scars(on_disk.clone(), head, self.scars(path)?);
         }
         if self.engine.trace(&on_disk, head, boundary).is_none()

@@ -34,26 +34,42 @@ pub(crate) fn stem(word: &str) -> String {
     stem
 }
 
+/// What some words came to. A project's vocabulary is small beside its text, and splitting and stemming are most of
+/// the cost of indexing it.
+#[derive(Default)]
+struct Remembered(FxHashMap<Box<str>, Box<str>>);
+
+impl Remembered {
+    fn push(&mut self, out: &mut String, word: &str, work_out: impl FnOnce(&mut String)) {
+        const MOST: usize = 25_000;
+        // A longer one is a hash, or otherwise unlikely to come again.
+        const LONGEST_BYTES: usize = 39;
+        if let Some(known) = self.0.get(word) {
+            return out.push_str(known);
+        }
+        let start = out.len();
+        work_out(out);
+        if self.0.len() == MOST {
+            self.0.clear();
+        }
+        if word.len() <= LONGEST_BYTES {
+            self.0.insert(word.into(), out[start..].into());
+        }
+    }
+}
+
 fn push_stem(out: &mut String, word: &str) {
-    // A project's vocabulary is small beside its text, and stemming is most of the cost of indexing it.
-    const MAX_REMEMBERED: usize = 100_000;
-    thread_local!(static STEMS: RefCell<FxHashMap<Box<str>, Box<str>>> = RefCell::default());
+    thread_local!(static STEMS: RefCell<Remembered> = RefCell::default());
     // No ending that the stemmer knows has a digit.
     if word.ends_with(|c: char| c.is_ascii_digit()) {
         return out.push_str(word);
     }
     STEMS.with_borrow_mut(|stems| {
-        if let Some(stem) = stems.get(word) {
-            return out.push_str(stem);
-        }
-        if stems.len() == MAX_REMEMBERED {
-            stems.clear();
-        }
-        // The stemmer keeps `expiry` and `expire` apart by a closing `i`.
-        let stem = STEMMER.stem(word);
-        let stem = stem.strip_suffix('i').filter(|rest| rest.len() > 4).unwrap_or(&stem);
-        out.push_str(stem);
-        stems.insert(word.into(), stem.into());
+        stems.push(out, word, |out| {
+            // The stemmer keeps `expiry` and `expire` apart by a closing `i`.
+            let stem = STEMMER.stem(word);
+            out.push_str(stem.strip_suffix('i').filter(|rest| rest.len() > 4).unwrap_or(&stem));
+        });
     });
 }
 
@@ -115,30 +131,36 @@ pub(crate) fn split(text: &str, take: &mut dyn FnMut(&str)) {
 /// Text as the index holds it: each stem and a space. Neighbouring words of an identifier are there joined
 /// as well, so that `rateLimit` ranks above a text that has `rate` and `limit` apart.
 pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
-    const MAX_WORD_BYTES: usize = 64;
-    let (mut out, mut previous) = (String::new(), String::new());
+    thread_local!(static TERMS: RefCell<Remembered> = RefCell::default());
+    let mut out = String::with_capacity(text.len());
     let text = if text.is_ascii() { text.into() } else { std::borrow::Cow::Owned(folded(text)) };
-    for identifier in
-        text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-')).filter(|run| !run.is_empty())
-    {
-        previous.clear();
-        split(identifier, &mut |word| {
-            let is_spaced = !word.starts_with(is_unspaced);
-            let joined = (is_spaced && !previous.is_empty()).then(|| format!("{previous}{word}"));
-            let own = Some(word).filter(|word| with_stop_words || !is_stop_word(word));
-            for term in own
-                .into_iter()
-                .chain(joined.as_deref())
-                .chain(around_digits(word))
-                .filter(|term| term.len() <= MAX_WORD_BYTES)
-            {
-                push_stem(&mut out, term);
-                out.push(' ');
+    let identifiers =
+        text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-')).filter(|run| !run.is_empty());
+    TERMS.with_borrow_mut(|terms| {
+        for identifier in identifiers {
+            match with_stop_words {
+                true => push_terms(&mut out, identifier, true),
+                false => terms.push(&mut out, identifier, |out| push_terms(out, identifier, false)),
             }
-            previous.replace_range(.., if is_spaced { word } else { "" });
-        });
-    }
+        }
+    });
     out
+}
+
+fn push_terms(out: &mut String, identifier: &str, with_stop_words: bool) {
+    const MAX_WORD_BYTES: usize = 64;
+    let mut previous = String::new();
+    split(identifier, &mut |word| {
+        let is_spaced = !word.starts_with(is_unspaced);
+        let joined = (is_spaced && !previous.is_empty()).then(|| [&previous, word].concat());
+        let own = Some(word).filter(|word| with_stop_words || !is_stop_word(word));
+        let terms = own.into_iter().chain(joined.as_deref()).chain(around_digits(word));
+        for term in terms.filter(|term| term.len() <= MAX_WORD_BYTES) {
+            push_stem(out, term);
+            out.push(' ');
+        }
+        previous.replace_range(.., if is_spaced { word } else { "" });
+    });
 }
 
 /// `sha`, `sha256` and `sum` of `sha256sum`. A hash has no such parts.

@@ -15,6 +15,7 @@ pub struct Repository {
     /// gix opens these repositories but lists their refs wrongly.
     pub(crate) uses_reftable: bool,
     is_partial: bool,
+    remote_url: Option<String>,
 }
 
 impl Repository {
@@ -26,7 +27,11 @@ impl Repository {
         let common_dir = dunce::canonicalize(local.common_dir()).map_err(Error::read)?;
         let config = local.config_snapshot();
         let is_promisor = |remote| config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true);
+        let others = local.remote_names().into_iter().map(|name| name.to_string());
+        let mut remotes = ["upstream".to_owned(), "origin".to_owned()].into_iter().chain(others);
         Ok(Self {
+            remote_url: remotes
+                .find_map(|name| Some(config.string(format!("remote.{name}.url").as_str())?.to_string())),
             has_worktree: local.workdir().is_some(),
             uses_reftable: config.string("extensions.refStorage").is_some_and(|value| value == "reftable"),
             is_partial: config.string("extensions.partialClone").is_some()
@@ -73,10 +78,7 @@ impl Repository {
 
     /// The URL of the remote where pull requests are most likely merged. It may hold credentials.
     pub fn remote_url(&self) -> Option<String> {
-        let local = self.inner.to_thread_local();
-        let others = local.remote_names().into_iter().map(|name| name.to_string());
-        let mut names = ["upstream".to_owned(), "origin".to_owned()].into_iter().chain(others);
-        names.find_map(|name| self.config(&format!("remote.{name}.url")))
+        self.remote_url.clone()
     }
 
     pub fn mailmap(&self) -> Mailmap {

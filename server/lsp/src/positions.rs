@@ -68,6 +68,7 @@ impl Encoding {
 
 /// Without the line's ending.
 pub(crate) fn line_bytes(text: &str, line: u32) -> Range<usize> {
-    let start: usize = text.split_inclusive('\n').take(line as usize).map(str::len).sum();
+    let after_newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+    let start = [0].into_iter().chain(after_newlines).nth(line as usize).unwrap_or(text.len());
     start..start + text[start..].lines().next().map_or(0, str::len)
 }

@@ -19,11 +19,9 @@ const LEAST_TELLING_LETTERS: usize = 5;
 /// Spacing, quote style and the marks that formatters add do not count. The lowest bit says whether the line is telling,
 /// and the next is kept for [`signed`]. It fits a JSON number.
 pub(crate) fn hash(line: &[u8]) -> Option<u64> {
-    let plain: Vec<u8> = line
-        .iter()
-        .filter(|byte| !byte.is_ascii_whitespace() && !b",;()".contains(byte))
-        .map(|&byte| if byte == b'\'' { b'"' } else { byte })
-        .collect();
+    let counts = |byte: &&u8| !byte.is_ascii_whitespace() && !matches!(byte, b',' | b';' | b'(' | b')');
+    let mut plain = Vec::with_capacity(line.len());
+    plain.extend(line.iter().filter(counts).map(|&byte| if byte == b'\'' { b'"' } else { byte }));
     let letters = plain.iter().filter(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii()).count();
     (!plain.is_empty()).then(|| xxh3_64(&plain) >> 14 << 2 | u64::from(letters >= LEAST_TELLING_LETTERS))
 }

@@ -81,12 +81,16 @@ impl Repo {
         if scars.is_empty() {
             return Ok(Vec::new());
         }
-        let (place, hashes) = (
-            crate::card::enclosing_functions(source, asked),
-            (0..source.line_count()).map(|line| lines::hash(source.line(line))).collect::<Vec<_>>(),
+        let hashes =
+            |range: Range<u32>| range.filter_map(|line| lines::hash(source.line(line))).collect::<Vec<_>>();
+        let (here, in_file) = (
+            hashes(crate::card::enclosing_functions(source, asked)),
+            std::cell::LazyCell::new(|| hashes(0..source.line_count())),
         );
         // A line that the file has twice marks no place.
-        let is_here = |landmark: &u64| matches!((0..source.line_count()).filter(|&line| hashes[line as usize] == Some(*landmark)).collect::<Vec<_>>()[..], [only] if place.contains(&only));
+        let is_here = |landmark: &u64| {
+            here.contains(landmark) && in_file.iter().filter(|&hash| hash == landmark).count() == 1
+        };
         let tried = |scar: &Scar| {
             Ok(Tried {
                 sha: scar.revert,

@@ -44,7 +44,7 @@ impl Repo {
         old: &Arc<Source>,
         new: &Arc<Source>,
     ) -> Result<Option<Edit>> {
-        if is_binary(old.bytes()) || is_binary(new.bytes()) {
+        if old.bytes() == new.bytes() || is_binary(old.bytes()) || is_binary(new.bytes()) {
             return Ok(None);
         }
         let (before, after) = changed_lines(old, new).into_iter().unzip();

@@ -1,7 +1,7 @@
 //! Reads commits on every core and writes them to the index.
 
 use postil_git::{Change, Commit, Oid, Reader, RepoPath};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -129,8 +129,8 @@ impl Writer {
         if let Some(&id) = self.paths.get(path) {
             return Ok(id);
         }
-        let sql = "INSERT INTO paths VALUES (NULL, ?) ON CONFLICT DO UPDATE SET path = path RETURNING id";
-        let id = db.prepare_cached(sql)?.query_row([path.as_bytes()], |row| row.get(0))?;
+        let sql = ["SELECT id FROM paths WHERE path = ?", "INSERT INTO paths VALUES (NULL, ?)"];
+        let id = find_or_insert(db, sql, params![path.as_bytes()])?;
         Ok(*self.paths.entry(path.clone()).or_insert(id))
     }
 
@@ -139,10 +139,24 @@ impl Writer {
         if let Some(&id) = self.authors.get(&key) {
             return Ok(id);
         }
-        let sql =
-            "INSERT INTO authors VALUES (NULL, ?, ?) ON CONFLICT DO UPDATE SET name = name RETURNING id";
-        let id = db.prepare_cached(sql)?.query_row([name, email], |row| row.get(0))?;
+        let sql = [
+            "SELECT id FROM authors WHERE name = ? AND email = ?",
+            "INSERT INTO authors VALUES (NULL, ?, ?)",
+        ];
+        let id = find_or_insert(db, sql, params![name, email])?;
         Ok(*self.authors.entry(key).or_insert(id))
+    }
+}
+
+/// Not one upsert: that opens a savepoint, at which FTS5 writes out all it has gathered as yet another tiny segment.
+fn find_or_insert(
+    db: &Connection,
+    [find, insert]: [&str; 2],
+    values: &[&dyn ToSql],
+) -> rusqlite::Result<i64> {
+    match db.prepare_cached(find)?.query_row(values, |row| row.get(0)).optional()? {
+        Some(id) => Ok(id),
+        None => db.prepare_cached(insert)?.insert(values),
     }
 }
 

@@ -113,6 +113,15 @@ impl Repo {
         })
     }
 
+    /// [`Lineage::head`], without reading the four bytes for each commit that a hook seldom needs.
+    pub(crate) fn synced_head(&self) -> Result<Option<Oid>> {
+        let sql = "SELECT head FROM lineages WHERE worktree = ?";
+        match self.lazy.lineage.get() {
+            Some(lineage) => Ok(lineage.head),
+            None => self.index()?.row(sql, [self.worktree_key()], |row| oid_at(row, 0)),
+        }
+    }
+
     /// For a HEAD that only has plain commits on top of the last one, which needs no look at the rest. False for any other.
     pub(super) fn extend_lineage(&self, head: Oid, new: &[super::walk::Found]) -> Result<bool> {
         let (index, lineage) = (self.index()?, self.lineage()?);
@@ -154,7 +163,7 @@ impl Repo {
 
     /// The commit that the index knows this worktree at, which a hook may find behind HEAD.
     pub(crate) fn indexed_head(&self) -> Result<Option<CommitHeader>> {
-        let indexed = self.lineage()?.head.and_then(|id| self.reader.header(id).ok());
+        let indexed = self.synced_head()?.and_then(|id| self.reader.header(id).ok());
         Ok(indexed.or_else(|| self.head.clone()))
     }
 }

@@ -58,7 +58,7 @@ impl Repo {
         name: &str,
         work_out: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let Some(indexed) = self.lineage()?.head else { return work_out() };
+        let Some(indexed) = self.synced_head()? else { return work_out() };
         let stamp = xxh3_64(
             format!("{indexed}{:?}{}", self.head_id(), self.settings.history.bulk_commit_files).as_bytes(),
         );

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use postil_git::{CommitHeader, Oid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Error, Repo, Result};
+use crate::{Error, Repo, Result, parallel};
 
 pub(super) struct Found {
     pub header: CommitHeader,
@@ -24,6 +24,8 @@ pub(super) fn walk(repo: &Repo, tips: &[Oid], is_whole: bool) -> Result<Walk> {
     let index = repo.index()?;
     let is_empty = index.row("SELECT 1 FROM commits LIMIT 1", [], |_| Ok(()))?.is_none();
     let mut walk = Walk { missing: Vec::new(), reached: FxHashSet::default() };
+    let mut read_ahead = if is_empty { parallel::ancestry(&repo.git, tips) } else { FxHashMap::default() };
+    let mut header_of = |id| read_ahead.remove(&id).map_or_else(|| repo.reader.header(id), Ok);
     let mut ranks: FxHashMap<Oid, i64> = FxHashMap::default();
     // A commit is on the stack twice: to be read, and then, above its parents, to be ranked.
     let mut stack: Vec<(Oid, Option<(CommitHeader, bool)>)> = tips.iter().map(|&tip| (tip, None)).collect();
@@ -46,7 +48,7 @@ pub(super) fn walk(repo: &Repo, tips: &[Oid], is_whole: bool) -> Result<Walk> {
             unseen.insert(indexed.unwrap_or(0));
             if indexed.is_some() && is_whole {
                 walk.reached.insert(id);
-            } else if let Some(header) = repo.tolerate(repo.reader.header(id).map_err(Error::from))? {
+            } else if let Some(header) = repo.tolerate(header_of(id).map_err(Error::from))? {
                 let parents: Vec<_> = header.parents.iter().map(|&parent| (parent, None)).collect();
                 stack.push((id, Some((header, indexed.is_some()))));
                 stack.extend(parents);

@@ -8,10 +8,10 @@ use postil_git::{Oid, RepoPath};
 use postil_syntax::Source;
 use rustc_hash::FxHashSet;
 
+use super::best_commits::BEST_COMMITS;
 use super::filters::Person;
 use super::period::Period;
 use super::query::{self, Query, may_match};
-use super::ranking::BEST_COMMITS;
 use crate::index::{Document, Index, oid_at};
 use crate::meaning::{Near, fused};
 use crate::rules::{self, Rule};
@@ -202,7 +202,7 @@ impl Repo {
     fn prompt_candidates(&self, query: &Query, condition: &str) -> Result<Vec<(f32, Oid)>> {
         let (openings, mut found) = (query.openings(), Vec::new());
         let sql = format!(
-            "SELECT m.subject FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {condition}"
+            "SELECT m.subject, c.rank FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {condition}"
         );
         for bound in self.journal.stories(self.id())? {
             let asked = bound.story.prompts.join("\n");
@@ -210,14 +210,16 @@ impl Repo {
                 continue;
             }
             for oid in bound.commits.iter().filter_map(Oid::from_hex) {
-                let subject = self.index()?.row(&sql, [oid.as_bytes()], |row| row.get::<_, String>(0))?;
-                found.extend(
-                    subject
-                        .map(|subject| (score(query.coverage_of(&format!("{subject} {asked}")), 0.9), oid)),
-                );
+                let read = |row: &rusqlite::Row| Ok((row.get::<_, String>(0)?, row.get::<_, i64>(1)?));
+                if let Some((subject, rank)) = self.index()?.row(&sql, [oid.as_bytes()], read)? {
+                    let own = score(query.coverage_of(&format!("{subject} {asked}")), 0.9);
+                    found.push(((self.descends_from(oid)?, rank), (own, oid)));
+                }
             }
         }
-        Ok(found)
+        // A commit and its copies on other branches tie. This branch's comes first, and then the latest.
+        found.sort_by_key(|&(place, _)| std::cmp::Reverse(place));
+        Ok(found.into_iter().map(|(_, scored)| scored).collect())
     }
 
     fn message_score(&self, oid: Oid, query: &Query, standing: f32) -> Result<f32> {

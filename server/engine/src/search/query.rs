@@ -127,7 +127,12 @@ impl Query {
 
     /// Matches any term.
     pub(crate) fn expression(&self) -> String {
-        self.terms().into_iter().map(expression).collect::<Vec<_>>().join(" OR ")
+        self.phrases().join(" OR ")
+    }
+
+    /// An expression for each term.
+    pub(crate) fn phrases(&self) -> Vec<String> {
+        self.terms().into_iter().map(expression).collect()
     }
 
     /// Makes a rare word count for more than a common one. `holders` says how many of `total` texts have a term.

@@ -7,8 +7,7 @@ use crate::index::Document;
 use crate::{Repo, Result, paths, rules, words};
 
 /// How many of the best-matching past commits vote for their files.
-const VOTERS: usize = 200;
-pub(super) const BEST_COMMITS: usize = 2 * VOTERS;
+pub(super) const VOTERS: usize = 200;
 /// Recency is counted in commits back from HEAD, so a project that has paused ranks as it did when active.
 const RECENT_COMMITS: usize = 1500;
 
@@ -140,19 +139,6 @@ impl Repo {
         Ok(())
     }
 
-    /// By BM25, which costs a microsecond for each commit that has a word, so files and commits share one pass.
-    pub(super) fn best_commits(&self, query: &Query) -> Result<Vec<(u32, f32)>> {
-        let (expression, mut known) = (query.expression(), self.lazy.best_commits.borrow_mut());
-        if let Some((_, best)) = known.as_ref().filter(|(asked, _)| *asked == expression) {
-            return Ok(best.clone());
-        }
-        let sql = "SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text WHERE commit_text MATCH ? ORDER BY score DESC LIMIT ?";
-        let best = self
-            .index()?
-            .rows(sql, (&expression, BEST_COMMITS as u32), |row| Ok((row.get(0)?, row.get(1)?)))?;
-        Ok(known.insert((expression, best)).1.clone())
-    }
-
     /// Commits that have the query's words, best first, with their ranks, sizes and a vote from 0 to 1.
     pub(crate) fn voters(&self, query: &Query) -> Result<Vec<(u32, i64, f32, f32)>> {
         let (index, lineage, bulk) =
@@ -216,6 +202,8 @@ impl Repo {
             (files[at].signals.activity_short, files[at].signals.activity_long) = (short, long);
         }
 
+        // Read now, while another thread may still be finding the voters.
+        self.renames()?;
         for (id, rank, size, fit) in self.voters(query)? {
             let vote = fit / size.sqrt();
             let age = recent.partition_point(|&other| other > rank);

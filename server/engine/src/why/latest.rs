@@ -91,7 +91,7 @@ impl Repo {
     }
 
     fn request_table(&self, path: &RepoPath) -> Result<()> {
-        if self.lineage()?.head == self.head_id() && !self.was_requested(path)? {
+        if self.synced_head()? == self.head_id() && !self.was_requested(path)? {
             self.index()?.note_down(&format!("requested {path}"), 0, &jiff::Timestamp::now().as_second());
             self.lazy.unprepared.set(true);
         }
