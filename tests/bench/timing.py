@@ -76,5 +76,6 @@ class Bench:
 
     @contextmanager
     def syncing(self) -> Iterator[None]:
-        with self.start(self.binary, "sync", stdout=subprocess.DEVNULL):
+        """As a server or a hook starts it."""
+        with self.start(self.binary, "sync", "--background", stdout=subprocess.DEVNULL):
             yield

@@ -177,6 +177,17 @@ fn only_changed_files_are_read_and_each_worktree_searches_its_own_head() {
 }
 
 #[test]
+fn a_definition_comes_before_its_uses_and_a_question_is_not_blamed_for_its_stop_words() {
+    let p = Project::with_cart();
+    let uses = "def max_redirects():\n    return MAX_REDIRECTS + MAX_REDIRECTS\n";
+    p.commit("Add limits", &[("config.py", "MAX_REDIRECTS = 20\n")]);
+    p.commit("Cap max redirects", &[("max_redirects.py", uses)]);
+    assert_eq!(files(&p, "max redirects"), ["max_redirects.py", "config.py"]);
+    assert_eq!(files(&p, "MAX_REDIRECTS"), ["config.py", "max_redirects.py"]);
+    assert_eq!(p.json(&["search", "why was redirects walrus"])["unmatched"], json!(["walrus"]));
+}
+
+#[test]
 fn history_ranks_files_too() {
     let p = Project::new();
     p.commit("Add", &[("a.py", "def run(): return 1\n"), ("b.py", "def run(): return 1\n")]);

@@ -170,6 +170,7 @@ fn a_bad_target_names_its_cause() {
         ("cart.py:5-2", "runs backwards"),
         ("cart.py#ship", "did you mean shipping?"),
         ("nope.py:1", "there is no nope.py"),
+        ("src/cart.py:1", "perhaps cart.py"),
         ("old.py:1", "it was renamed to new.py"),
         ("../plain", "outside the repository"),
         ("logo.png:1", "binary"),

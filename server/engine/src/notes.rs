@@ -14,6 +14,7 @@ mod patterns;
 mod review;
 mod user_texts;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -32,6 +33,7 @@ pub use self::patterns::Patterns;
 pub use self::user_texts::UserText;
 use crate::anchors::Resolver;
 use crate::repo::Warnings;
+use crate::repo::once;
 use crate::{Anchor, Caller, Engine, Error, Location, Repo, Result, Settings, State, Target};
 
 #[derive(Clone, Debug, Default)]
@@ -315,12 +317,12 @@ impl<'a> Notes<'a> {
         lines: impl FnOnce() -> Vec<Range<u32>>,
     ) -> Result<Vec<Note>> {
         let (mut resolver, mut likely) = (Resolver::new(self.repo()?), Vec::new());
-        for stored in self.active()? {
+        for stored in self.active_before_edit()?.iter() {
             let mut is_near = false;
             for anchor in &stored.note.anchors {
                 is_near = is_near || resolver.may_be_in(anchor, &location.path)?;
             }
-            likely.extend((is_near && !is_known(&stored.note.id)?).then_some(stored));
+            likely.extend((is_near && !is_known(&stored.note.id)?).then(|| stored.clone()));
         }
         drop(resolver);
         let is_on_lines = likely
@@ -335,14 +337,8 @@ impl<'a> Notes<'a> {
 
     /// The active notes that have a guard and may matter. Following the others' anchors would be wasted.
     pub(crate) fn guarding(&self, may_matter: impl Fn(&postil_memory::Note) -> bool) -> Result<Vec<Note>> {
-        self.views(
-            &self
-                .active()?
-                .into_iter()
-                .filter(|stored| !stored.note.guards.is_empty() && may_matter(&stored.note))
-                .collect::<Vec<_>>(),
-            false,
-        )
+        let is_guarding = |stored: &&Stored| !stored.note.guards.is_empty() && may_matter(&stored.note);
+        self.views(&self.active_before_edit()?.iter().filter(is_guarding).cloned().collect::<Vec<_>>(), false)
     }
 
     /// As [`Self::on`], for a listing in which nobody is taken to have met them.
@@ -353,6 +349,14 @@ impl<'a> Notes<'a> {
     /// The active notes that an editor marks in a file, and if asked, what changed under the stale ones.
     pub fn in_file(&self, path: &RepoPath, explain: bool) -> Result<Vec<Note>> {
         self.anchored(self.active()?, &Location::whole(path.clone(), false), None, explain)
+    }
+
+    /// A hook asks twice within moments, for guards and for the card, and lists the notes once.
+    fn active_before_edit(&self) -> Result<Cow<'_, [Stored]>> {
+        Ok(match self.caller {
+            Caller::Hook => once(&self.repo()?.lazy.active_notes, || self.active())?.into(),
+            _ => self.active()?.into(),
+        })
     }
 
     fn active(&self) -> Result<Vec<Stored>> {

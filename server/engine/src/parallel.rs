@@ -5,13 +5,10 @@ use std::sync::{Condvar, Mutex, mpsc};
 use postil_git::{CommitHeader, Fetch, Oid, Reader, Repository};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Result;
+use crate::{Result, SyncMode};
 
 /// Each worker holds some 40 MB of git's caches, and one writer cannot keep up with more.
 const MAX_WORKERS: usize = 8;
-
-/// More than this is seconds of work on every core.
-const MANY_BATCHES: usize = 16;
 
 /// Lets an editor's requests go before this thread. Elsewhere than Linux, that would lower the whole process.
 fn give_way() {
@@ -30,6 +27,7 @@ fn most_workers() -> usize {
 /// Calls `read` for each item on worker threads, and `write` for each batch on this one, roughly in order.
 pub(crate) fn batches<T: Sync, R: Send>(
     git: &Repository,
+    mode: SyncMode,
     items: &[T],
     batch: usize,
     read: impl Fn(&Reader, &T) -> Result<R> + Sync,
@@ -42,7 +40,7 @@ pub(crate) fn batches<T: Sync, R: Send>(
         for _ in 0..workers {
             let (sender, queue, read) = (sender.clone(), &queue, &read);
             scope.spawn(move || {
-                if items.len() > MANY_BATCHES * batch {
+                if mode == SyncMode::Background {
                     give_way();
                 }
                 let reader = git.reader(Fetch::Never);

@@ -214,8 +214,9 @@ impl Notes<'_> {
         }
 
         let is_unmatched = |word: &&str| {
+            // Alone, a stop word is a query. Among other words it was never looked for.
             Query::parse(word, &dictionary).is_ok_and(|word| {
-                !word.is_empty()
+                !word.terms().is_disjoint(&query.terms())
                     && word.terms().into_iter().all(|term| holders(Some(term)) == 0.0)
                     && !candidates.iter().any(|candidate| candidate.found.has(&word))
             })
@@ -397,7 +398,7 @@ impl Repo {
             found.extend(self.rule_candidates(wanted)?);
         }
         if has_words && has_history && search.wants("file") {
-            found.extend(self.file_candidates(wanted)?);
+            found.extend(self.file_candidates(wanted, search.query.trim())?);
         }
         // With a filter, no words at all ask for the latest commits.
         let is_listing =

@@ -174,10 +174,22 @@ impl Repo {
         }
         let path = self.path_of(&likeliest)?;
         let message = format!("there is no {path} in {}", self.root().display());
-        Err(match self.renamed_to(&path)? {
-            Some(now) => Error::with_hint(message, format!("it was renamed to {now}")),
-            None => Error::request(message),
+        Err(match (self.renamed_to(&path)?, self.namesakes(&path)) {
+            (Some(now), _) => Error::with_hint(message, format!("it was renamed to {now}")),
+            (None, others) if others.is_empty() => Error::request(message),
+            (None, others) => Error::with_hint(message, format!("perhaps {}", others.join(" or "))),
         })
+    }
+
+    /// A few of HEAD's files that have the same name, in other folders.
+    fn namesakes(&self, path: &RepoPath) -> Vec<String> {
+        let files = self.head.as_ref().and_then(|head| self.reader.diff(None, Some(head.tree)).ok());
+        let others = files.into_iter().flatten().map(|file| file.path).filter(|other| other != path);
+        others
+            .filter(|other| other.file_name() == path.file_name())
+            .take(3)
+            .map(|other| other.to_string())
+            .collect()
     }
 
     fn kind_now(&self, path: &RepoPath) -> Result<Option<EntryKind>> {

@@ -45,6 +45,15 @@ pub fn quoted(text: &str, limit: usize) -> String {
     format!("\"{}\"", untagged(&line(text, limit.saturating_sub(2))).replace('"', "'"))
 }
 
+/// As [`quoted`], but leaves the code's own quotes as they are, since it may be copied into an edit.
+pub fn quoted_code(code: &str, limit: usize) -> String {
+    if code.contains('"') && !code.contains('`') {
+        format!("`{}`", untagged(&line(code, limit.saturating_sub(2))))
+    } else {
+        quoted(code, limit)
+    }
+}
+
 /// For a model: each line behind `> `.
 pub fn block_quoted(text: &str) -> String {
     untagged(&inert(text)).lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()

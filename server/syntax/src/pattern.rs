@@ -62,7 +62,8 @@ impl Grammar {
     }
 
     /// A fragment is parsed where it could stand: alone, `f(x)` is a declaration in C and a conversion in Go.
-    fn compile(&self, text: &str, language: &Language) -> Option<ast_grep_core::Pattern> {
+    /// One like `verify=False` has a reading as an argument or a field too.
+    fn compile(&self, text: &str, language: &Language) -> Vec<ast_grep_core::Pattern> {
         let (open, close) = match language.ecosystem {
             Ecosystem::C | Ecosystem::Dart => ("void f() {\n", "\n}"),
             Ecosystem::Go => ("package p\nfunc f() {\n", "\n}"),
@@ -85,19 +86,45 @@ impl Grammar {
             }
         };
         let text: String = text.char_indices().map(spelled).collect();
-        [(open, "", close), (open, ";", close), ("", "", "\n"), ("class C {\n", "", "\n}")]
-            .into_iter()
-            .find_map(|(open, end, close)| {
-                let tree = AstGrep::try_new(&format!("{open}{text}{end}{close}"), self.clone()).ok()?;
-                let is_sound = !tree.root().dfs().any(|node| node.is_error() || node.is_missing());
-                let own = tree
-                    .root()
-                    .dfs()
-                    .filter(|node| node.range() == (open.len()..open.len() + text.len()))
-                    .last();
-                own.filter(|_| is_sound).map(ast_grep_core::Pattern::from)
-            })
+        let between = |before: &str, after: &str| {
+            let tree = AstGrep::try_new(&format!("{before}{text}{after}"), self.clone()).ok()?;
+            let is_sound = !tree.root().dfs().any(|node| node.is_error() || node.is_missing());
+            let bytes = before.len()..before.len() + text.len();
+            let own = tree.root().dfs().filter(|node| node.range() == bytes).last();
+            own.filter(|_| is_sound).map(ast_grep_core::Pattern::from)
+        };
+        let in_statement = |before: &str, after: &str| {
+            ["", ";"]
+                .iter()
+                .find_map(|end| between(&format!("{open}{before}"), &format!("{after}{end}{close}")))
+        };
+        let alone =
+            in_statement("", "").or_else(|| between("", "\n")).or_else(|| between("class C {\n", "\n}"));
+        let name_end =
+            text.find(|c: char| !(c.is_alphanumeric() || "_$\"' ".contains(c) || c == self.expando));
+        let is_named = name_end.is_some_and(|at| text[at..].starts_with(['=', ':']));
+        let lists = [("f(", ")"), ("f({", "})"), ("f(T{", "})")].into_iter().filter(|_| is_named);
+        alone.into_iter().chain(lists.filter_map(|(before, after)| in_statement(before, after))).collect()
     }
+}
+
+/// The pattern, and the same without any `$$$` that may stand for no item of a list, since its comma then goes too.
+fn with_empty_lists(pattern: &str) -> Vec<String> {
+    const MAX_LISTS: usize = 3;
+    let mut spellings = vec![pattern.to_owned()];
+    // From the end, so that earlier offsets hold in every spelling.
+    for (start, _) in pattern.rmatch_indices("$$$").take(MAX_LISTS) {
+        let without = |text: &String| {
+            let (before, rest) = (text.get(..start)?, text.get(start..)?.strip_prefix("$$$")?);
+            let after = rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').trim_start();
+            match after.strip_prefix(',') {
+                Some(after) => Some(format!("{before}{after}")),
+                None => Some(format!("{}{after}", before.trim_end().strip_suffix(',')?)),
+            }
+        };
+        spellings.extend(spellings.iter().filter_map(without).collect::<Vec<_>>());
+    }
+    spellings
 }
 
 /// The names in a pattern that are no variables of it.
@@ -138,7 +165,7 @@ impl Pattern {
     pub fn suits(&self, language: &Language) -> bool {
         match self {
             Self::Structural(text) => {
-                Grammar::of(language).is_some_and(|grammar| grammar.compile(text, language).is_some())
+                Grammar::of(language).is_some_and(|grammar| !grammar.compile(text, language).is_empty())
             }
             Self::Regex(_) => true,
         }
@@ -178,7 +205,8 @@ fn structural_matches(pattern: &str, language: &Language, bytes: &[u8]) -> Optio
         bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '_' }).collect()
     });
     let (tree, mut found) = (AstGrep::try_new(&text, grammar.clone()).ok()?, Vec::new());
-    for compiled in spellings.iter().filter_map(|text| grammar.compile(text, language)) {
+    let spellings = spellings.iter().flat_map(|text| with_empty_lists(text));
+    for compiled in spellings.flat_map(|text| grammar.compile(&text, language)) {
         found.extend(
             tree.root().find_all(&compiled).map(|node| node.range().start as u32..node.range().end as u32),
         );
@@ -263,6 +291,22 @@ mod tests {
             [1]
         );
         assert_eq!(lines(&Pattern::structural("$A == None").unwrap(), "a.py", "a != None\nb == None\n"), [2]);
+    }
+
+    #[test]
+    fn a_named_argument_or_field_matches_wherever_it_stands() {
+        let found = |pattern, name, text| lines(&Pattern::structural(pattern).unwrap(), name, text);
+        let calls = "f(verify=False)\nf(a, verify=False)\nf(verify=False, b=1)\nf(a, verify = False, b=1)\nf(verify=True)\n";
+        assert_eq!(found("verify=False", "a.py", calls), [1, 2, 3, 4]);
+        assert_eq!(found("$F($$$A, verify=False, $$$B)", "a.py", calls), [1, 2, 3, 4]);
+        assert_eq!(found("verify=False", "a.py", "verify = False\n"), [1]);
+        assert_eq!(
+            found("secure: false", "a.ts", "f({ secure: true })\nconst o = { a, secure: false }\n"),
+            [2]
+        );
+        assert_eq!(found("Skip: true", "a.go", "package p\nvar c = &tls.Config{Skip: true}\n"), [2]);
+        assert_eq!(found("skip: true", "a.rs", "fn f() {\n    Config { a: 1, skip: true };\n}\n"), [2]);
+        assert_eq!(found("risky($A, $$$REST)", "a.py", "risky()\nrisky(1)\n"), [2]);
     }
 
     #[test]

@@ -41,7 +41,7 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                 .map(|line| format!("{line}:{}", if detail == Detail::Full { "\n" } else { " " }))
                 .unwrap_or_default();
             let last =
-                file.commit.as_ref().map(|commit| origin("last changed by", commit)).unwrap_or_default();
+                file.commit.as_ref().map(|commit| origin("file last changed by", commit)).unwrap_or_default();
             (
                 format!("{}{symbol}", Style::Cyan.paint(format!("{}:{}", file.path, file.line))),
                 indented(&(below + file.excerpt.as_deref().unwrap_or_default()), INDENT) + &last,

@@ -109,7 +109,7 @@ fn message(note: &Note, code: &str) -> String {
         if parts.is_empty() { text::quoted(&note.gist(), 500) } else { text::quoted(&note.title, 150) };
     format!(
         "{} goes against {} {}: {lesson}{parts}",
-        text::quoted(code, 60),
+        text::quoted_code(code, 60),
         note.kind,
         text::line(&note.id, 40)
     )

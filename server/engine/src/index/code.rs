@@ -89,6 +89,7 @@ impl Repo {
         let (mut writer, mut done, mut missing) = (Writer::default(), 0, Vec::new());
         parallel::batches(
             &self.git,
+            mode,
             &new,
             BATCH,
             |reader, &file| Ok((file, read(engine, reader, file, settings)?)),

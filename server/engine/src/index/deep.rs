@@ -50,7 +50,7 @@ impl Repo {
             Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => Ok((commit, Vec::new())),
             found => Ok((commit, found?)),
         };
-        parallel::batches(&self.git, &commits, BATCH, read, |batch| {
+        parallel::batches(&self.git, mode, &commits, BATCH, read, |batch| {
             let transaction = index.db.unchecked_transaction()?;
             for (commit, changes) in &batch {
                 // A sync may have dropped it since we listed it.

@@ -5,8 +5,8 @@ use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Progress;
 use super::walk::Found;
+use super::{Progress, SyncMode};
 use crate::{Repo, Result, message, parallel, words};
 
 /// Consecutive commits share their trees, so one thread takes many; and a batch is one short transaction.
@@ -25,13 +25,13 @@ struct Record {
 }
 
 /// Returns the objects that could not be read.
-pub(super) fn ingest(repo: &Repo, commits: &[Found], progress: Progress) -> Result<Vec<Oid>> {
+pub(super) fn ingest(repo: &Repo, commits: &[Found], mode: SyncMode, progress: Progress) -> Result<Vec<Oid>> {
     let index = repo.index()?;
     let mut writer = Writer::default();
     let (mut done, mut missing) = (0, Vec::new());
     index.expect_much_writing()?;
     let batch = (commits.len() / 50).clamp(*BATCH.start(), *BATCH.end());
-    parallel::batches(&repo.git, commits, batch, read, |records| {
+    parallel::batches(&repo.git, mode, commits, batch, read, |records| {
         let transaction = index.db.unchecked_transaction()?;
         for record in &records {
             writer.write(&transaction, record)?;

@@ -166,7 +166,7 @@ impl Repo {
         let mut report = SyncReport { added: taken, ..SyncReport::default() };
         if taken > 0 {
             index.db.execute("DELETE FROM meta WHERE key = 'tips'", [])?;
-            self.warn_of_missing(&history::ingest(self, &walk.missing[..taken], progress)?);
+            self.warn_of_missing(&history::ingest(self, &walk.missing[..taken], mode, progress)?);
         }
         if taken < walk.missing.len() {
             return Ok(report);

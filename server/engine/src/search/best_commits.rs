@@ -47,10 +47,7 @@ fn score(index: &Index, phrases: &[String], among: Option<&str>) -> Result<Score
 /// the best. One word gives at most its rarity times `k1 + 1`, however often it is said.
 fn score_sparingly(index: &Index, phrases: &[String], commits: usize) -> Result<Scored> {
     const MOST_PER_RARITY: f32 = 2.2;
-    const MAX_PHRASES: usize = 8;
-    if !(2..=MAX_PHRASES).contains(&phrases.len()) {
-        return score(index, phrases, None);
-    }
+    const MAX_COMMON: usize = 6;
     let mut holders = Vec::new();
     for phrase in phrases {
         let count = index.row("SELECT count(*) FROM commit_text(?)", [phrase], |row| row.get::<_, u32>(0))?;
@@ -58,7 +55,11 @@ fn score_sparingly(index: &Index, phrases: &[String], commits: usize) -> Result<
     }
     let (rare, common): (Vec<_>, Vec<_>) = holders.into_iter().partition(|&(_, count)| count < COMMON);
     let may_fill = common.len() > 1 || rare.iter().map(|&(_, count)| count).sum::<usize>() >= BEST_COMMITS;
-    let Some(fewest) = common.iter().map(|&(_, count)| count as f32).reduce(f32::min).filter(|_| may_fill)
+    let Some(fewest) = common
+        .iter()
+        .map(|&(_, count)| count as f32)
+        .reduce(f32::min)
+        .filter(|_| may_fill && common.len() <= MAX_COMMON)
     else {
         return score(index, phrases, None);
     };

@@ -12,6 +12,7 @@ use super::best_commits::BEST_COMMITS;
 use super::filters::Person;
 use super::period::Period;
 use super::query::{self, Query, may_match};
+use super::ranking::Ranked;
 use crate::index::{Document, Index, oid_at};
 use crate::meaning::{Near, fused};
 use crate::rules::{self, Rule};
@@ -89,7 +90,7 @@ impl Repo {
     }
 
     /// With a filter, only files that a matching commit touched.
-    pub(super) fn file_candidates(&self, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
+    pub(super) fn file_candidates(&self, wanted: &Wanted, typed: &str) -> Result<Vec<(f32, Found)>> {
         let mut ranked = self.rank_files(wanted.query)?;
         if wanted.is_filtered() {
             let touches = self.touches(
@@ -101,6 +102,7 @@ impl Repo {
                 touches.iter().map(|touch| renames.follow(touch.path_id, touch.rank)).collect();
             ranked.retain(|file| touched.contains(&file.document.path_id));
         }
+        self.put_definitions_first(&mut ranked, typed)?;
         ranked.truncate(wanted.limit);
         let best = ranked.first().map_or(0.0, |file| file.signals.score());
         // The fitted order stands, so a file scores no less than any that it outranks.
@@ -111,12 +113,29 @@ impl Repo {
             let coverage = 0.55 * file.signals.coverage + 0.45 * self.focus(&file.document, wanted.query)?;
             floor = floor.max(score(
                 coverage.max(0.3 * file.signals.past_sum),
-                ((file.signals.score() - best) / 2.0).exp(),
+                ((file.signals.score() - best).min(0.0) / 2.0).exp(),
             ));
             scored.push((floor, Found::File(file.document)));
         }
         scored.reverse();
         Ok(scored)
+    }
+
+    /// Who types one identifier wants its definition before its uses. A plain word may be a name by chance.
+    fn put_definitions_first(&self, ranked: &mut [Ranked], typed: &str) -> Result<()> {
+        const LOOKED_AT: usize = 100;
+        if typed.contains(char::is_whitespace) || !typed.contains(|c: char| c == '_' || c.is_uppercase()) {
+            return Ok(());
+        }
+        let sql = "SELECT 1 FROM symbols WHERE document_id = ?1 AND (name = ?2 OR substr(name, -length(?2) - 1) = '.' || ?2)";
+        let mut definers = 0;
+        for at in 0..ranked.len().min(LOOKED_AT) {
+            if self.index()?.row(sql, (ranked[at].document.id, typed), |_| Ok(()))?.is_some() {
+                ranked[definers..=at].rotate_right(1);
+                definers += 1;
+            }
+        }
+        Ok(())
     }
 
     /// The most of the query that the file's path and one of its symbols hold between them.
@@ -231,8 +250,10 @@ impl Repo {
             commit.message.subject,
             crate::message::searchable_body(&commit.message)
         ));
-        let merge_penalty = if commit.header.parents.len() > 1 { 0.7 } else { 0.95 };
-        Ok(score(in_all, (standing + in_subject) / 2.0) * merge_penalty)
+        // Merges and dependency bumps come by the dozen, and give no reason.
+        let is_routine = commit.header.parents.len() > 1
+            || (commit.author.name.ends_with("[bot]") && crate::message::agent(&commit).is_none());
+        Ok(score(in_all, (standing + in_subject) / 2.0) * if is_routine { 0.7 } else { 0.95 })
     }
 
     fn symbol_score(&self, commit: u32, query: &Query, standing: f32) -> Result<f32> {

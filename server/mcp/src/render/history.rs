@@ -82,7 +82,7 @@ pub(crate) fn why(why: &Why) -> String {
     let mut out = format!(
         "{}{}\n",
         name(&why.target),
-        why.code.as_ref().map(|code| format!(" {}", text::quoted(code, 120))).unwrap_or_default()
+        why.code.as_ref().map(|code| format!(" {}", text::quoted_code(code, 120))).unwrap_or_default()
     );
     out += &notes::brief(&why.notes);
     if why.uncommitted {

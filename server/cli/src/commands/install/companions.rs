@@ -55,7 +55,12 @@ pub(super) fn vscode_extension(
         let verb = if is_dry_run { format!("Would {planned}") } else { done.to_owned() };
         said.push(format!("{verb} the extension with {}.", editor.display()));
     }
-    if is_install && !has_it {
+    if let Some(vsix) = vsix.filter(|_| is_install && !has_it) {
+        said.push(format!(
+            "That connects VS Code's agent. No `code` or `cursor` is on PATH, so for hovers and notes run \"Extensions: Install from VSIX\" in the editor and choose {}.",
+            vsix.display()
+        ));
+    } else if is_install && !has_it {
         said.push("That connects VS Code's agent. For hovers and notes, add `--vsix postil.vsix`: each release archive has it, and `vscode/check` in the source builds it.".into());
     }
     Ok(has_it)
