@@ -112,6 +112,8 @@ def hooks(bench: Bench, file: str) -> Iterator[Row]:
     yield beside_rev_parse(bench, "hook with a guard in force", edits("later"), 15)
     denials = (run for run in edits("later", "forbidden_call(1);\n") if b'"deny"' in run.output)
     yield beside_rev_parse(bench, "hook with a guard that matches", denials, 15)
+    bench.postil("note", "add", "Mind this line", "--at", f"{file}:{sampled_lines(bench, file, 22)[-1][0]}")
+    yield beside_rev_parse(bench, "hook with a note elsewhere in the file", edits("later"), 5)
 
 
 def questions(bench: Bench, file: str) -> Iterator[Row]:

@@ -38,7 +38,7 @@ fn is_namesake(repo: &Repo, baseline: &Baseline) -> Result<bool> {
     let Some((commit, id)) = baseline.commit.as_ref().zip(repo.index()?.path_id(path)?) else {
         return Ok(false);
     };
-    for touch in repo.touches("(x.path_id = ?1 OR x.renamed_from = ?1) AND c.rank > ?2", (id, commit.time))? {
+    for touch in repo.departures(id, commit.time)? {
         if repo.reader.entry(repo.reader.header(touch.oid)?.tree, path)?.is_none() {
             let texts = repo.read(Version::Tree(commit.tree), path)?.zip(repo.read(Version::Working, path)?);
             return Ok(

@@ -80,6 +80,14 @@ impl Repo {
         })
     }
 
+    /// The commits after some rank that deleted a path or renamed it away.
+    pub(crate) fn departures(&self, path_id: u32, after: i64) -> Result<Vec<Touch>> {
+        let mut touches = self.touches("x.path_id = ? AND x.blobs & 0x7fffffff = 0", [path_id])?;
+        touches.extend(self.touches("x.renamed_from = ?", [path_id])?);
+        touches.retain(|touch| touch.rank > after);
+        Ok(touches)
+    }
+
     /// Newest first, and only what HEAD reaches.
     pub(crate) fn touches(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Touch>> {
         let mut touches = self.index()?.rows(&format!("{TOUCHES} WHERE {condition}"), values, |row| {

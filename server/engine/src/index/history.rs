@@ -167,6 +167,7 @@ fn change_key(record: &Record) -> i64 {
     (change << 1 | u64::from(header.time != author.time)) as i64
 }
 
+/// Zero for no file.
 fn short_name(entry: Option<postil_git::Entry>) -> i64 {
     entry.map_or(0, |entry| (xxh3_64(entry.id.as_bytes()) >> 33) as i64)
 }

@@ -48,6 +48,7 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path_id);
 CREATE INDEX renames ON changes (renamed_from) WHERE renamed_from IS NOT NULL;
+CREATE INDEX deletions ON changes (path_id, blobs) WHERE blobs & 0x7fffffff = 0;
 
 -- The lines that a commit added to and removed from a file, as packed hashes. Filled as checks need them.
 CREATE TABLE line_changes (
