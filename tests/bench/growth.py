@@ -98,9 +98,10 @@ def measure(binary: Path, size: Size) -> dict[str, float]:
             other.postil("add")
         times = {"first sync": bench.postil("sync").seconds}
         bench.postil("note", "list")
-        times["hook"] = median(bench.hook(ASKED, "    return value + 3", str(at)).seconds for at in range(5))
+        bench.postil("prepare", ASKED)
+        times["hook"] = median(bench.hook(ASKED, "    return value + 3", str(at)).seconds for at in range(9))
         for words in (["search", "retry lock"], ["impact", ASKED], ["why", f"{ASKED}:4"]):
-            times[words[0]] = median(bench.postil(*words).seconds for _ in range(3))
+            times[words[0]] = median(bench.postil(*words).seconds for _ in range(7))
         return times
 
 

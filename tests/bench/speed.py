@@ -106,6 +106,8 @@ def hooks(bench: Bench, file: str) -> Iterator[Row]:
     def edits(session: str, added: str = "") -> Iterator[Run]:
         return (bench.hook(file, line, session.format(at), added) for at, line in enumerate(lines))
 
+    # An agent's read of the file starts this job.
+    bench.postil("prepare", file)
     yield beside_rev_parse(bench, "hook, a session's first edit of the file", edits("first {}"), 5)
     yield beside_rev_parse(bench, "hook, later edits", edits("later"), 5)
     bench.postil("note", "add", "Never call this", "--at", file, "--guard", "forbidden_call($X)")
