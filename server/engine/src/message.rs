@@ -202,6 +202,11 @@ pub(crate) fn agent(commit: &Commit) -> Option<String> {
         .or_else(declared)
 }
 
+/// As GitHub names an app's account.
+pub(crate) fn is_bot(author: &str) -> bool {
+    author.ends_with("[bot]")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -32,8 +32,7 @@ pub use self::notebook::{Topic, TopicSummary};
 pub use self::patterns::Patterns;
 pub use self::user_texts::UserText;
 use crate::anchors::Resolver;
-use crate::repo::Warnings;
-use crate::repo::once;
+use crate::repo::{Warnings, once};
 use crate::{Anchor, Caller, Engine, Error, Location, Repo, Result, Settings, State, Target};
 
 #[derive(Clone, Debug, Default)]

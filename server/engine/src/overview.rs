@@ -12,7 +12,7 @@ use serde::Serialize;
 use self::stack::Manifest;
 use crate::index::{oid_at, path_at};
 use crate::versions::Version;
-use crate::{Commit, Coverage, Repo, Result};
+use crate::{Commit, Coverage, Repo, Result, message};
 
 const MAX_LISTED: usize = 6;
 const MAX_QUARTERS: i32 = 120;
@@ -101,7 +101,7 @@ impl Repo {
             .filter(|language| language.is_code());
         let people = authored()
             .map(|row| self.mailmap().resolve(&row.author.0, &row.author.1).0)
-            .filter(|name| !name.ends_with("[bot]"));
+            .filter(|name| !message::is_bot(name));
         Ok(Overview {
             name: self.known().name,
             commits: rows.len(),

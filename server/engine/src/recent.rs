@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::index::{oid_at, path_at};
 use crate::search::Period;
-use crate::{Commit, Coverage, Filter, Note, Repo, Result, SessionView};
+use crate::{Commit, Coverage, Filter, Note, Repo, Result, SessionView, message};
 
 pub const DEFAULT_EVENTS: usize = 15;
 
@@ -43,7 +43,7 @@ impl Repo {
         let mut query = self.index()?.db.prepare(sql)?;
         let mut rows = query.query([])?;
         while let Some(row) = rows.next()?.filter(|_| found.len() < limit) {
-            if lineage.reaches(row.get(0)?) && !(people_only && row.get::<_, String>(2)?.ends_with("[bot]")) {
+            if lineage.reaches(row.get(0)?) && !(people_only && message::is_bot(&row.get::<_, String>(2)?)) {
                 found.push(oid_at(row, 1)?);
             }
         }

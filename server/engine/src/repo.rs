@@ -50,6 +50,7 @@ pub(crate) struct Lazy {
     pub renames: OnceCell<Renames>,
     pub mailmap: OnceCell<Mailmap>,
     pub uncommitted: OnceCell<Vec<RepoPath>>,
+    pub head_paths: OnceCell<Vec<RepoPath>>,
     pub active_notes: OnceCell<Vec<postil_memory::Stored>>,
     pub documents: RefCell<Option<Vec<crate::index::Document>>>,
     pub best_commits: Cell<Option<crate::search::best_commits::BestCommits>>,

@@ -13,6 +13,7 @@ use crate::why::Depth;
 use crate::{Commit, Repo, Result};
 
 const FILE_NAMES: &[&str] = &["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".windsurfrules"];
+/// Each is in a hidden folder, which lets most paths be ruled out cheaply.
 const PLACES: &[&str] =
     &["/.claude/rules/", "/.cursor/rules/", "/.kiro/steering/", "/.github/copilot-instructions.md"];
 
@@ -115,9 +116,8 @@ impl Repo {
     fn commits_of_rule(&self, path: &RepoPath, source: &Arc<Source>, rule: &Rule) -> Result<Vec<Oid>> {
         let lines = std::slice::from_ref(&rule.lines);
         let trace = || self.tolerate(self.line_history(path, source, lines, Depth::Whole));
-        let ignored: std::collections::BTreeSet<Oid> = self.ignored_revisions().into_iter().collect();
-        let inputs = [source.bytes(), format!("{ignored:?}").as_bytes()].map(xxhash_rust::xxh3::xxh3_64);
-        let whole: Option<Vec<String>> = self.memo(&format!("rule {path} {lines:?} {inputs:x?}"), || {
+        let inputs = xxhash_rust::xxh3::xxh3_64_with_seed(source.bytes(), self.ignored_stamp());
+        let whole: Option<Vec<String>> = self.memo(&format!("rule {path} {lines:?} {inputs:x}"), || {
             let history = trace()?.filter(|history| history.cut_short.is_none());
             Ok(history.map(|history| history.commits.iter().map(Oid::to_string).collect()))
         })?;

@@ -174,22 +174,30 @@ impl Repo {
         }
         let path = self.path_of(&likeliest)?;
         let message = format!("there is no {path} in {}", self.root().display());
-        Err(match (self.renamed_to(&path)?, self.namesakes(&path)) {
-            (Some(now), _) => Error::with_hint(message, format!("it was renamed to {now}")),
-            (None, others) if others.is_empty() => Error::request(message),
-            (None, others) => Error::with_hint(message, format!("perhaps {}", others.join(" or "))),
+        let hint = match self.renamed_to(&path)? {
+            Some(now) => Some(format!("it was renamed to {now}")),
+            None => self.namesakes(&path).map(|others| format!("perhaps {others}")),
+        };
+        Err(match hint {
+            Some(hint) => Error::with_hint(message, hint),
+            None => Error::request(message),
         })
     }
 
     /// A few of HEAD's files that have the same name, in other folders.
-    fn namesakes(&self, path: &RepoPath) -> Vec<String> {
-        let files = self.head.as_ref().and_then(|head| self.reader.diff(None, Some(head.tree)).ok());
-        let others = files.into_iter().flatten().map(|file| file.path).filter(|other| other != path);
-        others
-            .filter(|other| other.file_name() == path.file_name())
-            .take(3)
-            .map(|other| other.to_string())
-            .collect()
+    fn namesakes(&self, path: &RepoPath) -> Option<String> {
+        let is_namesake = |other: &&RepoPath| *other != path && other.file_name() == path.file_name();
+        let others: Vec<String> =
+            self.head_paths().ok()?.iter().filter(is_namesake).take(3).map(ToString::to_string).collect();
+        (!others.is_empty()).then(|| others.join(" or "))
+    }
+
+    /// Listed once, since each word of a note that is no path is looked for among them.
+    pub(crate) fn head_paths(&self) -> Result<&Vec<RepoPath>> {
+        crate::repo::once(&self.lazy.head_paths, || {
+            let files = self.reader.diff(None, self.head.as_ref().map(|head| head.tree))?;
+            Ok(files.into_iter().map(|file| file.path).collect())
+        })
     }
 
     fn kind_now(&self, path: &RepoPath) -> Result<Option<EntryKind>> {

@@ -208,8 +208,15 @@ impl Repo {
         Ok(history)
     }
 
+    /// For a memo that holds only while the same revisions are ignored.
+    pub(crate) fn ignored_stamp(&self) -> u64 {
+        let mut ignored: Vec<Oid> = self.ignored_revisions().into_iter().collect();
+        ignored.sort();
+        xxhash_rust::xxh3::xxh3_64(format!("{ignored:?}").as_bytes())
+    }
+
     /// From `.git-blame-ignore-revs`, and from the file that git's `blame.ignoreRevsFile` names.
-    pub(crate) fn ignored_revisions(&self) -> FxHashSet<Oid> {
+    fn ignored_revisions(&self) -> FxHashSet<Oid> {
         let usual = self
             .current_text(&RepoPath::from_bytes(".git-blame-ignore-revs"))
             .ok()

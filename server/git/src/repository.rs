@@ -27,15 +27,15 @@ impl Repository {
         let common_dir = dunce::canonicalize(local.common_dir()).map_err(Error::read)?;
         let config = local.config_snapshot();
         let is_promisor = |remote| config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true);
-        let others = local.remote_names().into_iter().map(|name| name.to_string());
+        let names = local.remote_names();
+        let others = names.iter().map(ToString::to_string);
         let mut remotes = ["upstream".to_owned(), "origin".to_owned()].into_iter().chain(others);
         Ok(Self {
             remote_url: remotes
                 .find_map(|name| Some(config.string(format!("remote.{name}.url").as_str())?.to_string())),
             has_worktree: local.workdir().is_some(),
             uses_reftable: config.string("extensions.refStorage").is_some_and(|value| value == "reftable"),
-            is_partial: config.string("extensions.partialClone").is_some()
-                || local.remote_names().iter().any(is_promisor),
+            is_partial: config.string("extensions.partialClone").is_some() || names.iter().any(is_promisor),
             root: root.to_owned(),
             common_dir,
             inner,

@@ -205,23 +205,17 @@ pub(crate) fn named_paths(repo: &Repo, text: &str) -> Result<Vec<Target>> {
     let words = text
         .split(|c: char| c.is_whitespace() || "`\"'()<>,;*“”".contains(c))
         .map(|word| word.trim_end_matches(['.', ':', '!', '?']));
-    let (mut found, mut files) = (Vec::new(), None);
+    let mut found = Vec::new();
     for word in words.filter(|word| {
         word.contains(['/', '.']) && word.contains(char::is_alphanumeric) && !word.contains("://")
     }) {
         let path_only = word.split([':', '#']).next().unwrap_or(word);
         let mut target = repo.target(word.as_ref()).or_else(|_| repo.target(path_only.as_ref())).ok();
-        if target.is_none()
-            && let Some(head) = &repo.head
-        {
-            let files = match &files {
-                Some(files) => files,
-                None => files.insert(repo.reader.diff(None, Some(head.tree))?),
-            };
+        if target.is_none() {
             let ending = format!("/{path_only}");
-            let named: Vec<&RepoPath> = files
+            let named: Vec<&RepoPath> = repo
+                .head_paths()?
                 .iter()
-                .map(|file| &file.path)
                 .filter(|path| path.as_bytes().ends_with(ending.as_bytes()))
                 .collect();
             if let [only] = named[..] {

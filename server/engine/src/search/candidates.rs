@@ -252,7 +252,7 @@ impl Repo {
         ));
         // Merges and dependency bumps come by the dozen, and give no reason.
         let is_routine = commit.header.parents.len() > 1
-            || (commit.author.name.ends_with("[bot]") && crate::message::agent(&commit).is_none());
+            || (crate::message::is_bot(&commit.author.name) && crate::message::agent(&commit).is_none());
         Ok(score(in_all, (standing + in_subject) / 2.0) * if is_routine { 0.7 } else { 0.95 })
     }
 

@@ -10,7 +10,7 @@ use postil_git::{Fetch, Oid, RepoPath};
 use postil_memory::files;
 use postil_syntax::{Source, changed_lines};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::trace::{self, Depth, Effect};
 use crate::{Repo, Result};
@@ -34,9 +34,7 @@ impl Repo {
     /// The name and stamp of the table for a file as HEAD has it.
     fn table_key(&self, path: &RepoPath) -> Result<Option<(String, u64, Oid)>> {
         let Some(blob) = self.reader.file(self.head()?.tree, path)? else { return Ok(None) };
-        let mut ignored: Vec<Oid> = self.ignored_revisions().into_iter().collect();
-        ignored.sort();
-        Ok(Some((format!("latest {path}"), xxh3_64(format!("{blob}{ignored:?}").as_bytes()), blob)))
+        Ok(Some((format!("latest {path}"), xxh3_64_with_seed(blob.as_bytes(), self.ignored_stamp()), blob)))
     }
 
     /// Newest first. `None` if that takes too long now.
