@@ -116,7 +116,7 @@ def report(results: list[Result]) -> None:
 
 
 def isolate(repo: Repo) -> None:
-    """Keeps the user's settings out of the answers, and gives the commits made here the same ids each run."""
+    """Keeps the user's settings out of the answers, and dates the commits made here just after HEAD."""
     user = repo.root.with_name("user")
     user.mkdir()
     path, date = os.environ["PATH"], f"{int(repo.git('log', '-1', '--format=%ct')) + 60} +0000"
