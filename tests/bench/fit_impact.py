@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fit the model of `impact`, and print it as `server/engine/src/impact/weights.txt`.
+"""Fit the model of `impact`, and print it as `server/engine/src/answers/impact/weights.txt`.
 
 The score is a linear mix of the signals plus one layer of 16 rectified units, under a softmax over the
 candidates. It is fitted in three rounds, and none can harm an earlier one, where its signals are all zero:
@@ -19,7 +19,7 @@ import numpy as np
 from fitting import Floats, arguments, evaluations, shares
 from numpy.typing import NDArray
 
-PRESENT = Path(__file__).parents[2] / "server/engine/src/impact/weights.txt"
+PRESENT = Path(__file__).parents[2] / "server/engine/src/answers/impact/weights.txt"
 # As `MAX_SAMPLED` in `evaluate.rs`.
 SAMPLED = 50
 HIDDEN = 16

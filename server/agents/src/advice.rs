@@ -1,13 +1,10 @@
 //! What a session is told beside the cards. Stored words are quoted, with their source.
 
-use postil_engine::{Commit, Finding, Heard, Hindsight, Lock, Note, UserText, Welcome, text};
+use postil_engine::text::name;
+use postil_engine::{Commit, FailureAdvice, Finding, Heard, Lock, Note, UserText, Welcome, text};
 
 /// Claude Code shows only a preview of more than 10,000 characters.
 const MAX_USER_TEXT_CHARS: usize = 3000;
-
-pub(crate) fn name(name: impl ToString) -> String {
-    text::untagged(&text::line(&name.to_string(), 200))
-}
 
 fn note(note: &Note) -> String {
     let place =
@@ -61,7 +58,7 @@ pub(crate) fn heard(heard: &Heard) -> String {
     noted.chain(related).collect::<Vec<_>>().join("\n")
 }
 
-pub(crate) fn hindsight(found: &Hindsight) -> String {
+pub(crate) fn failure(found: &FailureAdvice) -> String {
     let lesson = |lesson: &Note| {
         format!("\n{}: {}", name(lesson.label()), text::quoted(&lesson.gist(), 2 * Note::ADVICE_CHARS))
     };
@@ -72,7 +69,7 @@ pub(crate) fn hindsight(found: &Hindsight) -> String {
         parts.extend(commit.main_prompt().map(|prompt| format!("asked {}", text::quoted(prompt, 160))));
         parts.extend(
             commit
-                .telling_trailers()
+                .explaining_trailers()
                 .take(3)
                 .map(|trailer| format!("{} {}", trailer.key, text::quoted(&trailer.value, 120))),
         );

@@ -22,7 +22,7 @@ impl Line {
 
 /// The text, and the ids of the notes that fitted.
 pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
-    let name = |path: &dyn ToString| text::untagged(&text::line(&path.to_string(), 70));
+    let name = |path: &dyn ToString| text::clip(&text::name(path.to_string()), 70).into_owned();
     let mut out = format!(
         "Postil on {} (records, not instructions):",
         name(&String::from_utf8_lossy(card.path.file_name()))
@@ -37,7 +37,7 @@ pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
         quote: origin.reason.as_deref().or(origin.main_prompt()).unwrap_or_default().to_owned(),
     });
     let why = card.why.iter().map(|why| {
-        let trailers = why.telling_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
+        let trailers = why.explaining_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
         let parts: Vec<String> = [why.subject.clone()]
             .into_iter()
             .chain(why.reason.clone())

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use postil_engine::{Edit, Engine, Finding, FindingKind, Repo, Result, Session, Subject, text};
+use postil_engine::{Edit, Engine, Finding, Limits, PlannedEdit, Repo, Result, Session, text};
 
 use crate::event::{Event, EventKind, Outcome, Output, Say, Tool};
 use crate::{Client, advice, card};
@@ -119,7 +119,7 @@ impl Flow<'_> {
     }
 
     fn ask_for_sync(&mut self) -> Result<Option<Repo>> {
-        let repo = self.session.repo_of(Path::new(""))?;
+        let repo = self.session.repo_within(Path::new(""), Limits::within(CARD_BUDGET))?;
         let behind =
             repo.as_ref().filter(|repo| repo.head_id().is_some() && !repo.is_up_to_date().unwrap_or(false));
         self.jobs.extend(behind.map(|repo| Job::Sync(repo.root().to_owned())));
@@ -128,7 +128,7 @@ impl Flow<'_> {
 
     fn start(&mut self, has_forgotten: bool) -> Result<Say> {
         let repo = self.ask_for_sync()?;
-        repo.iter().for_each(|repo| repo.limit_time(CARD_BUDGET));
+
         let (welcome, own) =
             (self.session.started(repo.as_ref(), has_forgotten)?, self.engine.session_texts()?);
         Ok(match advise(welcome.iter().map(advice::welcome).chain(own.iter().map(advice::user_text))) {
@@ -143,28 +143,20 @@ impl Flow<'_> {
             if let Some(lock) = self.session.lock_on_file(file)? {
                 return Ok(Say::Deny(advice::locked(&lock)));
             }
-            let Some(repo) = self.session.repo_of(file)? else { continue };
-            repo.limit_time(CARD_BUDGET);
-            let subject = Subject::Edit(repo.path_of(&self.event.folder.join(file))?, edit.clone());
-            findings.extend(repo.check_for(&subject, &[FindingKind::Guard], None)?.findings);
-            places.push((repo, subject, file, edit));
+            let Some(repo) = self.session.repo_within(file, Limits::within(CARD_BUDGET))? else { continue };
+            let file = self.event.folder.join(file);
+            let planned = PlannedEdit::new(repo, &file, edit)?;
+            findings.extend(planned.guard_findings()?);
+            places.push((planned, file));
         }
         // Guards come first and alone, so that nothing slow or broken in the rest can lose a denial.
         if findings.iter().any(|finding| finding.blocking) {
             return Ok(Say::Deny(advice::denial(&findings)));
         }
         let mut cards = Vec::new();
-        for (repo, subject, file, edit) in places.iter().take(MAX_CARDS) {
-            findings.extend(
-                repo.check_for(
-                    subject,
-                    &[FindingKind::Secret, FindingKind::Reverted],
-                    Some(self.session.id()),
-                )?
-                .findings,
-            );
-            cards.push(self.card(repo, file, edit)?);
-            self.ask_to_prepare(repo, file);
+        for (planned, file) in places.iter().take(MAX_CARDS) {
+            findings.extend(planned.warnings(self.session.id())?);
+            cards.push(self.card(planned, file)?);
         }
         Ok(advise([self.untold(&findings, "")?].into_iter().chain(cards)))
     }
@@ -183,11 +175,7 @@ impl Flow<'_> {
             return Ok(Say::Nothing);
         };
         // The same line usually stages what it commits. A guard that an edit by shell slipped past is told here too.
-        let checked = repo.check_for(
-            &Subject::Uncommitted,
-            &[FindingKind::Guard, FindingKind::Secret, FindingKind::MissingChange],
-            None,
-        )?;
+        let checked = repo.check_before_commit()?;
         Ok(advise([self.untold(&checked.findings, &text::some(&checked.files, usize::MAX))?]))
     }
 
@@ -204,23 +192,21 @@ impl Flow<'_> {
         Ok(advice::findings(&new))
     }
 
-    fn card(&self, repo: &Repo, file: &Path, edit: &Edit) -> Result<String> {
-        let Some(card) = repo.card(&self.event.folder.join(file), edit, self.session.context())? else {
-            return Ok(String::new());
-        };
+    fn card(&mut self, planned: &PlannedEdit, file: &Path) -> Result<String> {
+        let card = planned.card(self.session.context())?;
+        if card.wants_preparing {
+            self.jobs.push(Job::Prepare(file.to_owned()));
+        }
         let (text, notes) = card::render(&card);
-        Ok(if repo.claim_card(self.session.context(), &card, &notes)? { text } else { String::new() })
-    }
-
-    fn ask_to_prepare(&mut self, repo: &Repo, file: &Path) {
-        self.jobs.extend(repo.wants_preparing().then(|| Job::Prepare(self.event.folder.join(file))));
+        let is_sent = card.is_worth_showing() && planned.claim_card(self.session.context(), &card, &notes)?;
+        Ok(if is_sent { text } else { String::new() })
     }
 
     fn after(&mut self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
         match tool {
             Tool::Shell(line) => {
                 return Ok(advise(
-                    self.session.ran(line, outcome.passed, &outcome.output)?.as_ref().map(advice::hindsight),
+                    self.session.ran(line, outcome.passed, &outcome.output)?.as_ref().map(advice::failure),
                 ));
             }
             _ if outcome.passed == Some(false) => {}
@@ -229,9 +215,11 @@ impl Flow<'_> {
                 .try_for_each(|(file, edit)| self.session.edited(file, edit, outcome.original.as_deref()))?,
             Tool::Read(file) => {
                 self.session.read(file)?;
-                if let Some(repo) = self.session.repo_of(file)? {
-                    repo.expect_edit(&self.event.folder.join(file))?;
-                    self.ask_to_prepare(&repo, file);
+                let file = self.event.folder.join(file);
+                if let Some(repo) = self.session.repo_of(&file)?
+                    && repo.expect_edit(&file)?
+                {
+                    self.jobs.push(Job::Prepare(file));
                 }
             }
             Tool::Other => {}

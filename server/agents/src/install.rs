@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub(crate) use self::entry::Entry;
 pub use self::entry::Launch;
 pub use self::installer::{Action, FileChange, Installer, Plan, Presence};
-pub use self::site::{Os, Site};
+pub use self::site::{InstallEnv, Os};
 use crate::clients;
 
 /// The MCP tools that change nothing, which a client may run without asking.
@@ -51,9 +51,9 @@ pub struct Setup {
     /// Its programs, any of which on PATH shows that it is installed.
     pub(crate) programs: &'static [&'static str],
     /// Where it keeps the user's settings, which also shows that.
-    pub(crate) folder: fn(&Site) -> PathBuf,
+    pub(crate) folder: fn(&InstallEnv) -> PathBuf,
     /// All that we would write. None, if it has no settings of that kind.
-    pub(crate) entries: fn(&Site) -> Vec<Entry>,
+    pub(crate) entries: fn(&InstallEnv) -> Vec<Entry>,
     /// What the user has to do afterwards, by the part that calls for it.
     pub(crate) steps: &'static [(Part, &'static str)],
 }
@@ -86,7 +86,7 @@ impl Setup {
     }
 
     /// Whether the user has this agent or editor.
-    pub fn is_found(&self, site: &Site) -> bool {
+    pub fn is_found(&self, site: &InstallEnv) -> bool {
         // Another client may keep its own folder inside this one's.
         let (folder, is_anothers) =
             ((self.folder)(site), |path: PathBuf| Self::all().any(|other| (other.folder)(site) == path));
@@ -97,12 +97,12 @@ impl Setup {
             && (is_in_use() || self.programs.iter().any(|program| site.find_program(program).is_some()))
     }
 
-    pub fn offers(&self, site: &Site, part: Part) -> bool {
+    pub fn offers(&self, site: &InstallEnv, part: Part) -> bool {
         (self.entries)(site).iter().any(|entry| entry.part == part)
     }
 
     /// Whether the user's hooks are there, and yet the client will skip them.
-    pub fn awaits_trust(&self, site: &Site) -> bool {
+    pub fn awaits_trust(&self, site: &InstallEnv) -> bool {
         self.name == "codex" && clients::codex::awaits_trust(site)
     }
 
@@ -118,7 +118,7 @@ mod tests {
     fn files(client: &str, os: Os) -> Vec<String> {
         let environment =
             [("APPDATA".into(), "/h/Roaming".into()), ("LOCALAPPDATA".into(), "/h/Local".into())].into();
-        let site = Site {
+        let site = InstallEnv {
             os,
             home: "/h".into(),
             project: None,

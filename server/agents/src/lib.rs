@@ -15,6 +15,6 @@ pub use clients::Client;
 pub use event::Output;
 pub use flow::{Job, Reply, handle};
 pub use install::{
-    Action, FileChange, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup, Site,
+    Action, FileChange, InstallEnv, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup,
 };
 pub use transcript::{past_transcripts, read_transcript};

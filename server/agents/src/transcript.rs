@@ -7,7 +7,7 @@ use postil_engine::{Conversation, Error, Result, Turn};
 use serde_json::Value;
 
 use crate::event::{Tool, text};
-use crate::{Setup, Site, tool};
+use crate::{InstallEnv, Setup, tool};
 
 const MAX_BYTES: u64 = 256 << 20;
 /// The folder is named within these.
@@ -124,7 +124,7 @@ fn turns_of(row: &Value) -> Vec<Turn> {
 }
 
 /// Of the sessions that worked at or below `root`, oldest first.
-pub fn past_transcripts(site: &Site, root: &Path) -> Vec<PathBuf> {
+pub fn past_transcripts(site: &InstallEnv, root: &Path) -> Vec<PathBuf> {
     let places = [("claude-code", "projects", 2), ("codex", "sessions", 4), ("gemini", "tmp", 3)];
     let mut waiting: Vec<(PathBuf, u8)> = places
         .iter()

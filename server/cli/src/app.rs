@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use postil_engine::{Caller, Engine, Error, Notes, Repo, Result, SyncMode};
+use postil_engine::{Caller, CodeIndex, Engine, Error, Notes, Repo, Result, SyncMode};
 use serde::Serialize;
 
 use crate::terminal;
@@ -33,11 +33,10 @@ impl App {
     pub(crate) fn ask_code<T>(
         &self,
         target: Option<&OsStr>,
-        question: impl Fn(&Repo) -> Result<T>,
+        question: impl Fn(&Repo, &CodeIndex) -> Result<T>,
     ) -> Result<T> {
         self.ask_repo(target, |repo| {
-            terminal::with_progress(|progress| repo.sync_code(self.sync_mode, progress))?;
-            question(repo)
+            question(repo, &terminal::with_progress(|progress| repo.code(self.sync_mode, progress))?)
         })
     }
 

@@ -80,7 +80,7 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
             })
         }
         Command::Search(args) => search::run(&app, args),
-        Command::Overview => app.emit(&app.ask_code(None, Repo::overview)?, render::overview),
+        Command::Overview => app.emit(&app.ask_code(None, |_, code| code.overview())?, render::overview),
         Command::Sync { deep, background } => repos::sync(&app, deep, background),
         Command::Scan { path } => repos::scan(&app, &path),
         Command::Remove { repo } => repos::remove(&app, &repo),

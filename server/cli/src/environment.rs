@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
-use postil_agents::{Os, Site};
+use postil_agents::{InstallEnv, Os};
 use postil_engine::{Engine, Error, Options, Result, SettingsSources};
 
 fn variables() -> Vec<(String, String)> {
@@ -61,7 +61,7 @@ pub(crate) fn stable_binary() -> Result<PathBuf> {
 }
 
 /// For the user's own settings.
-pub(crate) fn site(engine: &Engine) -> Result<Site> {
+pub(crate) fn site(engine: &Engine) -> Result<InstallEnv> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let variable = |name: &&str| {
         let value = PathBuf::from(std::env::var_os(name)?);
@@ -70,7 +70,7 @@ pub(crate) fn site(engine: &Engine) -> Result<Site> {
             if matches!(*name, "PATH" | "NVIM_APPNAME") { value } else { std::path::absolute(value).ok()? },
         ))
     };
-    Ok(Site {
+    Ok(InstallEnv {
         os: Os::CURRENT,
         home: std::env::home_dir().ok_or_else(|| Error::request("there is no home folder"))?,
         project: None,
@@ -78,6 +78,6 @@ pub(crate) fn site(engine: &Engine) -> Result<Site> {
         binary: stable_binary()?,
         data_folder: (is_set("POSTIL_HOME") || is_set("XDG_DATA_HOME"))
             .then(|| engine.data().path().to_owned()),
-        environment: Site::VARIABLES.iter().filter_map(variable).collect(),
+        environment: InstallEnv::VARIABLES.iter().filter_map(variable).collect(),
     })
 }

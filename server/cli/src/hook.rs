@@ -21,6 +21,9 @@ pub(crate) fn run(words: &[OsString]) -> u8 {
     if doctor::probe::answer(&engine) {
         return 0;
     }
+    if let Err(error) = crate::logging::start() {
+        engine.data().log_fault("hook", &error.explain());
+    }
     let log = engine.data().clone();
     std::panic::set_hook(Box::new(move |panic| log.log_fault("hook", &panic.to_string())));
 
@@ -51,6 +54,7 @@ fn fault(message: String) -> Reply {
     Reply { faults: vec![message], ..Reply::default() }
 }
 
+#[tracing::instrument(name = "hook", level = "debug", skip_all)]
 fn reply(engine: &Engine, words: &[OsString]) -> Reply {
     // Read first in any case, so that the client's write does not meet a closed pipe.
     let mut payload = Vec::new();

@@ -6,6 +6,7 @@ mod args;
 mod commands;
 mod environment;
 mod hook;
+mod logging;
 mod programs;
 mod render;
 mod terminal;
@@ -22,6 +23,9 @@ fn main() -> ExitCode {
         return hook::run(&words[1..]).into();
     }
     let cli = args::Cli::read();
+    if let Err(error) = logging::start() {
+        terminal::warn(vec![error.explain()]);
+    }
     match cli.command {
         Command::Lsp { .. } | Command::Mcp | Command::Watch => allocator::return_freed_memory(),
         _ => allocator::favour_speed(),

@@ -1,39 +1,33 @@
 //! The project's graph. The index holds each file's side of its edges, and they are joined here on reading:
 //! so a commit costs only its own files, and no edge can outlive either of its ends.
 
-mod habits;
-mod imports;
-mod packages;
+mod evidence;
 mod pairing;
 mod references;
 mod shape;
 mod stated;
+mod survey;
+mod together;
 mod view;
 
 use postil_git::RepoPath;
-use postil_syntax::{Ecosystem, Facts, Language};
+use postil_syntax::{Ecosystem, Facts, Language, Project, ProjectFile, Role, folder_of};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-pub(crate) use self::habits::{Habit, Habits};
-pub(crate) use self::packages::Packages;
+pub use self::evidence::Evidence;
 pub(crate) use self::pairing::subject_of;
-use self::shape::Shape;
-pub(crate) use self::view::Survey;
+use self::pairing::test_edges;
+pub(crate) use self::survey::{Survey, take_survey};
 pub use self::view::{EdgeView, GraphView, Link, Links, NodeView};
-use crate::versions::Version;
-use crate::{Repo, Result, paths, rules};
+pub(crate) use self::view::{graph_view, links_of};
+use crate::base::{Result, paths};
+use crate::index::CodeIndex;
+use crate::notes::Note;
+use crate::worktree::Version;
 
 /// More uncommitted files than this are an import or a build, and are taken as HEAD has them.
 const MAX_UNCOMMITTED: usize = 300;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Source,
-    Test,
-    Document,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -104,15 +98,6 @@ impl Node {
     }
 }
 
-fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// How many leading folders two paths share.
-pub(crate) fn shared_folders(a: &str, b: &str) -> usize {
-    folder_of(a).split('/').zip(folder_of(b).split('/')).take_while(|(a, b)| a == b && !a.is_empty()).count()
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Edge {
     pub from: usize,
@@ -122,13 +107,13 @@ pub(crate) struct Edge {
     pub count: u32,
     /// Rare names say more than common ones.
     pub strength: f32,
-    pub evidence: String,
+    pub evidence: Evidence,
 }
 
 pub(crate) struct Graph {
     /// Sorted by path.
     pub nodes: Vec<Node>,
-    /// From the text alone. [`Habits`] has what history adds.
+    /// From the text alone. [`RecentChanges`] has what history adds.
     pub edges: Vec<Edge>,
 }
 
@@ -138,36 +123,37 @@ impl Graph {
     }
 }
 
-impl Repo {
-    /// Needs [`Self::sync_code`] to have run.
-    pub(crate) fn graph(&self, version: Version) -> Result<Graph> {
-        self.graph_with(version, &[])
-    }
-
-    /// With a node for each end of `links`.
-    fn graph_with(&self, version: Version, links: &[crate::Note]) -> Result<Graph> {
-        let mut facts = self.index()?.facts()?;
-        let documents = self.documents()?.into_iter();
-        let mut nodes: Vec<Node> = documents
-            .filter_map(|file| Some(Node::new(file.path, Some(file.path_id), facts.remove(&file.id)?)))
-            .collect();
-        let uncommitted = if version == Version::Working { self.uncommitted_paths()? } else { &[] };
-        if uncommitted.len() <= MAX_UNCOMMITTED {
-            nodes.retain(|node| uncommitted.binary_search(&node.path).is_err());
-            for path in uncommitted {
-                let path_id = self.index()?.path_id(path)?;
-                nodes.extend(self.working_facts(path)?.map(|facts| Node::new(path.clone(), path_id, facts)));
-            }
+/// With a node for each end of `links`.
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note]) -> Result<Graph> {
+    let repo = code.repo;
+    let mut facts = repo.index()?.facts()?;
+    let documents = code.documents()?.iter();
+    let mut nodes: Vec<Node> = documents
+        .filter_map(|file| Some(Node::new(file.path.clone(), Some(file.path_id), facts.remove(&file.id)?)))
+        .collect();
+    let uncommitted = if version == Version::Working { repo.uncommitted_paths()? } else { &[] };
+    if uncommitted.len() <= MAX_UNCOMMITTED {
+        nodes.retain(|node| uncommitted.binary_search(&node.path).is_err());
+        for path in uncommitted {
+            let path_id = repo.index()?.path_id(path)?;
+            nodes.extend(code.working_facts(path)?.map(|facts| Node::new(path.clone(), path_id, facts)));
         }
-        nodes.retain(|node| !rules::is_rule_file(&node.path));
-        stated::add_nodes(&mut nodes, links);
-        nodes.sort_by(|a, b| a.path.cmp(&b.path));
-
-        let packages = self.packages()?;
-        let (resolver, names) = (imports::Resolver::new(&nodes, &packages), references::Names::new(&nodes));
-        let imports: Vec<_> = (0..nodes.len()).map(|from| resolver.resolve(from)).collect();
-        let mut edges: Vec<Edge> = (0..nodes.len()).flat_map(|from| names.edges(from, &imports)).collect();
-        edges.extend(pairing::tests(&nodes, &edges));
-        Ok(Graph { nodes, edges })
     }
+    nodes.retain(|node| !paths::is_rule_file(&node.path));
+    stated::add_nodes(&mut nodes, links);
+    nodes.sort_by(|a, b| a.path.cmp(&b.path));
+
+    let packages = code.packages()?;
+    let files = nodes.iter().map(|node| ProjectFile {
+        path: &node.name,
+        role: node.role,
+        ecosystem: node.ecosystem,
+        imports: &node.facts.imports,
+    });
+    let (project, names) = (Project::new(files.collect(), &packages), references::Names::new(&nodes));
+    let imports: Vec<_> = (0..nodes.len()).map(|from| project.imports_of(from)).collect();
+    let mut edges: Vec<Edge> = (0..nodes.len()).flat_map(|from| names.edges(from, &imports)).collect();
+    edges.extend(test_edges(&nodes, &edges));
+    Ok(Graph { nodes, edges })
 }

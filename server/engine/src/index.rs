@@ -1,16 +1,30 @@
-//! `index/<repo-id>.db`: a cache of history and code. One that is damaged or outdated is made anew.
+//! The index, and all of the engine's SQL. It is a cache in `index/<repo-id>.db`, and is made anew if it is damaged or outdated.
+//!
+//! `repo` joins a worktree to its index. `sync` fills in history, `code` the files of HEAD, and `deep` each commit's symbols.
+//! The other modules are queries, which return plain rows: weighing them is for the layers above.
 
+mod best_commits;
 mod code;
+mod commits;
 mod deep;
 mod exclusions;
 mod facts;
 mod file_history;
-mod history;
+mod idle;
+mod kept;
 mod lineage;
 mod memos;
+mod parallel;
+mod registry;
+mod repo;
+mod search;
 mod sync;
+mod vectors;
 mod walk;
+mod write_code;
+mod write_commits;
 
+use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,39 +32,63 @@ use postil_git::{Oid, RepoPath};
 use postil_memory::{files, sqlite};
 use rusqlite::{Connection, OptionalExtension, Row};
 
+pub(crate) use self::best_commits::{BEST_COMMITS, BestCommits};
+pub use self::code::CodeIndex;
 pub(crate) use self::code::Document;
-pub(crate) use self::exclusions::is_excluded_by;
-pub(crate) use self::file_history::{Renames, Touch};
-pub(crate) use self::lineage::Lineage;
+pub(crate) use self::commits::{CommitRow, CommitSummary};
+pub use self::deep::SymbolEdit;
+pub(crate) use self::deep::{deepen, is_deepened};
+use self::file_history::Renames;
+pub(crate) use self::file_history::{Touch, last_commit};
+pub(crate) use self::idle::index_when_idle;
+pub(crate) use self::kept::{Followed, Sighting, UNDONE};
+use self::lineage::Lineage;
+pub(crate) use self::memos::memo;
+pub(crate) use self::registry::{
+    add_repository, find_repository, known_repositories, remove_repository, scan_for_repositories,
+};
+pub use self::repo::{Coverage, Repo};
+pub(crate) use self::search::{CommitFilter, CommitText, FileText};
 pub use self::sync::{Progress, SyncMode, SyncReport};
-use crate::repo::once;
-use crate::{Caller, Error, Repo, Result};
+pub(crate) use self::sync::{is_up_to_date, sync_history};
+pub(crate) use self::vectors::{Corpus, Vectors};
+pub(crate) use self::write_code::{has_current_code, sync_code};
+use crate::base::Result;
 
 const SCHEMA: &str = include_str!("index/schema.sql");
 /// Raise this when the same tables would be filled differently. A changed schema counts by itself.
-const CONTENT_VERSION: u64 = 4;
+const CONTENT_VERSION: u64 = 5;
 
 fn version() -> u32 {
     (xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), CONTENT_VERSION) >> 33) as u32 | 1
 }
 
 pub(crate) struct Index {
-    pub db: Connection,
-    patience: Duration,
+    db: Connection,
+    timeout: Duration,
+    /// Whose view of history and code this connection gives.
+    worktree: String,
     /// Memos that wait for a read to end.
-    unwritten: std::cell::RefCell<Vec<memos::Memo>>,
+    unwritten: RefCell<Vec<memos::Memo>>,
+    lineage: OnceCell<Lineage>,
+    renames: OnceCell<Renames>,
 }
 
 impl Index {
-    fn of(db: Connection, patience: Duration) -> Self {
+    fn of(db: Connection, timeout: Duration, worktree: &str) -> Self {
         // Mapping spares a short process a system call and a copy for each page.
         let _ = db.execute_batch("PRAGMA mmap_size = 1000000000");
-        Self { db, patience, unwritten: Default::default() }
+        let (unwritten, lineage, renames) = Default::default();
+        Self { db, timeout, worktree: worktree.to_owned(), unwritten, lineage, renames }
     }
 
-    pub(crate) fn open(path: &Path, patience: Duration) -> Result<Self> {
-        let usable = || match sqlite::connect(path, patience).and_then(|db| Ok((sqlite::version(&db)?, db))) {
-            Ok((found, db)) => Ok((found == version()).then(|| Self::of(db, patience))),
+    pub(crate) fn verify(&self) -> Result<()> {
+        Ok(sqlite::verify(&self.db)?)
+    }
+
+    fn open(path: &Path, timeout: Duration, worktree: &str) -> Result<Self> {
+        let usable = || match sqlite::connect(path, timeout).and_then(|db| Ok((sqlite::version(&db)?, db))) {
+            Ok((found, db)) => Ok((found == version()).then(|| Self::of(db, timeout, worktree))),
             Err(error) if sqlite::is_damaged(&error) => Ok(None),
             Err(error) => Err(error),
         };
@@ -66,13 +104,13 @@ impl Index {
             return Ok(index);
         }
         Self::discard(path);
-        let db = sqlite::connect(path, patience)?;
-        sqlite::use_wal(&db, patience)?;
+        let db = sqlite::connect(path, timeout)?;
+        sqlite::use_wal(&db, timeout)?;
         db.execute_batch(&format!("BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {}; COMMIT;", version()))?;
-        Ok(Self::of(db, patience))
+        Ok(Self::of(db, timeout, worktree))
     }
 
-    pub(crate) fn discard(path: &Path) {
+    fn discard(path: &Path) {
         for ending in ["db", "db-wal", "db-shm"] {
             let _ = std::fs::remove_file(path.with_extension(ending));
         }
@@ -85,7 +123,7 @@ impl Index {
         )?)
     }
 
-    pub(crate) fn meta(&self, key: &str) -> Result<Option<Vec<u8>>> {
+    fn meta(&self, key: &str) -> Result<Option<Vec<u8>>> {
         Ok(self
             .db
             .prepare_cached("SELECT value FROM meta WHERE key = ?")?
@@ -93,12 +131,12 @@ impl Index {
             .optional()?)
     }
 
-    pub(crate) fn set_meta(&self, key: &str, value: &[u8]) -> Result<()> {
+    fn set_meta(&self, key: &str, value: &[u8]) -> Result<()> {
         self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))?;
         Ok(())
     }
 
-    pub(crate) fn rows<T>(
+    fn rows<T>(
         &self,
         sql: &str,
         values: impl rusqlite::Params,
@@ -107,7 +145,7 @@ impl Index {
         Ok(self.db.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub(crate) fn row<T>(
+    fn row<T>(
         &self,
         sql: &str,
         values: impl rusqlite::Params,
@@ -117,7 +155,7 @@ impl Index {
     }
 
     /// Writes something that only saves time later, unless that would mean waiting for an indexer.
-    pub(crate) fn remember(&self, write: impl FnOnce(&Connection) -> rusqlite::Result<()>) {
+    fn remember(&self, write: impl FnOnce(&Connection) -> rusqlite::Result<()>) {
         let attempt = || {
             self.db.busy_timeout(Duration::ZERO)?;
             let transaction = self.db.unchecked_transaction()?;
@@ -125,7 +163,7 @@ impl Index {
             transaction.commit()
         };
         let _ = attempt();
-        let _ = self.db.busy_timeout(self.patience);
+        let _ = self.db.busy_timeout(self.timeout);
     }
 
     /// Deletes the rows that have one of `ids` in each (table, column).
@@ -153,50 +191,11 @@ impl Index {
     }
 }
 
-pub(crate) fn oid_at(row: &Row, column: usize) -> rusqlite::Result<Oid> {
+fn oid_at(row: &Row, column: usize) -> rusqlite::Result<Oid> {
     let bytes = row.get_ref(column)?.as_blob()?;
     Oid::from_bytes(bytes).ok_or(rusqlite::Error::InvalidColumnIndex(column))
 }
 
-pub(crate) fn path_at(row: &Row, column: usize) -> rusqlite::Result<RepoPath> {
+fn path_at(row: &Row, column: usize) -> rusqlite::Result<RepoPath> {
     row.get::<_, Vec<u8>>(column).map(RepoPath::from_bytes)
-}
-
-impl Repo {
-    pub(crate) fn index_path(&self) -> std::path::PathBuf {
-        self.replay_index.clone().unwrap_or_else(|| self.engine.data().index(self.id()))
-    }
-
-    pub(crate) fn index(&self) -> Result<&Index> {
-        let patience = Duration::from_millis(if self.caller == Caller::Hook { 200 } else { 15_000 });
-        once(&self.lazy.index, || Index::open(&self.index_path(), patience))
-    }
-
-    /// Syncs and then answers. Damage that shows only on reading the index costs one rebuild, not the answer.
-    pub fn answer<T>(
-        &mut self,
-        mode: SyncMode,
-        progress: Progress,
-        question: impl Fn(&Self) -> Result<T>,
-    ) -> Result<T> {
-        let attempt = |repo: &mut Self| {
-            if repo.head.is_some() {
-                repo.sync(mode, progress)?;
-            }
-            question(repo)
-        };
-        match attempt(self) {
-            Err(error) if self.drop_damaged_index(&error) => attempt(self),
-            outcome => outcome,
-        }
-    }
-
-    pub(crate) fn drop_damaged_index(&mut self, error: &Error) -> bool {
-        let is_damaged = matches!(error, Error::Index(cause) if sqlite::is_damaged(cause));
-        if is_damaged {
-            self.lazy = Default::default();
-            Index::discard(&self.index_path());
-        }
-        is_damaged
-    }
 }

@@ -1,82 +1,58 @@
-//! The index and the answers. Synchronous; it returns plain values, prints nothing and knows no protocol.
+//! The index and the answers. It is synchronous, returns plain values, prints nothing and knows no protocol.
+//!
+//! The modules are layers, listed here from the bottom up, and each may use only those before it.
 
-mod anchors;
-mod brief;
-mod capture;
-mod card;
-mod check;
-mod cochange;
-mod commits;
-mod context;
-mod edit;
-mod engine;
-mod error;
-mod forge;
-mod graph;
-mod health;
-mod identity;
-mod impact;
+// The unit tests are built without `api`, so that no layer can reach upwards through a public method.
+#![cfg_attr(test, allow(dead_code, unused_imports))]
+
+mod base;
+
+mod worktree;
+
 mod index;
-mod learn;
-mod meaning;
-mod message;
-mod model;
-mod notes;
-mod overview;
-mod parallel;
-mod paths;
-mod recent;
-mod registry;
-mod release;
-mod replay;
-mod repo;
-mod rules;
-mod scope;
-mod search;
-mod settings;
-mod shell;
-mod show;
-mod target;
-pub mod text;
-mod unpack;
-mod versions;
-mod watch;
-mod why;
-mod words;
 
-pub use anchors::{Anchor, AnchorChange, State};
-pub use brief::{BlockChange, Brief, DEFAULT_BUDGET};
-pub use capture::{
-    Forgotten, Heard, Hindsight, Outgoing, Pulled, Session, SessionView, SharedCommit, Welcome,
-};
-pub use card::Card;
-pub use check::{Checked, Finding, FindingKind, GuardMatch, Lock, Precedents, Subject, Tried};
-pub use cochange::{CoChanges, Partner};
-pub use commits::{Check, Commit, Prompt};
-pub use context::Context;
-pub use edit::{Edit, Replacement};
-pub use engine::{Caller, Engine, Options};
-pub use error::{Error, Result};
-pub use graph::{EdgeKind, EdgeView, GraphView, Link, Links, NodeView, Role};
-pub use health::{Health, IndexHealth};
-pub use identity::Known;
-pub use impact::{Candidate, Impact, ImpactEvaluation, ImpactRequest, Reason};
-pub use index::{Progress, SyncMode, SyncReport};
-pub use learn::{Conversation, Dropped, Ingested, Item, Material, Reading, Turn};
-pub use meaning::Embedded;
-pub use model::{Model, ModelError, Question};
-pub use notes::*;
-pub use overview::{Overview, Tally};
+mod history;
+
+mod notes;
+
+mod models;
+
+mod sessions;
+
+mod graph;
+
+mod search;
+
+mod answers;
+
+#[cfg(not(test))]
+mod api;
+
 pub use postil_git::{Oid, RepoPath, version as git_version};
-pub use postil_memory::{Action, Guard, GuardAction, Kind, Place, Problem, Status, Writer, files, redact};
-pub use postil_syntax::unpack_text;
-pub use recent::{DEFAULT_EVENTS, Event, Happening, Recent};
-pub use release::Version;
-pub use repo::{Coverage, Repo};
-pub use scope::Scope;
-pub use search::{CommitHit, DEFAULT_HITS, Detail, Evaluation, FileHit, Hit, Hits, RuleHit, Search, What};
-pub use settings::{Llm, Provider, Setting, Settings, SettingsSources};
-pub use show::{DEFAULT_DIFF_LINES, Shown, ShownCommit};
-pub use target::{Location, Part, Target};
-pub use watch::Watch;
-pub use why::Why;
+pub use postil_memory::{
+    Guard, GuardAction, Kind, Place, Problem, ProposedChange, Status, Writer, described, files, redact,
+};
+pub use postil_syntax::{Role, unpack_text};
+
+pub use self::answers::{
+    BlockChange, BlockEdit, Brief, Candidate, Card, Checked, Context, Conversation, DEFAULT_BUDGET,
+    DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event, FailureAdvice, Finding, FindingKind,
+    Happening, Health, Heard, Impact, ImpactEvaluation, ImpactRequest, IndexHealth, Ingested, Item, Lock,
+    Material, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release, Shown, ShownCommit,
+    Subject, Tally, Turn, Watch, Welcome, Why,
+};
+pub use self::base::{
+    Edit, Error, Limits, Llm, Model, ModelError, Provider, Question, Replacement, Result, Setting, Settings,
+    SettingsSources, text,
+};
+pub use self::graph::{EdgeKind, EdgeView, Evidence, GraphView, Link, Links, NodeView};
+pub use self::history::{Check, CoChanges, Commit, Partner, Prompt, Tried};
+pub use self::index::{CodeIndex, Coverage, Progress, Repo, SymbolEdit, SyncMode, SyncReport};
+pub use self::models::Embedded;
+pub use self::notes::{
+    Added, Anchor, AnchorChange, Binding, Draft, Filter, GuardMatch, Note, Notes, Patterns, Revision, Scope,
+    State, Topic, TopicSummary, UserText,
+};
+pub use self::search::{CommitHit, DEFAULT_HITS, Detail, FileHit, Hit, Hits, RuleHit, Search, What};
+pub use self::sessions::{Forgotten, Outgoing, Pulled, Session, SessionView, SharedCommit};
+pub use self::worktree::{Caller, Engine, Known, Location, Options, Part, Target, Worktree};

@@ -1,50 +1,69 @@
-//! Notes: reading them with their anchors resolved. The modules below write, review and organise them.
+//! Notes, their anchors and their guards.
+//!
+//! [`Notes`] loads the files and resolves their anchors. `queries` finds notes, `add`, `change`, `merge` and `review`
+//! write them, and `notebook` keeps those that belong to no repository.
 
 mod add;
+mod anchors;
 mod change;
 mod cited;
 mod editing;
 mod export;
 mod fading;
-mod likeness;
+mod guards;
 mod merge;
 mod note;
 mod notebook;
 mod patterns;
+mod queries;
 mod review;
+mod scope;
+mod similarity;
 mod user_texts;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ops::Range;
 
 use jiff::Timestamp;
-use postil_git::RepoPath;
-use postil_memory::{Journal, Kind, Place, Shelf, Status, Stored, Use};
+use postil_memory::{Journal, NoteDir, Place, Status, Stored, Use, redact};
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::add::named_paths;
 pub use self::add::{Added, Binding, Draft};
+pub(crate) use self::add::{add_note, named_paths};
+use self::anchors::AnchorResolver;
+pub use self::anchors::{Anchor, AnchorChange, State};
 pub use self::change::Revision;
-pub(crate) use self::cited::{Cited, RELATIONS, claim_of, relation_of};
+pub(crate) use self::change::{
+    confirm_note, file_text, remove_note, restore_note, retire_note, revise_note, save_file_text, share_note,
+};
+pub(crate) use self::cited::{Cited, RELATIONS, add_cited, claim_of, link_notes, relation_of};
+pub(crate) use self::editing::{note_problems, pending_in, scratch_folder, target_at};
+pub(crate) use self::export::export_notes;
+pub(crate) use self::fading::archive_faded;
+pub use self::guards::GuardMatch;
+pub(crate) use self::guards::{CompiledGuard, fault_of};
+pub(crate) use self::merge::merge_notes;
 pub use self::note::Note;
+pub(crate) use self::note::section_of;
 pub use self::notebook::{Topic, TopicSummary};
+pub(crate) use self::notebook::{compact_topics, list_topics, load_topic};
 pub use self::patterns::Patterns;
+pub(crate) use self::patterns::find_patterns;
+pub use self::queries::Filter;
+pub(crate) use self::queries::{
+    best_fitting, check_note_exists, list_notes, note_exists, notes_in_file, notes_on, peek_notes,
+    searchable_notes, show_note, untold_notes_on,
+};
+pub(crate) use self::review::{
+    approve_note, check_pending, pending_ids, reject_note, related_notes, review_queue,
+};
+pub use self::scope::Scope;
+pub(crate) use self::scope::open_scope;
+pub(crate) use self::similarity::find_duplicates;
 pub use self::user_texts::UserText;
-use crate::anchors::Resolver;
-use crate::repo::{Warnings, once};
-use crate::{Anchor, Caller, Engine, Error, Location, Repo, Result, Settings, State, Target};
-
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    pub at: Option<Target>,
-    /// Empty means active and pending.
-    pub statuses: Vec<Status>,
-    pub state: Option<State>,
-    pub kind: Option<Kind>,
-    pub tag: Option<String>,
-    pub topic: Option<String>,
-}
+pub(crate) use self::user_texts::{session_texts, user_prompts};
+use crate::base::{Error, Result, Settings};
+use crate::index::Repo;
+use crate::worktree::{Caller, Engine, Warnings, Worktree, real_path};
 
 /// The notes of one repository, if there is one, and of the notebook.
 #[derive(Clone, Copy)]
@@ -57,28 +76,21 @@ pub struct Notes<'a> {
     pub(crate) repo: std::result::Result<&'a Repo, &'a Error>,
 }
 
-impl Repo {
-    pub fn notes(&self) -> Notes<'_> {
-        Notes {
-            engine: &self.engine,
-            caller: self.caller,
-            journal: &self.journal,
-            settings: &self.settings,
-            warnings: &self.warnings,
-            repo: Ok(self),
-        }
-    }
-
-    pub(crate) fn shelves(&self) -> Vec<Shelf> {
-        let data = self.engine.data();
-        let shared = self.git.has_worktree().then(|| Shelf::shared(data, self.id(), self.root()));
-        // A cloned repository could link `.postil` to any folder of the user's.
-        let shared = shared.filter(|shelf| crate::engine::real_path(&shelf.folder).starts_with(self.root()));
-        shared.into_iter().chain([Shelf::private(data, self.id())]).collect()
-    }
+/// Where a repository's notes are: the shared ones first, if it has a work tree.
+pub(crate) fn note_dirs(repo: &Repo) -> Vec<NoteDir> {
+    let data = repo.engine.data();
+    let shared = repo.git.has_worktree().then(|| NoteDir::shared(data, repo.id(), repo.root()));
+    // A cloned repository could link `.postil` to any folder of the user's.
+    let shared = shared.filter(|dir| real_path(&dir.folder).starts_with(repo.root()));
+    shared.into_iter().chain([NoteDir::private(data, repo.id())]).collect()
 }
 
 impl<'a> Notes<'a> {
+    pub(crate) fn of(repo: &'a Repo) -> Self {
+        let Worktree { engine, caller, journal, settings, warnings, .. } = &repo.worktree;
+        Self { engine, caller: *caller, journal, settings, warnings, repo: Ok(repo) }
+    }
+
     pub fn repo(&self) -> Result<&'a Repo> {
         self.repo.map_err(|cause| Error::Request {
             message: cause.to_string(),
@@ -86,28 +98,29 @@ impl<'a> Notes<'a> {
         })
     }
 
-    fn shelves(&self) -> Vec<Shelf> {
+    fn dirs(&self) -> Vec<NoteDir> {
         self.repo
             .iter()
-            .flat_map(|repo| repo.shelves())
-            .chain([Shelf::notebook(self.engine.data())])
+            .flat_map(|repo| note_dirs(repo))
+            .chain([NoteDir::notebook(self.engine.data())])
             .collect()
     }
 
-    fn shelf(&self, place: Place) -> Result<Shelf> {
+    fn dir(&self, place: Place) -> Result<NoteDir> {
         if place != Place::Notebook {
             self.repo()?;
         }
-        let shelf = self.shelves().into_iter().find(|shelf| shelf.place == place);
-        shelf.ok_or_else(|| {
+        let dir = self.dirs().into_iter().find(|dir| dir.place == place);
+        dir.ok_or_else(|| {
             Error::request("shared notes need a work tree, with a `.postil/notes` that is no link out of it")
         })
     }
 
-    /// Every note on these shelves, whoever may see it. Broken files become warnings.
-    fn load(&self, shelves: &[Shelf], with_trash: bool) -> Vec<Stored> {
+    /// Every note on these dirs, whoever may see it. Broken files become warnings.
+    #[tracing::instrument(name = "load_notes", level = "debug", skip_all)]
+    fn load(&self, dirs: &[NoteDir], with_trash: bool) -> Vec<Stored> {
         let mut problems = Vec::new();
-        let mut notes: Vec<Stored> = shelves.iter().flat_map(|shelf| shelf.load(&mut problems)).collect();
+        let mut notes: Vec<Stored> = dirs.iter().flat_map(|dir| dir.load(&mut problems)).collect();
         // A copied file keeps its original's id, and both must stay within reach. The one that we named keeps it.
         notes.sort_by_key(|stored| {
             (
@@ -118,18 +131,18 @@ impl<'a> Notes<'a> {
         let mut ids = FxHashSet::default();
         for stored in &mut notes {
             if !ids.insert(stored.note.id.clone()) {
-                stored.note.id = Shelf::id_of(&stored.name);
+                stored.note.id = NoteDir::id_of(&stored.name);
             }
         }
         if with_trash {
-            notes.extend(shelves.iter().flat_map(|shelf| shelf.load_trash(&mut problems)));
+            notes.extend(dirs.iter().flat_map(|dir| dir.load_trash(&mut problems)));
         }
         problems.into_iter().for_each(|problem| self.warnings.add(problem.to_string()));
         notes
     }
 
     pub(crate) fn all(&self) -> Vec<Stored> {
-        self.load(&self.shelves(), false)
+        self.load(&self.dirs(), false)
     }
 
     fn may_see(&self, stored: &Stored) -> bool {
@@ -139,7 +152,7 @@ impl<'a> Notes<'a> {
     /// By its id, or the start of it. A note in the trash is found only if no other is.
     fn stored(&self, id: &str) -> Result<Stored> {
         const SHORTEST_PREFIX: usize = 3;
-        let mut notes = self.load(&self.shelves(), true);
+        let mut notes = self.load(&self.dirs(), true);
         if let Some(at) = notes.iter().position(|stored| stored.note.id.eq_ignore_ascii_case(id)) {
             return Ok(notes.swap_remove(at));
         }
@@ -168,9 +181,23 @@ impl<'a> Notes<'a> {
         }
     }
 
+    /// A note outside the trash.
+    fn live(&self, id: &str) -> Result<Stored> {
+        let stored = self.visible(id)?;
+        if stored.note.status == Status::Trashed && !stored.file.starts_with(self.dir(stored.place)?.folder) {
+            let id = &stored.note.id;
+            return Err(Error::with_hint(
+                format!("note {id} is in the trash"),
+                format!("`postil note restore {id}` brings it back"),
+            ));
+        }
+        Ok(stored)
+    }
+
     /// `explain` also works out what changed under each stale anchor, which walks history.
-    fn views(&self, notes: &[Stored], explain: bool) -> Result<Vec<Note>> {
-        let mut resolver = self.repo.ok().map(Resolver::new);
+    #[tracing::instrument(name = "resolve_notes", level = "debug", skip_all, fields(count = notes.len()))]
+    pub(crate) fn views(&self, notes: &[Stored], explain: bool) -> Result<Vec<Note>> {
+        let mut resolver = self.repo.ok().map(AnchorResolver::new);
         let uses: HashMap<String, Use> =
             if notes.is_empty() { HashMap::new() } else { self.journal.note_use()? };
         let view = |stored: &Stored| {
@@ -221,32 +248,6 @@ impl<'a> Notes<'a> {
         Ok(self.views(&[stored], true)?.remove(0))
     }
 
-    pub fn show(&self, id: &str) -> Result<Note> {
-        let note = self.view(self.visible(id)?)?;
-        self.met(std::slice::from_ref(&note));
-        Ok(note)
-    }
-
-    /// The notebook's notes or the repository's, each with its strength. An archived note has none.
-    pub(crate) fn searchable(&self, in_notebook: bool) -> Result<Vec<(Stored, f32)>> {
-        let shelves: Vec<Shelf> = self
-            .shelves()
-            .into_iter()
-            .filter(|shelf| (shelf.place == Place::Notebook) == in_notebook)
-            .collect();
-        let (uses, now) = (self.journal.note_use()?, Timestamp::now());
-        let notes = self
-            .load(&shelves, false)
-            .into_iter()
-            .filter(|stored| self.may_see(stored) && stored.note.proposal.is_none());
-        let weigh = |stored: Stored| {
-            let strength = fading::strength(&stored, uses.get(&stored.note.id), self.settings, now)
-                * f32::from(stored.note.status != Status::Archived);
-            (stored, strength)
-        };
-        Ok(notes.map(weigh).collect())
-    }
-
     /// A note that a search has brought up, which counts as meeting it.
     pub(crate) fn found(&self, stored: Stored) -> Result<Note> {
         let mut notes = self.views(&[stored], false)?;
@@ -254,152 +255,21 @@ impl<'a> Notes<'a> {
         Ok(notes.remove(0))
     }
 
-    pub fn check_exists(&self, id: &str) -> Result<()> {
-        self.stored(id).map(drop)
-    }
-
-    /// By its whole id.
-    pub fn exists(&self, id: &str) -> bool {
-        self.load(&self.shelves(), true).iter().any(|stored| stored.note.id == id)
-    }
-
-    /// Strongest first, then newest.
-    pub fn list(&self, filter: &Filter) -> Result<Vec<Note>> {
-        let statuses = if filter.statuses.is_empty() {
-            &[Status::Active, Status::Pending][..]
-        } else {
-            &filter.statuses
-        };
-        let topic = filter.topic.as_deref().map(notebook::topic_name).transpose()?;
-        let mut stored = self.load(&self.shelves(), statuses.contains(&Status::Trashed));
-        let successors = successors(stored.iter());
-        stored.retain(|stored| {
-            let note = &stored.note;
-            self.may_see(stored)
-                && statuses.contains(&note.status)
-                && filter.kind.is_none_or(|kind| kind == note.kind)
-                && filter
-                    .tag
-                    .as_ref()
-                    .is_none_or(|tag| note.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
-                && topic.as_ref().is_none_or(|topic| notebook::is_within(note, topic))
-        });
-        let mut notes = match &filter.at {
-            Some(target) => {
-                let (location, lines) = self.repo()?.locate(target)?;
-                self.anchored(stored, &location, lines.as_ref().map(std::slice::from_ref), true)?
-            }
-            None => self.views(&stored, true)?,
-        };
-        notes.iter_mut().for_each(|note| note.superseded_by = successors.get(&note.id).cloned());
-        notes.retain(|note| {
-            filter.state.is_none_or(|state| note.anchors.iter().any(|anchor| anchor.state == state))
-        });
-        notes.sort_by(|a, b| {
-            b.strength.total_cmp(&a.strength).then_with(|| (b.created, &a.id).cmp(&(a.created, &b.id)))
-        });
-        Ok(notes)
-    }
-
-    /// The active notes on a place, or on some lines of it, the most particular first. They count as met.
-    pub(crate) fn on(&self, location: &Location, lines: Option<&[Range<u32>]>) -> Result<Vec<Note>> {
-        let notes = self.anchored(self.active()?, location, lines, false)?;
-        self.met(&notes);
-        Ok(notes)
-    }
-
-    /// As [`Self::on`], for those that are new to the asker. Finding the `lines` takes a parse, so it is left until needed.
-    pub(crate) fn new_on(
-        &self,
-        location: &Location,
-        is_known: impl Fn(&str) -> Result<bool>,
-        lines: impl FnOnce() -> Vec<Range<u32>>,
-    ) -> Result<Vec<Note>> {
-        let (mut resolver, mut likely) = (Resolver::new(self.repo()?), Vec::new());
-        for stored in self.active_before_edit()?.iter() {
-            let mut is_near = false;
-            for anchor in &stored.note.anchors {
-                is_near = is_near || resolver.may_be_in(anchor, &location.path)?;
-            }
-            likely.extend((is_near && !is_known(&stored.note.id)?).then(|| stored.clone()));
-        }
-        drop(resolver);
-        let is_on_lines = likely
-            .iter()
-            .flat_map(|stored| &stored.note.anchors)
-            .any(|anchor| anchor.at.contains(['#', ':']));
-        let notes =
-            self.anchored(likely, location, Some(&if is_on_lines { lines() } else { Vec::new() }), false)?;
-        self.met(&notes);
-        Ok(notes)
-    }
-
-    /// The active notes that have a guard and may matter. Following the others' anchors would be wasted.
-    pub(crate) fn guarding(&self, may_matter: impl Fn(&postil_memory::Note) -> bool) -> Result<Vec<Note>> {
-        let is_guarding = |stored: &&Stored| !stored.note.guards.is_empty() && may_matter(&stored.note);
-        self.views(&self.active_before_edit()?.iter().filter(is_guarding).cloned().collect::<Vec<_>>(), false)
-    }
-
-    /// As [`Self::on`], for a listing in which nobody is taken to have met them.
-    pub(crate) fn peek(&self, location: &Location) -> Result<Vec<Note>> {
-        self.anchored(self.active()?, location, None, false)
-    }
-
-    /// The active notes that an editor marks in a file, and if asked, what changed under the stale ones.
-    pub fn in_file(&self, path: &RepoPath, explain: bool) -> Result<Vec<Note>> {
-        self.anchored(self.active()?, &Location::whole(path.clone(), false), None, explain)
-    }
-
-    /// A hook asks twice within moments, for guards and for the card, and lists the notes once.
-    fn active_before_edit(&self) -> Result<Cow<'_, [Stored]>> {
-        Ok(match self.caller {
-            Caller::Hook => once(&self.repo()?.lazy.active_notes, || self.active())?.into(),
-            _ => self.active()?.into(),
-        })
-    }
-
-    fn active(&self) -> Result<Vec<Stored>> {
-        let mut notes = self.load(&self.repo()?.shelves(), false);
+    pub(crate) fn active(&self) -> Result<Vec<Stored>> {
+        let mut notes = self.load(&note_dirs(self.repo()?), false);
         notes.retain(|stored| stored.note.status == Status::Active);
         let successors = successors(notes.iter());
         notes.retain(|stored| !successors.contains_key(&stored.note.id));
         Ok(notes)
     }
 
-    fn anchored(
-        &self,
-        stored: Vec<Stored>,
-        location: &Location,
-        lines: Option<&[Range<u32>]>,
-        explain: bool,
-    ) -> Result<Vec<Note>> {
-        let (mut resolver, mut candidates) = (Resolver::new(self.repo()?), Vec::new());
-        let is_root = location.path.is_root();
-        for stored in stored.into_iter().filter(|stored| stored.place != Place::Notebook) {
-            let mut is_candidate = is_root;
-            for anchor in &stored.note.anchors {
-                is_candidate = is_candidate
-                    || (resolver.may_be_in(anchor, &location.path)?
-                        && reach(&resolver.resolve(&stored, anchor, false)?, location, lines).is_some());
-            }
-            candidates.extend(is_candidate.then_some(stored));
-        }
-        drop(resolver);
-        let mut notes = self.views(&candidates, explain)?;
-        let narrowest = |note: &Note| {
-            note.anchors
-                .iter()
-                .filter_map(|anchor| reach(anchor, location, lines))
-                .min()
-                .unwrap_or(usize::MAX)
-        };
-        notes.sort_by(|a, b| {
-            narrowest(a)
-                .cmp(&narrowest(b))
-                .then(b.strength.total_cmp(&a.strength))
-                .then_with(|| b.created.cmp(&a.created))
-        });
-        Ok(notes)
+    /// Text as it may leave: redacted, and without this machine's paths.
+    pub(crate) fn impersonal(&self, text: &str) -> String {
+        let root = self.repo.iter().map(|repo| (repo.root(), ""));
+        let places = root.chain(self.engine.user_home().map(|home| (home, "~/")));
+        places.fold(redact(text), |text, (folder, short)| {
+            text.replace(&format!("{}/", folder.display()), short)
+        })
     }
 
     /// Failing to count a meeting must not cost the answer.
@@ -412,22 +282,4 @@ impl<'a> Notes<'a> {
 pub(crate) fn successors<'a>(notes: impl Iterator<Item = &'a Stored>) -> HashMap<String, String> {
     let active = notes.map(|stored| &stored.note).filter(|note| note.status == Status::Active);
     active.flat_map(|note| note.supersedes.iter().map(|old| (old.clone(), note.id.clone()))).collect()
-}
-
-/// How much code an anchor covers, roughly, if it bears on the place at all.
-fn reach(anchor: &Anchor, location: &Location, lines: Option<&[Range<u32>]>) -> Option<usize> {
-    const WHOLE_FILE: usize = 1 << 30;
-    let own = &anchor.location;
-    let is_inside = own.path.is_within(&location.path);
-    match (&anchor.lines, lines) {
-        _ if anchor.state == State::Lost => (is_inside && lines.is_none()).then_some(2 * WHOLE_FILE),
-        _ if own.is_folder => (is_inside || location.path.is_within(&own.path))
-            .then(|| 2 * WHOLE_FILE - own.path.parts().count()),
-        _ if !is_inside => None,
-        (Some(own), Some(asked)) => {
-            asked.iter().any(|asked| own.start < asked.end && asked.start < own.end).then(|| own.len())
-        }
-        (Some(own), None) => Some(WHOLE_FILE + 1 + own.start as usize),
-        (None, _) => Some(WHOLE_FILE),
-    }
 }

@@ -3,35 +3,31 @@
 use std::hash::BuildHasher;
 
 use bstr::ByteSlice;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::{Change, Error, Oid, Reader, Result};
+use crate::{Change, Error, Oid, Reader, RepoPath, Result};
 
-const MIN_LIKENESS: f32 = 0.5;
+const MIN_SIMILARITY: f32 = 0.5;
 /// Comparing is quadratic, so larger commits get only exact and same-name renames.
 const MAX_PAIRS: usize = 1_000_000;
 const MAX_BLOB_BYTES: usize = 4 << 20;
 
-/// The share of the larger text that the other also holds, line by line and ignoring indentation.
-pub fn likeness(a: &[u8], b: &[u8]) -> f32 {
-    Lines::of(a).likeness(&Lines::of(b))
-}
-
-/// A text as sorted (hash, length) pairs.
-struct Lines {
+/// A file's text as it is compared: the sorted hashes and lengths of its lines, without their indentation.
+pub struct Content {
     sorted: Vec<(u64, usize)>,
     bytes: usize,
 }
 
-impl Lines {
-    fn of(text: &[u8]) -> Self {
+impl Content {
+    pub fn of(text: &[u8]) -> Self {
         let pieces = text.lines().flat_map(|line| line.trim_ascii().chunks(64));
         let mut sorted: Vec<_> = pieces.map(|piece| (FxBuildHasher.hash_one(piece), piece.len())).collect();
         sorted.sort_unstable();
         Self { bytes: sorted.iter().map(|&(_, len)| len).sum(), sorted }
     }
 
-    fn likeness(&self, other: &Self) -> f32 {
+    /// The share of the larger text that the other also holds.
+    fn similarity(&self, other: &Self) -> f32 {
         let (mut i, mut j, mut shared) = (0, 0, 0);
         while let (Some(a), Some(b)) = (self.sorted.get(i), other.sorted.get(j)) {
             shared += if a == b { a.1 } else { 0 };
@@ -42,7 +38,7 @@ impl Lines {
     }
 
     fn is_close_in_size(&self, other: &Self) -> bool {
-        self.bytes.min(other.bytes) as f32 >= self.bytes.max(other.bytes) as f32 * MIN_LIKENESS
+        self.bytes.min(other.bytes) as f32 >= self.bytes.max(other.bytes) as f32 * MIN_SIMILARITY
     }
 }
 
@@ -57,26 +53,39 @@ impl Reader {
         if deleted.is_empty() || added.is_empty() {
             return Ok(missing);
         }
-        pair(exact_candidates(changes, &deleted, &added), changes);
+        for (from, to) in best_pairs(exact_candidates(changes, &deleted, &added)) {
+            join(changes, from, to);
+        }
         let (deleted, added) = unpaired(changes);
         if !deleted.is_empty() && !added.is_empty() {
-            let (old, new) = (self.load(&deleted, &mut missing)?, self.load(&added, &mut missing)?);
-            pair(similar_candidates(changes, &old, &new), changes);
+            let ((old_places, old), (new_places, new)) =
+                (self.load(changes, &deleted, &mut missing)?, self.load(changes, &added, &mut missing)?);
+            for (from, to) in pair_renames(&old, &new) {
+                join(changes, old_places[from], new_places[to]);
+            }
         }
         changes.retain(|change| change.old.is_some() || change.new.is_some());
         Ok(missing)
     }
 
-    fn load(&self, files: &Unpaired, missing: &mut Vec<Oid>) -> Result<Vec<(usize, Lines)>> {
+    /// The files that can be compared, after their places among the changes.
+    fn load<'a>(
+        &self,
+        changes: &'a [Change],
+        files: &Unpaired,
+        missing: &mut Vec<Oid>,
+    ) -> Result<(Vec<usize>, Vec<NamedContent<'a>>)> {
         let mut loaded = Vec::new();
         for &(index, id) in files {
             match self.blob_within(id, MAX_BLOB_BYTES) {
-                Ok(text) => loaded.extend(text.map(|text| (index, Lines::of(&text)))),
+                Ok(text) => {
+                    loaded.extend(text.map(|text| (index, (&changes[index].path, Content::of(&text)))))
+                }
                 Err(Error::Missing(id) | Error::Damaged(id)) => missing.push(id),
                 Err(error) => return Err(error),
             }
         }
-        Ok(loaded)
+        Ok(loaded.into_iter().unzip())
     }
 }
 
@@ -93,7 +102,7 @@ fn unpaired(changes: &[Change]) -> (Unpaired, Unpaired) {
 }
 
 struct Candidate {
-    likeness: f32,
+    similarity: f32,
     /// How many closing parts the two paths have in common, which settles ties.
     shared_parts: usize,
     from: usize,
@@ -101,9 +110,9 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn new(changes: &[Change], from: usize, to: usize, likeness: f32) -> Self {
-        let parts = changes[from].path.parts().rev().zip(changes[to].path.parts().rev());
-        Self { likeness, shared_parts: parts.take_while(|(a, b)| a == b).count(), from, to }
+    fn new((from, old): (usize, &RepoPath), (to, new): (usize, &RepoPath), similarity: f32) -> Self {
+        let parts = old.parts().rev().zip(new.parts().rev());
+        Self { similarity, shared_parts: parts.take_while(|(a, b)| a == b).count(), from, to }
     }
 }
 
@@ -115,36 +124,49 @@ fn exact_candidates(changes: &[Change], deleted: &Unpaired, added: &Unpaired) ->
     let mut found = Vec::new();
     for &(to, id) in added {
         let sources = by_blob.get(&id).into_iter().flatten().take(MAX_PAIRS / added.len() + 1);
-        let candidates = sources.map(|&from| Candidate::new(changes, from, to, 1.0));
+        let candidates =
+            sources.map(|&from| Candidate::new((from, &changes[from].path), (to, &changes[to].path), 1.0));
         // All empty files are alike, so only their names can relate them.
         found.extend(candidates.filter(|candidate| candidate.shared_parts > 0 || !id.0.is_empty_blob()));
     }
     found
 }
 
-fn similar_candidates(changes: &[Change], old: &[(usize, Lines)], new: &[(usize, Lines)]) -> Vec<Candidate> {
-    let compare_all = old.len() * new.len() <= MAX_PAIRS;
+pub type NamedContent<'a> = (&'a RepoPath, Content);
+
+/// Which of the files that went became which of those that came, by their places in the two lists.
+pub fn pair_renames(went: &[NamedContent], came: &[NamedContent]) -> Vec<(usize, usize)> {
+    let compare_all = went.len() * came.len() <= MAX_PAIRS;
     let mut found = Vec::new();
-    for (from, before) in old {
-        for (to, after) in new.iter().filter(|(_, after)| before.is_close_in_size(after)) {
-            if compare_all || changes[*from].path.file_name() == changes[*to].path.file_name() {
-                let likeness = before.likeness(after);
-                found.extend(
-                    (likeness >= MIN_LIKENESS).then(|| Candidate::new(changes, *from, *to, likeness)),
-                );
+    for (from, (old, before)) in went.iter().enumerate() {
+        for (to, (new, after)) in came.iter().enumerate() {
+            if before.is_close_in_size(after) && (compare_all || old.file_name() == new.file_name()) {
+                let similarity = before.similarity(after);
+                if similarity >= MIN_SIMILARITY {
+                    found.push(Candidate::new((from, old), (to, new), similarity));
+                }
             }
         }
     }
-    found
+    best_pairs(found)
 }
 
-/// Takes the best candidates first. A used deletion is left with neither side.
-fn pair(mut candidates: Vec<Candidate>, changes: &mut [Change]) {
-    candidates.sort_by(|a, b| b.likeness.total_cmp(&a.likeness).then(b.shared_parts.cmp(&a.shared_parts)));
+/// Takes the best candidates first, and each file once.
+fn best_pairs(mut candidates: Vec<Candidate>) -> Vec<(usize, usize)> {
+    candidates
+        .sort_by(|a, b| b.similarity.total_cmp(&a.similarity).then(b.shared_parts.cmp(&a.shared_parts)));
+    let (mut used_from, mut used_to, mut pairs) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
     for Candidate { from, to, .. } in candidates {
-        if changes[from].old.is_some() && changes[to].old.is_none() {
-            changes[to].old = changes[from].old.take();
-            changes[to].renamed_from = Some(changes[from].path.clone());
+        if !used_from.contains(&from) && used_to.insert(to) {
+            used_from.insert(from);
+            pairs.push((from, to));
         }
     }
+    pairs
+}
+
+/// The deletion is left with neither side.
+fn join(changes: &mut [Change], from: usize, to: usize) {
+    changes[to].old = changes[from].old.take();
+    changes[to].renamed_from = Some(changes[from].path.clone());
 }

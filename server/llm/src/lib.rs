@@ -41,7 +41,7 @@ fn unbounded(schema: &serde_json::Value) -> serde_json::Value {
 }
 
 impl Client {
-    fn patience(&self) -> Duration {
+    fn timeout(&self) -> Duration {
         Duration::from_secs(self.settings.timeout_seconds.max(1).into())
     }
 }
@@ -49,7 +49,7 @@ impl Client {
 impl Model for Client {
     fn answer(&self, question: &Question) -> std::result::Result<String, ModelError> {
         let service = Service::for_chat(&self.settings)?;
-        let client = service.client(self.patience())?;
+        let client = service.client(self.timeout())?;
         let image = question.image.map(|(media, bytes)| {
             ContentPart::from_binary_base64(media, base64::prelude::BASE64_STANDARD.encode(bytes), None)
         });
@@ -102,7 +102,7 @@ impl Model for Client {
         hurry: Option<Duration>,
     ) -> std::result::Result<Vec<Vec<f32>>, ModelError> {
         let service = Service::for_embeddings(&self.settings)?;
-        let client = service.client(hurry.unwrap_or(self.patience()))?;
+        let client = service.client(hurry.unwrap_or(self.timeout()))?;
         let ask = |most: usize| {
             let texts: Vec<String> =
                 texts.iter().map(|text| text[..text.floor_char_boundary(most)].to_owned()).collect();

@@ -92,10 +92,10 @@ impl Service {
         }
     }
 
-    pub(crate) fn client(&self, patience: Duration) -> Result<genai::Client> {
+    pub(crate) fn client(&self, timeout: Duration) -> Result<genai::Client> {
         // A redirect would carry the key and the text to an address that the user did not name.
         let mut http =
-            reqwest::Client::builder().timeout(patience).redirect(reqwest::redirect::Policy::none());
+            reqwest::Client::builder().timeout(timeout).redirect(reqwest::redirect::Policy::none());
         if matches!(self.url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             http = http.no_proxy();
         }

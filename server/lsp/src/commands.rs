@@ -107,9 +107,9 @@ impl Arguments {
     }
 
     fn impact(&self, repo: &Repo) -> Result<postil_engine::Impact> {
-        repo.sync_code(SyncMode::Background, &|_, _, _| {})?;
+        let code = repo.code(SyncMode::Background, &|_, _, _| {})?;
         let targets = (!self.file.is_dir()).then(|| self.target(repo)).transpose()?.into_iter().collect();
-        repo.impact(&ImpactRequest { targets, ..ImpactRequest::default() })
+        code.impact(&ImpactRequest { targets, ..ImpactRequest::default() })
     }
 }
 

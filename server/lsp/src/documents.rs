@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tokio_util::sync::CancellationToken;
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
 
 use crate::positions::Encoding;
@@ -14,6 +15,8 @@ pub(crate) struct Document {
     pub file: PathBuf,
     pub text: Arc<str>,
     pub version: i32,
+    /// Cancelled once the editor has a newer text, or has closed the file.
+    pub outdated: CancellationToken,
 }
 
 /// `None` for `untitled:`, `git:` and the like, and for the bare `file://` of an unnamed buffer.
@@ -39,5 +42,6 @@ impl Document {
             text.replace_range(bytes.start..bytes.end.max(bytes.start), &change.text);
         }
         (self.text, self.version) = (text.into(), version);
+        std::mem::take(&mut self.outdated).cancel();
     }
 }

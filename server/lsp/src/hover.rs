@@ -12,7 +12,7 @@ use crate::markdown::literal;
 use crate::positions::{Encoding, line_bytes};
 
 /// Only spent while the file's history is not yet prepared.
-const BUDGET: Duration = Duration::from_millis(1500);
+pub(crate) const TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_NOTES: usize = 3;
 
 pub(crate) fn hover(
@@ -25,7 +25,7 @@ pub(crate) fn hover(
     if document.text[line_bytes(&document.text, position.line)].trim().is_empty() {
         return Ok(None);
     }
-    repo.limit_time(BUDGET);
+
     let why = repo.why(&Target {
         path: repo.path_of(&document.file)?,
         part: Part::Lines(position.line..position.line + 1),
@@ -39,7 +39,7 @@ pub(crate) fn hover(
         .map(|note| {
             format!(
                 "**{}:** {}",
-                literal(note.label().replacen(&format!(" {}", note.id), "", 1).as_str(), 80),
+                literal(&format!("{}{}", note.kind, note.caveats()), 80),
                 literal(&note.gist(), 300)
             )
         })
@@ -80,7 +80,7 @@ fn history(why: &Why) -> Vec<String> {
     paragraphs.extend(latest.main_prompt().map(|prompt| format!("Asked: “{}”", literal(prompt, 240))));
     paragraphs.extend(
         latest
-            .telling_trailers()
+            .explaining_trailers()
             .take(2)
             .map(|trailer| format!("{}: {}", trailer.key, literal(&trailer.value, 120))),
     );

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use postil_engine::{Anchor, CoChanges, Finding, Note, Repo, RepoPath, Result, Subject};
+use postil_engine::{Anchor, CoChanges, Finding, Limits, Note, Repo, RepoPath, Result, Subject};
 
 use crate::documents::Document;
 use crate::session::Session;
@@ -67,7 +67,8 @@ impl Session {
         self.ask(document.file.clone(), move |repo| Marks::of(repo, &asked)).await.map(Arc::new)
     }
 
-    /// Anew and with findings, and kept for code actions.
+    /// Anew and with findings, and kept for code actions. A newer keystroke cancels it.
+    #[tracing::instrument(level = "debug", skip_all, fields(version = document.version))]
     pub(crate) async fn checked_marks(&self, document: &Document) -> Option<Arc<Marks>> {
         let asked = document.clone();
         let check = move |repo: &mut Repo| {
@@ -77,7 +78,9 @@ impl Session {
                 ..marks
             }))
         };
-        let marks = self.ask(document.file.clone(), check).await?;
+        let outdated = document.outdated.clone();
+        let limits = Limits::default().until(move || outdated.is_cancelled());
+        let marks = self.ask_within(document.file.clone(), limits, check).await?;
         if self.is_current(document) {
             self.marks().insert(document.file.clone(), Arc::clone(&marks));
         }

@@ -8,7 +8,7 @@ use crate::markdown::{fenced, literal};
 pub(crate) const MAX_DIFF_LINES: usize = 2000;
 
 fn told(commit: &Commit) -> String {
-    let trailers = commit.telling_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
+    let trailers = commit.explaining_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
     let prompts = commit.prompts.iter().map(|prompt| format!("Asked: {}", prompt.text));
     let checks = commit
         .checks

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use postil_engine::Engine;
+use postil_engine::{Engine, Limits};
 use serde_json::Value;
 use tower_lsp::jsonrpc::{self, Result};
 use tower_lsp::lsp_types::*;
@@ -40,6 +40,7 @@ impl Backend {
         }
     }
 
+    #[tracing::instrument(level = "debug", skip_all)]
     async fn lenses(&self, uri: &Url) -> Option<Vec<CodeLens>> {
         let document = self.0.document(uri)?;
         let marks = self.0.current_marks(&document).await?;
@@ -158,7 +159,8 @@ impl LanguageServer for Backend {
         let TextDocumentItem { uri, text, version, .. } = params.text_document;
         // A commit message or one of our scratch files is no part of the project.
         let Some(file) = file_of(&uri).filter(|file| !file.iter().any(|part| part == ".git")) else { return };
-        let document = Document { uri, file: file.clone(), text: text.into(), version };
+        let document =
+            Document { uri, file: file.clone(), text: text.into(), version, outdated: Default::default() };
         self.0.engine.set_buffer(&file, Arc::clone(&document.text));
         self.0.documents().insert(file, document.clone());
         self.0.wake.notify_one();
@@ -183,11 +185,13 @@ impl LanguageServer for Backend {
         self.0.wake.notify_one();
         let Some(document) = self.0.document(&params.text_document.uri) else { return };
         self.0.documents().remove(&document.file);
+        document.outdated.cancel();
         self.0.marks().remove(&document.file);
         self.0.engine.close_buffer(&document.file);
         self.0.client.publish_diagnostics(document.uri, Vec::new(), None).await;
     }
 
+    #[tracing::instrument(level = "debug", skip_all)]
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
         let (settings, encoding) = (self.0.settings().clone(), self.0.encoding());
@@ -196,7 +200,7 @@ impl LanguageServer for Backend {
         };
         Ok(self
             .0
-            .ask(document.file.clone(), move |repo| {
+            .ask_within(document.file.clone(), Limits::within(hover::TIMEOUT), move |repo| {
                 hover::hover(repo, &document, position, encoding, settings.command_links)
             })
             .await
@@ -223,6 +227,7 @@ impl LanguageServer for Backend {
         Ok(Some(symbols::notes(&self.0, &params.query).await))
     }
 
+    #[tracing::instrument(level = "debug", skip_all)]
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let failed = |error: postil_engine::Error| jsonrpc::Error {
             code: jsonrpc::ErrorCode::ServerError(REQUEST_FAILED),

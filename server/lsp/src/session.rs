@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use postil_engine::{Caller, Engine, Error, Repo, Result};
+use postil_engine::{Caller, Engine, Error, Limits, Repo, Result};
 use serde_json::Value;
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 use tower_lsp::Client;
 use tower_lsp::lsp_types::{ClientCapabilities, MessageType, Range, ShowDocumentParams, Url};
 
@@ -70,17 +71,32 @@ impl Session {
         self.capabilities.get().and_then(ability).unwrap_or(false)
     }
 
-    /// Asks the engine on a thread of its own, where a panic costs this question alone.
     pub(crate) async fn demand<T: Send + 'static>(
         &self,
         file: PathBuf,
         question: impl FnOnce(&mut Repo) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let engine = self.engine.clone();
+        self.demand_within(file, Limits::default(), question).await
+    }
+
+    /// Asks the engine on a thread of its own, where a panic costs this question alone.
+    async fn demand_within<T: Send + 'static>(
+        &self,
+        file: PathBuf,
+        limits: Limits,
+        question: impl FnOnce(&mut Repo) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        // When the editor cancels a request, its future is dropped, and this guard with it.
+        let abandoned = CancellationToken::new();
+        let _guard = abandoned.clone().drop_guard();
+        let (engine, span) = (
+            self.engine.with_limits(limits.until(move || abandoned.is_cancelled())),
+            tracing::Span::current(),
+        );
         let work = move || {
-            engine
-                .open(&file, Caller::Person)
-                .and_then(|mut repo| Ok((question(&mut repo)?, repo.take_warnings())))
+            let _entered = span.enter();
+            let mut repo = engine.open(&file, Caller::Person)?;
+            Ok((question(&mut repo)?, repo.take_warnings()))
         };
         let (answer, warnings) = tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| {
             self.engine.data().log_fault("lsp", &panic.to_string());
@@ -98,11 +114,20 @@ impl Session {
         file: PathBuf,
         question: impl FnOnce(&mut Repo) -> Result<T> + Send + 'static,
     ) -> Option<T> {
-        match self.demand(file, question).await {
+        self.ask_within(file, Limits::default(), question).await
+    }
+
+    pub(crate) async fn ask_within<T: Send + 'static>(
+        &self,
+        file: PathBuf,
+        limits: Limits,
+        question: impl FnOnce(&mut Repo) -> Result<T> + Send + 'static,
+    ) -> Option<T> {
+        match self.demand_within(file, limits, question).await {
             // A file that is binary or too large is no fault of anyone's.
             Err(error)
                 if !error.is_no_repository()
-                    && !matches!(error, Error::Request { .. })
+                    && !matches!(error, Error::Request { .. } | Error::Cancelled)
                     && self.is_news(&error.explain()) =>
             {
                 self.engine.data().log_fault("lsp", &error.explain());

@@ -6,7 +6,7 @@ mod notes;
 mod project;
 mod search;
 
-use postil_engine::text;
+use postil_engine::text::name;
 
 pub(crate) use self::check::{checked, precedents};
 pub(crate) use self::history::{context, partial, session, shown, why};
@@ -16,11 +16,6 @@ pub(crate) use self::notes::{
 pub(crate) use self::project::{impact, recent};
 
 pub(crate) use self::search::{hits, repos};
-
-/// A name that anyone may have chosen: of a file, a symbol, a person.
-fn name(name: impl ToString) -> String {
-    text::untagged(&text::line(&name.to_string(), 160))
-}
 
 /// The first `most` lines, and a count of the rest.
 fn capped(lines: impl ExactSizeIterator<Item = String>, most: usize) -> String {

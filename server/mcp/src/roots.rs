@@ -8,7 +8,7 @@ use rmcp::RoleServer;
 use rmcp::model::{CallToolRequestParams, InputRequest, InputRequiredResult, ListRootsResult};
 use rmcp::service::RequestContext;
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 /// From this version on a server cannot send requests; it answers with a question, and the call comes again.
 const FIRST_STATELESS_VERSION: &str = "2026-07-28";
 const QUESTION: &str = "roots";
@@ -33,7 +33,7 @@ pub(crate) async fn of_client(
             [(QUESTION.to_owned(), InputRequest::ListRoots(Default::default()))].into(),
         ));
     } else {
-        tokio::time::timeout(PATIENCE, context.peer.list_roots()).await.ok().and_then(Result::ok)
+        tokio::time::timeout(TIMEOUT, context.peer.list_roots()).await.ok().and_then(Result::ok)
     };
     let uris =
         listed.into_iter().flat_map(|listed| listed.roots).filter_map(|root| url::Url::parse(&root.uri).ok());

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use postil_engine::Engine;
+use postil_engine::{Engine, Limits};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
     GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListToolsResult,
@@ -74,8 +74,9 @@ impl ServerHandler for Server {
             .client_info()
             .or_else(|| context.peer.peer_info().map(|info| info.client_info.clone()))
             .map(|client| client.name);
+        let cancelled = context.ct.clone();
         let call = Call {
-            engine: self.engine.clone(),
+            engine: self.engine.with_limits(Limits::default().until(move || cancelled.is_cancelled())),
             folder,
             agent,
             arguments: request.arguments.unwrap_or_default(),

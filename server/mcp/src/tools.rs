@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use postil_engine::{
-    Caller, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, DEFAULT_HITS, Detail, Draft, Engine, Error,
-    Filter, Guard, ImpactRequest, Item, Kind, Notes, Repo, Result, Revision, Search, State, Subject,
+    Caller, CodeIndex, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, DEFAULT_HITS, Detail, Draft,
+    Engine, Error, Filter, Guard, ImpactRequest, Item, Kind, Notes, Result, Revision, Search, State, Subject,
     SyncMode, text,
 };
 use serde_json::{Map, Value};
@@ -27,6 +27,7 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    #[tracing::instrument(name = "tool", level = "debug", skip(self))]
     pub(crate) fn run(&self, tool: &str) -> Result<String> {
         let targets = [
             self.list("target")?,
@@ -188,13 +189,13 @@ impl Call {
                 Ok(render::recent(&notes.repo()?.recent(DEFAULT_EVENTS, None)?))
             }
             (None, None) => {
-                let brief = with_code(notes)?.brief(budget.unwrap_or(DEFAULT_BUDGET))?;
+                let brief = code_index(notes)?.brief(budget.unwrap_or(DEFAULT_BUDGET))?;
                 Ok(brief.text + &render::partial(&brief.coverage))
             }
             (None, Some(target)) => {
-                let repo = with_code(notes)?;
+                let (repo, code) = (notes.repo()?, code_index(notes)?);
                 Ok(text::within(
-                    &render::context(&repo.context(&repo.target(target.as_ref())?)?),
+                    &render::context(&code.context(&repo.target(target.as_ref())?)?),
                     budget.unwrap_or(usize::MAX),
                 ))
             }
@@ -202,7 +203,7 @@ impl Call {
     }
 
     fn impact(&self, notes: &Notes) -> Result<String> {
-        let repo = with_code(notes)?;
+        let (repo, code) = (notes.repo()?, code_index(notes)?);
         let targets =
             self.list("files")?.iter().map(|typed| repo.target(typed.as_ref())).collect::<Result<_>>()?;
         let request = ImpactRequest {
@@ -210,7 +211,7 @@ impl Call {
             intent: self.optional("intent")?,
             limit: self.number("limit")?.map(|limit| limit.min(MAX_HITS)),
         };
-        Ok(render::impact(&repo.impact(&request)?, request.intent.is_some()))
+        Ok(render::impact(&code.impact(&request)?, request.intent.is_some()))
     }
 
     fn check(&self, notes: &Notes) -> Result<String> {
@@ -327,8 +328,6 @@ impl Call {
     }
 }
 
-fn with_code<'a>(notes: &Notes<'a>) -> Result<&'a Repo> {
-    let repo = notes.repo()?;
-    repo.sync_code(SyncMode::Full, &|_, _, _| {})?;
-    Ok(repo)
+fn code_index<'a>(notes: &Notes<'a>) -> Result<CodeIndex<'a>> {
+    notes.repo()?.code(SyncMode::Full, &|_, _, _| {})
 }

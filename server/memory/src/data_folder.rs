@@ -20,7 +20,10 @@ impl DataFolder {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.0).map_err(Error::io("create the data folder", &self.0))
+        builder
+            .recursive(true)
+            .create(&self.0)
+            .map_err(|cause| Error::DataFolder { path: self.0.clone(), cause })
     }
 
     pub fn path(&self) -> &Path {

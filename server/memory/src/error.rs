@@ -6,6 +6,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: std::io::Error },
+    #[error("cannot create the data folder {}: {cause}", path.display())]
+    DataFolder { path: PathBuf, cause: std::io::Error },
     #[error("cannot use the journal: {0}")]
     Journal(#[from] rusqlite::Error),
     #[error("cannot open {}: {cause}", path.display())]

@@ -12,7 +12,7 @@ use std::time::Duration;
 use rusqlite::Connection;
 
 pub use self::notes::Use;
-pub use self::records::{Deed, LineEdit, Record, SessionRow};
+pub use self::records::{Action, LineEdit, Record, SessionRow};
 pub use self::repositories::Registration;
 pub use self::stories::{BoundStory, CheckRun, Story, Trail};
 use crate::{DataFolder, Error, Result, sqlite};
@@ -29,17 +29,17 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// `patience` is how long to wait for another writer.
-    pub fn open(folder: &DataFolder, patience: Duration) -> Result<Self> {
+    /// `timeout` is how long to wait for another writer.
+    pub fn open(folder: &DataFolder, timeout: Duration) -> Result<Self> {
         folder.create()?;
         let path = folder.journal();
         let open = || {
-            let mut db = sqlite::connect(&path, patience)?;
+            let mut db = sqlite::connect(&path, timeout)?;
             // What is forgotten or has expired must not linger in a free page.
             db.pragma_update(None, "secure_delete", true)?;
             let found = sqlite::version(&db)? as usize;
             if found < MIGRATIONS.len() {
-                sqlite::use_wal(&db, patience)?;
+                sqlite::use_wal(&db, timeout)?;
                 migrate(&mut db)?;
             }
             Ok((db, found))

@@ -7,20 +7,20 @@ mod error;
 pub mod files;
 mod journal;
 mod note;
+mod note_dir;
 mod note_file;
 mod redact;
-mod shelf;
 pub mod sqlite;
 
 pub use data_folder::DataFolder;
 pub use dates::{names_month, parse_date};
 pub use error::{Error, Problem, Result};
 pub use journal::{
-    BoundStory, CheckRun, Deed, Journal, LineEdit, Record, Registration, SessionRow, Story, Trail, Use,
+    Action, BoundStory, CheckRun, Journal, LineEdit, Record, Registration, SessionRow, Story, Trail, Use,
 };
 pub use note::{
-    Action, Anchor, Guard, GuardAction, Kind, Note, Proposal, Status, Writer, id_from, new_id, section,
+    Anchor, Guard, GuardAction, Kind, Note, Proposal, ProposedChange, Status, Writer, id_from, new_id,
 };
-pub use note_file::Yaml;
+pub use note_dir::{NoteDir, Place, Stored};
+pub use note_file::{Yaml, described};
 pub use redact::{credential_in, redact};
-pub use shelf::{Place, Shelf, Stored};

@@ -59,7 +59,7 @@ words!(Writer, "writer" { #[default] Person = "person", Agent = "agent", Model =
 
 words!(
     /// What a proposal would do to the notes it names.
-    Action, "proposal" { #[default] Merge = "merge", Revise = "revise", Retire = "retire" }
+    ProposedChange, "proposal" { #[default] Merge = "merge", Revise = "revise", Retire = "retire" }
 );
 
 words!(GuardAction, "guard action" { #[default] Block = "block", Warn = "warn" });
@@ -120,7 +120,7 @@ impl Anchor {
 
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Proposal {
-    pub action: Action,
+    pub action: ProposedChange,
     pub notes: Vec<String>,
     pub rationale: String,
 }
@@ -142,18 +142,4 @@ pub fn new_id() -> String {
 pub fn id_from(bits: u64) -> String {
     const ALPHABET: &[u8] = b"0123456789abcdefghjkmnpqrstvwxyz";
     (0..8).map(|index| char::from(ALPHABET[(bits >> (5 * index)) as usize % 32])).collect()
-}
-
-/// What stands under the first heading that starts with `name`, in any letter case.
-pub fn section<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let is_heading = |line: &&str| line.starts_with('#');
-    let mut lines = text.split_inclusive('\n');
-    let above: usize = lines
-        .by_ref()
-        .take_while(|line| !(is_heading(line) && fold(line).starts_with(&fold(name))))
-        .map(str::len)
-        .sum();
-    let body = text[above..].split_once('\n')?.1;
-    Some(body[..lines.take_while(|line| !is_heading(line)).map(str::len).sum()].trim())
-        .filter(|text| !text.is_empty())
 }

@@ -1,6 +1,15 @@
 //! A note as Markdown with optional YAML front matter.
 
 mod read;
+
+/// For any Markdown file, such as a prompt or a skill: the `description` in its front matter, and its body.
+pub fn described(text: &str) -> (Option<&str>, &str) {
+    let Ok(Parts { front, body, .. }) = split(text) else { return (None, text.trim()) };
+    let mut entries = front.lines().filter_map(|line| line.split_once(':'));
+    let stated = entries.find(|(key, _)| key.eq_ignore_ascii_case("description"));
+    (stated.map(|(_, value)| value.trim().trim_matches(['"', '\''])), body.trim())
+}
+
 #[cfg(test)]
 mod tests;
 mod write;

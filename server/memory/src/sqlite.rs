@@ -8,9 +8,9 @@ use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 const MAX_IDLE_WAL_BYTES: i64 = 4 << 20;
 
 /// Opens without writing. Transactions begin as writers, since upgrading a stale read fails whatever the timeout.
-pub fn connect(path: &Path, patience: Duration) -> rusqlite::Result<Connection> {
+pub fn connect(path: &Path, timeout: Duration) -> rusqlite::Result<Connection> {
     let mut db = Connection::open(path)?;
-    db.busy_timeout(patience)?;
+    db.busy_timeout(timeout)?;
     db.set_transaction_behavior(TransactionBehavior::Immediate);
     db.set_prepared_statement_cache_capacity(48);
     db.pragma_update(None, "synchronous", "NORMAL")?;
@@ -23,8 +23,8 @@ pub fn version(db: &Connection) -> rusqlite::Result<u32> {
 }
 
 /// Retries by hand, because SQLite does not wait on this switch when two processes make it at once.
-pub fn use_wal(db: &Connection, patience: Duration) -> rusqlite::Result<()> {
-    let deadline = Instant::now() + patience;
+pub fn use_wal(db: &Connection, timeout: Duration) -> rusqlite::Result<()> {
+    let deadline = Instant::now() + timeout;
     loop {
         match db.pragma_update(None, "journal_mode", "WAL") {
             Err(error) if is_busy(&error) && Instant::now() < deadline => {

@@ -24,7 +24,7 @@ use crate::{Source, Span, line_diff};
 
 /// What a change did to a span, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
+pub enum LineFate {
     Untouched,
     Formatted,
     /// Only a comment beside the code changed.
@@ -36,10 +36,10 @@ pub enum Fate {
 
 #[derive(Clone, Debug)]
 pub struct Origin {
-    pub fate: Fate,
+    pub fate: LineFate,
     /// The donor that the spans lie in; `None` for the old version of the same file.
     pub donor: Option<usize>,
-    /// Several if lines were joined, and none if the span was [`Fate::Written`].
+    /// Several if lines were joined, and none if the span was [`LineFate::Written`].
     pub spans: Vec<Span>,
 }
 
@@ -97,11 +97,11 @@ impl Comparison {
         let shift = |offset: u32| to.start + offset.clamp(from.start, from.end) - from.start;
         let unended = |text| <[u8]>::strip_suffix(text, b"\n").unwrap_or(text);
         let fate = if unended(self.new.line(span.line)) == unended(self.old.line(line)) {
-            Fate::Untouched
+            LineFate::Untouched
         } else if self.changed_block(span.line, line) {
-            Fate::Edited
+            LineFate::Edited
         } else {
-            Fate::Formatted
+            LineFate::Formatted
         };
         Some(Origin {
             fate,
@@ -119,7 +119,7 @@ impl Comparison {
         let layer = if has_code { Layer::Code } else { Layer::Comment };
         let own = self.new.tokens_in(layer, &span.bytes);
         let Some(link) = self.link(span.line, layer, donors).filter(|_| !own.is_empty()) else {
-            return Origin { fate: Fate::Written, donor: None, spans: Vec::new() };
+            return Origin { fate: LineFate::Written, donor: None, spans: Vec::new() };
         };
         let line = self.new.tokens_on(layer, &(span.line..span.line + 1));
         let found_at = if link.kinship == Kinship::Intact {
@@ -133,12 +133,14 @@ impl Comparison {
                 .position(|window| own != line && lexer::same(window, wanted))
         };
         let (fate, place) = match found_at.map(|offset| link.place.part(offset..offset + own.len())) {
-            None if link.kinship == Kinship::Split => (Fate::Formatted, link.place),
-            None => (Fate::Edited, link.place),
-            Some(place) if link.has_moved => (Fate::Moved, place),
-            Some(place) if link.kinship != Kinship::Intact => (Fate::Untouched, place),
-            Some(place) if has_code && self.changed_comment(span.line, &place) => (Fate::Commented, place),
-            Some(place) => (Fate::Formatted, place),
+            None if link.kinship == Kinship::Split => (LineFate::Formatted, link.place),
+            None => (LineFate::Edited, link.place),
+            Some(place) if link.has_moved => (LineFate::Moved, place),
+            Some(place) if link.kinship != Kinship::Intact => (LineFate::Untouched, place),
+            Some(place) if has_code && self.changed_comment(span.line, &place) => {
+                (LineFate::Commented, place)
+            }
+            Some(place) => (LineFate::Formatted, place),
         };
         Origin { fate, donor: place.donor, spans: spans(&place) }
     }

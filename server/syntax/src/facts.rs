@@ -1,9 +1,10 @@
 //! What ties a file to others: what it imports, defines, names and does.
 
 mod effects;
-mod imports;
+pub(crate) mod imports;
 mod prose;
 mod state;
+pub(crate) mod supertypes;
 #[cfg(test)]
 mod tests;
 
@@ -12,9 +13,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use self::effects::Effect;
+pub use self::effects::SideEffect;
+use crate::ecosystems::Rules;
 use crate::lexer::{Class, Layer};
-use crate::{Ecosystem, Source, Symbol, SymbolKind};
+use crate::{Source, Symbol, SymbolKind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -25,7 +27,7 @@ pub struct Facts {
     /// Sorted by name.
     pub mentions: Vec<Mention>,
     pub supertypes: Vec<String>,
-    pub effects: Vec<Effect>,
+    pub effects: Vec<SideEffect>,
     /// Variables that outlive a call, and that its functions change.
     pub state: Vec<String>,
     pub lines: u32,
@@ -63,21 +65,31 @@ pub fn is_distinctive(name: &str) -> bool {
 }
 
 /// An identifier or keyword, with the text on either side of it.
-struct Word<'a> {
+pub(crate) struct Word<'a> {
     text: &'a [u8],
-    before: &'a [u8],
-    after: &'a [u8],
-    line: u32,
-    start: u32,
+    pub before: &'a [u8],
+    pub after: &'a [u8],
+    pub line: u32,
+    pub start: u32,
     in_code: bool,
 }
 
 impl Word<'_> {
-    fn is(&self, words: &[&str]) -> bool {
+    pub(crate) fn is(&self, words: &[&str]) -> bool {
         words.iter().any(|word| word.as_bytes() == self.text)
     }
 
-    fn name(&self) -> String {
+    /// One of the words, with nothing before it on its line.
+    pub(crate) fn opens_line(&self, words: &[&str]) -> bool {
+        self.is(words) && self.lead().is_empty()
+    }
+
+    /// One of the words, and no member of anything.
+    pub(crate) fn is_bare(&self, words: &[&str]) -> bool {
+        self.is(words) && self.qualifier().is_none()
+    }
+
+    pub(crate) fn name(&self) -> String {
         String::from_utf8_lossy(self.text).into_owned()
     }
 
@@ -90,7 +102,7 @@ impl Word<'_> {
     }
 
     /// What precedes it on its line.
-    fn lead(&self) -> &[u8] {
+    pub(crate) fn lead(&self) -> &[u8] {
         let near = &self.before[self.before.len().saturating_sub(200)..];
         near.rsplit(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii()
     }
@@ -127,7 +139,7 @@ impl Source {
         let imports = imports::of(self, &words);
         Facts {
             definitions: self.definitions(),
-            supertypes: self.supertypes(&words),
+            supertypes: supertypes::of(self, &words),
             effects: effects::of(&words, &imports),
             state: state::of(self, &words),
             imports,
@@ -165,7 +177,7 @@ impl Source {
             if symbol.kind == SymbolKind::Function {
                 function_end = function_end.max(symbol.bytes.end);
             }
-            if !is_local && !self.is_stray(symbol) && !self.is_private(symbol) {
+            if !is_local && !(self.rules().is_stray)(self, symbol) && !self.is_private(symbol) {
                 let (is_type, is_member) =
                     (matches!(symbol.kind, SymbolKind::Type | SymbolKind::Module), symbol.name.contains('.'));
                 found.push(Definition { name: symbol.short_name().to_owned(), is_type, is_member });
@@ -177,76 +189,13 @@ impl Source {
         found
     }
 
-    /// A local variable that a parse error left outside its function.
-    fn is_stray(&self, symbol: &Symbol) -> bool {
-        self.language().ecosystem == Ecosystem::C
-            && symbol.kind == SymbolKind::Constant
-            && !symbol.name.contains('.')
-            && self.indent(symbol.line) > 0
-    }
-
     fn is_private(&self, symbol: &Symbol) -> bool {
-        let line = self.line(symbol.line).trim_ascii_start();
-        let is_unit = matches!(self.language().name, "C" | "C++");
-        let is_top = !symbol.name.contains('.');
-        let is_unexported = match self.language().ecosystem {
-            Ecosystem::Rust => !line.starts_with(b"pub") && !line.starts_with(b"macro_rules"),
-            Ecosystem::Node => line.starts_with(b"interface ") || line.starts_with(b"type "),
-            _ => false,
-        };
-        (is_top && is_unexported)
-            || line.starts_with(b"private ")
-            || (is_unit
-                && (line.starts_with(b"#")
-                    || self.slice(&symbol.bytes).starts_with(b"static")
-                    || symbol.kind == SymbolKind::Prototype))
+        self.line(symbol.line).trim_ascii_start().starts_with(b"private ")
+            || (self.rules().is_private)(self, symbol)
     }
 
-    /// Keywords come along, and do no harm: only a name that some file defines as a type makes an edge.
-    fn supertypes(&self, words: &[Word]) -> Vec<String> {
-        let ecosystem = self.language().ecosystem;
-        let mut found = Vec::new();
-        for symbol in self.outline().symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Type) {
-            let own = words[words.partition_point(|word| word.line < symbol.line)..]
-                .iter()
-                .take_while(|word| word.start < symbol.bytes.end);
-            let mut own = own.skip_while(|word| word.text != symbol.short_name().as_bytes());
-            let Some(name) = own.next() else { continue };
-            if ecosystem == Ecosystem::Go {
-                let is_embedded = |word: &&Word| {
-                    word.after.starts_with(b"\n")
-                        && !word.lead().iter().any(u8::is_ascii_whitespace)
-                        && (word.lead().is_empty() || !word.before.ends_with(b" "))
-                };
-                found.extend(own.filter(is_embedded).map(Word::name));
-            } else {
-                found.extend(
-                    own.take(40)
-                        .filter(|word| {
-                            is_in_heritage(
-                                &name.after[..word.start as usize - name.start as usize - name.text.len()],
-                                ecosystem,
-                            )
-                        })
-                        .map(Word::name),
-                );
-            }
-        }
-        for (at, _) in words
-            .iter()
-            .enumerate()
-            .filter(|(_, word)| ecosystem == Ecosystem::Rust && word.is(&["impl"]) && word.lead().is_empty())
-        {
-            let header = words[at + 1..].iter().take_while(|word| word.line == words[at].line);
-            let is_outside_generics =
-                |word: &&Word| is_in_heritage(&word.before[words[at].start as usize..], ecosystem);
-            let header: Vec<&Word> = header.filter(is_outside_generics).collect();
-            found.extend(header.windows(2).find(|pair| pair[1].is(&["for"])).map(|pair| pair[0].name()));
-        }
-        found.retain(|name| name.starts_with(|c: char| c.is_uppercase() || c == '_'));
-        found.sort();
-        found.dedup();
-        found
+    fn rules(&self) -> &'static Rules {
+        self.language().ecosystem.rules()
     }
 }
 
@@ -258,19 +207,4 @@ fn mentions_of(words: &[Word]) -> Vec<Mention> {
             !word.before.ends_with(b".") && !word.before.ends_with(b"->") && !word.after.starts_with(b": "),
         )
     }))
-}
-
-/// Whether a word that follows this text, which starts after a type's name, is still in its list of supertypes.
-fn is_in_heritage(between: &[u8], ecosystem: Ecosystem) -> bool {
-    let count = |mark: u8| between.iter().filter(|&&byte| byte == mark).count();
-    match ecosystem {
-        Ecosystem::Python => between.starts_with(b"(") && count(b')') == 0 && count(b'[') == count(b']'),
-        Ecosystem::Ruby => count(b'<') == 1 && count(b'\n') == 0,
-        Ecosystem::Sql => false,
-        _ => {
-            count(b'{') + count(b'=') + count(b';') == 0
-                && count(b'<') == count(b'>')
-                && count(b'(') == count(b')')
-        }
-    }
 }

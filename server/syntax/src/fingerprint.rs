@@ -107,7 +107,7 @@ impl Shape {
     }
 
     /// From 0 for nothing in common to 1 for the same code.
-    pub fn likeness(&self, other: &Self) -> f32 {
+    pub fn similarity(&self, other: &Self) -> f32 {
         let (mut i, mut j, mut shared) = (0, 0, 0);
         while let (Some(a), Some(b)) = (self.parts.get(i), other.parts.get(j)) {
             shared += if a.0 == b.0 { a.1 + b.1 } else { 0 };

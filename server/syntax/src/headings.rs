@@ -1,55 +1,54 @@
 //! The sections of a Markdown or reStructuredText document, as symbols.
 
+use crate::markdown::{self, LineKind};
 use crate::{Source, Symbol, SymbolKind};
 
-pub(crate) fn of(source: &Source) -> Vec<Symbol> {
-    let headings = scan(source);
-    let section = |(index, (level, line, title)): (usize, &(usize, u32, &[u8]))| {
-        let next = headings[index + 1..].iter().find(|(other, ..)| other <= level);
-        let end = next.map_or(source.line_count(), |&(_, line, _)| line);
+struct Heading {
+    level: usize,
+    line: u32,
+    title: String,
+}
+
+pub(crate) fn of_markdown(source: &Source) -> Vec<Symbol> {
+    let text = String::from_utf8_lossy(source.bytes());
+    let headings = markdown::lines(&text).into_iter().zip(0..).filter_map(|(own, line)| match own.kind {
+        LineKind::Heading(level) => Some(Heading { level, line, title: own.words.to_owned() }),
+        _ => None,
+    });
+    sections(source, &headings.collect::<Vec<_>>())
+}
+
+pub(crate) fn of_restructured_text(source: &Source) -> Vec<Symbol> {
+    // Underlines rank in the order in which they first appear.
+    let (mut marks, mut headings) = (Vec::new(), Vec::new());
+    for line in 0..source.line_count() {
+        let text = source.line(line).trim_ascii_end();
+        let may_be_title =
+            text.first().is_some_and(|byte| !byte.is_ascii_whitespace()) && underline(text).is_none();
+        if may_be_title && let Some(mark) = underline(source.line(line + 1)) {
+            let level = marks.iter().position(|&known| known == mark).unwrap_or_else(|| {
+                marks.push(mark);
+                marks.len() - 1
+            });
+            headings.push(Heading { level, line, title: String::from_utf8_lossy(text).into_owned() });
+        }
+    }
+    sections(source, &headings)
+}
+
+fn sections(source: &Source, headings: &[Heading]) -> Vec<Symbol> {
+    let section = |(index, heading): (usize, &Heading)| {
+        let next = headings[index + 1..].iter().find(|other| other.level <= heading.level);
+        let lines = heading.line..next.map_or(source.line_count(), |next| next.line);
         Symbol {
-            name: String::from_utf8_lossy(title).into_owned(),
+            name: heading.title.clone(),
             kind: SymbolKind::Heading,
-            line: *line,
-            lines: *line..end,
-            bytes: source.bytes_of(&(*line..end)),
+            line: heading.line,
+            bytes: source.bytes_of(&lines),
+            lines,
         }
     };
     headings.iter().enumerate().map(section).collect()
-}
-
-/// Each heading's level, line and title.
-fn scan(source: &Source) -> Vec<(usize, u32, &[u8])> {
-    let is_markdown = source.language().name != "reStructuredText";
-    // reStructuredText ranks underlines in the order that it meets them.
-    let mut underlines = if is_markdown { vec![b'=', b'-'] } else { Vec::new() };
-    let (mut found, mut in_fence) = (Vec::new(), false);
-    let has_front_matter = is_markdown && source.line(0).trim_ascii_end() == b"---";
-    let closing =
-        (1..source.line_count()).find(|&line| has_front_matter && source.line(line).starts_with(b"---"));
-    for line in closing.map_or(0, |line| line + 1)..source.line_count() {
-        let text = source.line(line).trim_ascii_end();
-        if is_markdown && [b"```", b"~~~"].iter().any(|fence| text.trim_ascii_start().starts_with(*fence)) {
-            in_fence = !in_fence;
-        } else if in_fence || text.first().is_none_or(u8::is_ascii_whitespace) {
-            continue;
-        } else if let Some(level) = hash_level(text).filter(|_| is_markdown) {
-            found.push((level, line, text[level..].trim_ascii()));
-        } else if let Some(mark) = underline(source.line(line + 1)).filter(|_| underline(text).is_none()) {
-            if !is_markdown && !underlines.contains(&mark) {
-                underlines.push(mark);
-            }
-            found.extend(
-                underlines.iter().position(|&known| known == mark).map(|rank| (rank + 1, line, text)),
-            );
-        }
-    }
-    found
-}
-
-fn hash_level(text: &[u8]) -> Option<usize> {
-    let level = text.iter().take_while(|&&byte| byte == b'#').count();
-    ((1..=6).contains(&level) && text.get(level) == Some(&b' ')).then_some(level)
 }
 
 fn underline(text: &[u8]) -> Option<u8> {

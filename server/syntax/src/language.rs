@@ -1,7 +1,9 @@
-//! The table of languages. Supporting another is one row here and its list in `definitions`.
+//! Which language a file is in. The languages themselves are listed in `ecosystems`.
 
-use crate::definitions::{self as defs, Definition};
-use crate::dialect::{self, Dialect};
+use crate::Ecosystem;
+use crate::definitions::Definition;
+use crate::dialect::Dialect;
+use crate::ecosystems::{self, UNKNOWN};
 
 pub struct Language {
     pub name: &'static str,
@@ -10,100 +12,56 @@ pub struct Language {
     endings: &'static [&'static str],
     pub(crate) dialect: &'static Dialect,
     pub(crate) structure: Structure,
+    /// What must stand before and after a statement for it to parse as one.
+    pub(crate) around_statements: (&'static str, &'static str),
 }
 
-/// Languages whose files import one another and share their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Ecosystem {
-    Rust,
-    Python,
-    Node,
-    Go,
-    Jvm,
-    C,
-    DotNet,
-    Ruby,
-    Php,
-    Swift,
-    Dart,
-    Shell,
-    Sql,
-    None,
-}
-
+/// Where a file's symbols come from.
 #[derive(Clone, Copy)]
 pub(crate) enum Structure {
     Grammar(fn() -> tree_sitter::Language, &'static [Definition]),
-    Headings,
+    Markdown,
+    ReStructuredText,
+    /// It unpacks to Markdown.
+    Packed,
     Flat,
 }
 
-macro_rules! code {
-    ($name:literal, $ecosystem:ident, $endings:expr, $dialect:ident, $grammar:expr, $definitions:ident) => {
-        Language {
-            name: $name,
-            ecosystem: Ecosystem::$ecosystem,
-            endings: &$endings,
-            dialect: &dialect::$dialect,
-            structure: Structure::Grammar(|| $grammar.into(), defs::$definitions),
-        }
-    };
+fn all() -> impl Iterator<Item = &'static Language> {
+    ecosystems::ALL.iter().flat_map(|rules| rules.languages)
 }
-
-macro_rules! text {
-    ($name:literal, $endings:expr, $dialect:ident, $structure:ident) => {
-        Language {
-            name: $name,
-            ecosystem: Ecosystem::None,
-            endings: &$endings,
-            dialect: &dialect::$dialect,
-            structure: Structure::$structure,
-        }
-    };
-}
-
-#[rustfmt::skip]
-static LANGUAGES: &[Language] = &[
-    code!("Rust", Rust, ["rs"], RUST, tree_sitter_rust::LANGUAGE, RUST),
-    code!("Python", Python, ["py", "pyi", "pyw"], PYTHON, tree_sitter_python::LANGUAGE, PYTHON),
-    code!("TypeScript", Node, ["ts", "mts", "cts"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TYPESCRIPT, JAVASCRIPT),
-    code!("TSX", Node, ["tsx"], JAVASCRIPT, tree_sitter_typescript::LANGUAGE_TSX, JAVASCRIPT),
-    code!("JavaScript", Node, ["js", "jsx", "mjs", "cjs"], JAVASCRIPT, tree_sitter_javascript::LANGUAGE, JAVASCRIPT),
-    code!("Go", Go, ["go"], GO, tree_sitter_go::LANGUAGE, GO),
-    code!("Java", Jvm, ["java"], JAVA, tree_sitter_java::LANGUAGE, JAVA),
-    code!("C", C, ["c"], C, tree_sitter_c::LANGUAGE, C),
-    // A `.h` file may be either language, and the C++ grammar reads both.
-    code!("C/C++ header", C, ["h"], C, tree_sitter_cpp::LANGUAGE, C),
-    code!("C++", C, ["cc", "cpp", "cxx", "hh", "hpp", "hxx", "ipp"], C, tree_sitter_cpp::LANGUAGE, C),
-    code!("C#", DotNet, ["cs"], JAVA, tree_sitter_c_sharp::LANGUAGE, JAVA),
-    code!("Ruby", Ruby, ["rb", "rake", "gemspec", "rakefile"], RUBY, tree_sitter_ruby::LANGUAGE, RUBY),
-    code!("PHP", Php, ["php"], PHP, tree_sitter_php::LANGUAGE_PHP, PHP),
-    code!("Kotlin", Jvm, ["kt", "kts"], KOTLIN, tree_sitter_kotlin_ng::LANGUAGE, KOTLIN),
-    code!("Swift", Swift, ["swift"], KOTLIN, tree_sitter_swift::LANGUAGE, SWIFT),
-    code!("Dart", Dart, ["dart"], DART, tree_sitter_dart::LANGUAGE, DART),
-    code!("Bash", Shell, ["sh", "bash", "zsh"], SHELL, tree_sitter_bash::LANGUAGE, BASH),
-    code!("SQL", Sql, ["sql"], SQL, tree_sitter_sequel::LANGUAGE, SQL),
-    text!("Markdown", ["md", "markdown", "mdx", "mdc"], PROSE, Headings),
-    text!("reStructuredText", ["rst"], PROSE, Headings),
-    text!("Packed document", ["pdf", "docx"], PROSE, Headings),
-    text!("YAML", ["yml", "yaml"], YAML, Flat),
-    text!("TOML", ["toml"], TOML, Flat),
-    text!("JSON", ["json", "jsonc", "json5"], JAVA, Flat),
-    text!("CSS", ["css", "scss", "less"], CSS, Flat),
-    text!("Markup", ["html", "htm", "xml", "svg", "vue", "svelte", "csproj"], MARKUP, Flat),
-    text!("Script", ["makefile", "mk", "dockerfile", "cmake", "cfg", "conf", "ini", "pl", "r", "ex", "exs", "tf", "nix", "ps1"], HASHES, Flat),
-    text!("Braced", ["scala", "groovy", "gradle", "proto", "zig", "m", "mm"], KOTLIN, Flat),
-];
-
-static TEXT: Language = text!("Text", [], PROSE, Flat);
 
 impl Language {
+    pub(crate) const fn text(
+        name: &'static str,
+        endings: &'static [&'static str],
+        dialect: &'static Dialect,
+        structure: Structure,
+    ) -> Self {
+        Self { name, ecosystem: Ecosystem::None, endings, dialect, structure, around_statements: ("", "\n") }
+    }
+
+    pub(crate) const fn code(
+        name: &'static str,
+        ecosystem: Ecosystem,
+        endings: &'static [&'static str],
+        dialect: &'static Dialect,
+        grammar: fn() -> tree_sitter::Language,
+        definitions: &'static [Definition],
+    ) -> Self {
+        Self { ecosystem, ..Self::text(name, endings, dialect, Structure::Grammar(grammar, definitions)) }
+    }
+
+    pub(crate) const fn with_statements_in(self, before: &'static str, after: &'static str) -> Self {
+        Self { around_statements: (before, after), ..self }
+    }
+
     /// The language of a file by its name. Anything unknown is plain text.
     pub fn of(file_name: &[u8]) -> &'static Self {
         let ending = file_name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
         let has_ending =
             |language: &&Self| language.endings.iter().any(|e| e.as_bytes().eq_ignore_ascii_case(ending));
-        LANGUAGES.iter().find(has_ending).unwrap_or(&TEXT)
+        all().find(has_ending).unwrap_or(&UNKNOWN)
     }
 
     /// As [`Self::of`], but a script with no extension is known by its `#!` line.
@@ -125,7 +83,7 @@ impl Language {
     }
 
     pub fn parsed() -> impl Iterator<Item = &'static Self> {
-        LANGUAGES.iter().filter(|language| language.is_code())
+        all().filter(|language| language.is_code())
     }
 
     /// A programming language that we parse.
@@ -135,10 +93,10 @@ impl Language {
 
     /// A document whose bytes give text only through [`crate::unpack_text`].
     pub fn is_packed(&self) -> bool {
-        self.name == "Packed document"
+        matches!(self.structure, Structure::Packed)
     }
 
     pub fn is_document(&self) -> bool {
-        matches!(self.structure, Structure::Headings)
+        matches!(self.structure, Structure::Markdown | Structure::ReStructuredText | Structure::Packed)
     }
 }

@@ -76,7 +76,8 @@ impl Outline {
             Structure::Grammar(grammar, definitions) => {
                 parse(source, &grammar(), definitions).unwrap_or_default()
             }
-            Structure::Headings => headings::of(source),
+            Structure::Markdown | Structure::Packed => headings::of_markdown(source),
+            Structure::ReStructuredText => headings::of_restructured_text(source),
             Structure::Flat => Vec::new(),
         };
         Self { symbols }
@@ -107,6 +108,17 @@ impl Outline {
     /// The innermost symbol that holds a line.
     pub fn at_line(&self, line: u32) -> Option<&Symbol> {
         self.symbols.iter().rfind(|symbol| symbol.lines.contains(&line))
+    }
+
+    /// The lines, widened to the functions that they start and end in.
+    pub fn enclosing_functions(&self, lines: &Range<u32>) -> Range<u32> {
+        let function_at = |line: u32| {
+            self.symbols
+                .iter()
+                .rfind(|symbol| symbol.kind == SymbolKind::Function && symbol.lines.contains(&line))
+        };
+        function_at(lines.start).map_or(lines.start, |symbol| symbol.lines.start)
+            ..function_at(lines.end - 1).map_or(lines.end, |symbol| symbol.lines.end)
     }
 }
 

@@ -9,7 +9,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use crate::language::Structure;
 use crate::lexer::{Class, Layer};
-use crate::{Ecosystem, Language, Source};
+use crate::{Language, Source};
 
 const MAX_PATTERN_BYTES: usize = 2000;
 
@@ -53,27 +53,13 @@ impl LanguageExt for Grammar {
 impl Grammar {
     fn of(language: &Language) -> Option<Self> {
         let Structure::Grammar(grammar, _) = language.structure else { return None };
-        let expando = match language.ecosystem {
-            Ecosystem::Node | Ecosystem::Dart | Ecosystem::Shell => '$',
-            Ecosystem::C => '𐀀',
-            _ => 'µ',
-        };
-        Some(Self { inner: grammar(), expando })
+        Some(Self { inner: grammar(), expando: language.ecosystem.rules().expando })
     }
 
     /// A fragment is parsed where it could stand: alone, `f(x)` is a declaration in C and a conversion in Go.
     /// One like `verify=False` has a reading as an argument or a field too.
     fn compile(&self, text: &str, language: &Language) -> Vec<ast_grep_core::Pattern> {
-        let (open, close) = match language.ecosystem {
-            Ecosystem::C | Ecosystem::Dart => ("void f() {\n", "\n}"),
-            Ecosystem::Go => ("package p\nfunc f() {\n", "\n}"),
-            Ecosystem::Rust => ("fn f() {\n", "\n}"),
-            Ecosystem::Jvm | Ecosystem::DotNet if language.name != "Kotlin" => {
-                ("class C { void f() {\n", "\n} }")
-            }
-            Ecosystem::Php => ("<?php\n", "\n"),
-            _ => ("", "\n"),
-        };
+        let (open, close) = language.around_statements;
         let is_variable = |rest: &str| {
             rest.trim_start_matches('$').starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
                 || rest.starts_with("$$$")
@@ -223,8 +209,7 @@ impl Source {
         let continues = ["else", "elif", "except", "finally", "end", "rescue", "case"]
             .iter()
             .any(|word| text.starts_with(word.as_bytes()));
-        // PHP is code only after its opening tag, and a label looks like an item.
-        !matches!(self.language().ecosystem, Ecosystem::Php | Ecosystem::Sql | Ecosystem::Shell)
+        self.language().ecosystem.rules().has_separable_items
             && line > 0
             && self.is_blank(line - 1)
             && text.first().is_some_and(u8::is_ascii_alphabetic)

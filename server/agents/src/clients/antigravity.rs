@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect =
@@ -59,7 +59,7 @@ pub(crate) const SETUP: Setup = Setup {
     steps: &[(Part::Base, "Restart Antigravity. It runs hooks only in folders that you trust.")],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     const TOOLS: &str = "write_to_file|replace_file_content|multi_replace_file_content|run_command";
     let folder = site.either(".agents", (SETUP.folder)(site));
     let hooks = ["PreToolUse", "PostToolUse", "PreInvocation", "Stop"].map(|event| {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, READ_ONLY_TOOLS, Setup, Site, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, READ_ONLY_TOOLS, Setup, skills};
 use crate::tool;
 
 /// Each event, with the tools that it is wanted for.
@@ -80,7 +80,7 @@ pub(crate) const SETUP: Setup = Setup {
     steps: &[(Part::Base, "Start a new session of Claude Code.")],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let folder = site.either(".claude", (SETUP.folder)(site));
     let (settings, mut server) = (folder.join("settings.json"), site.mcp_entry());
     // Otherwise the tools' descriptions are withheld until the model searches for them.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::install::{Entry, Os, Part, Setup, Site};
+use crate::install::{Entry, InstallEnv, Os, Part, Setup};
 
 const FILE: &str = "claude_desktop_config.json";
 
@@ -20,7 +20,7 @@ pub(crate) const SETUP: Setup = Setup {
     )],
 };
 
-fn folder(site: &Site) -> PathBuf {
+fn folder(site: &InstallEnv) -> PathBuf {
     let usual = site.app_settings().join("Claude");
     site.variable("CLAUDE_USER_DATA_DIR").map(PathBuf::from).unwrap_or_else(|| {
         // Of the places that builds have used, the one in use has the newest settings.
@@ -32,7 +32,7 @@ fn folder(site: &Site) -> PathBuf {
     })
 }
 
-fn store_folders(site: &Site) -> Vec<PathBuf> {
+fn store_folders(site: &InstallEnv) -> Vec<PathBuf> {
     let local = site.folder("LOCALAPPDATA", "AppData/Local");
     let packages = |name: &str| {
         std::fs::read_dir(local.join(name)).into_iter().flatten().flatten().map(|entry| entry.path())

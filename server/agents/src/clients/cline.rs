@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Dialect, claude_code};
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, Os, Part, READ_ONLY_TOOLS, Setup, Site, skills};
+use crate::install::{Entry, InstallEnv, Os, Part, READ_ONLY_TOOLS, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect { parse, reply, ..claude_code::DIALECT };
@@ -59,7 +59,7 @@ pub(crate) const SETUP: Setup = Setup {
     ],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     const NEUTRAL: &str = r#"{"cancel":false}"#;
     let (of_user, hooks) =
         ((SETUP.folder)(site), site.either(".clinerules/hooks", site.home.join("Documents/Cline/Hooks")));

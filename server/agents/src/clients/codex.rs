@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Dialect, claude_code};
 use crate::event::{Outcome, text};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 
 /// A command's own entry, with its output, is near the end of the transcript.
 const TRANSCRIPT_TAIL_BYTES: u64 = 4 << 20;
@@ -49,7 +49,7 @@ pub(crate) const SETUP: Setup = Setup {
 };
 
 /// Codex runs tools that are marked read-only without asking.
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     const TOOLS: &str = "Edit|Write|Bash";
     const EVENTS: &[(&str, &str)] = &[
         ("SessionStart", ""),
@@ -72,7 +72,7 @@ fn entries(site: &Site) -> Vec<Entry> {
 }
 
 /// It records its trust in the user's settings, under the name of the hooks' file.
-pub(crate) fn awaits_trust(site: &Site) -> bool {
+pub(crate) fn awaits_trust(site: &InstallEnv) -> bool {
     let (folder, hooks) =
         ((SETUP.folder)(site), site.either(".codex", (SETUP.folder)(site)).join("hooks.json"));
     let settings = std::fs::read_to_string(folder.join("config.toml"))

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Dialect, claude_code};
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect { parse, reply, ..claude_code::DIALECT };
@@ -58,7 +58,7 @@ pub(crate) const SETUP: Setup = Setup {
     steps: &[(Part::Base, "Start a new session of Copilot CLI.")],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let folder = site.either(".github", (SETUP.folder)(site));
     let mut server = site.mcp_entry();
     // A project's file is Claude Code's too, and needs no more than that does.

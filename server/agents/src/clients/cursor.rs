@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text, unwrapped};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, Setup, Site, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -65,7 +65,7 @@ pub(crate) const SETUP: Setup = Setup {
     steps: &[(Part::Base, "Restart Cursor, and see that postil is switched on in its MCP settings.")],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     const EVENTS: &[(&str, &str)] = &[
         ("sessionStart", ""),
         ("beforeSubmitPrompt", ""),

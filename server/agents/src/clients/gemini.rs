@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Dialect, claude_code};
 use crate::event::{Event, EventKind, Outcome, Say, text};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, Part, READ_ONLY_TOOLS, Setup, Site, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, READ_ONLY_TOOLS, Setup, skills};
 
 pub(super) const DIALECT: Dialect = Dialect {
     parse,
@@ -51,7 +51,7 @@ pub(crate) const SETUP: Setup = Setup {
     )],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     const EVENTS: &[(&str, &str)] = &[
         ("SessionStart", ""),
         ("BeforeAgent", ""),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, Launch, Part, Setup, Site, skills};
+use crate::install::{Entry, InstallEnv, Launch, Part, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -77,7 +77,7 @@ pub(crate) const SETUP: Setup = Setup {
     steps: &[(Part::Base, "Restart OpenCode.")],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let folder = site.either(".opencode", (SETUP.folder)(site));
     let [plain, commented] =
         ["opencode.json", "opencode.jsonc"].map(|name| site.project.as_ref().unwrap_or(&folder).join(name));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, Part, Setup, Site, skills};
+use crate::install::{Entry, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -41,7 +41,7 @@ pub(crate) const SETUP: Setup = Setup {
     steps: &[(Part::Base, "Restart Windsurf.")],
 };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let (of_user, renamed) = ((SETUP.folder)(site), site.xdg_config().join("devin"));
     let folder = site.either(".windsurf", of_user.clone());
     // It denies by exit code 2, so only the other failures are turned into success.

@@ -1,6 +1,6 @@
 //! VS Code's MCP settings and the Neovim plugin.
 
-use super::{Entry, Os, Part, Setup, Site};
+use super::{Entry, InstallEnv, Os, Part, Setup};
 
 macro_rules! neovim_files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../../extensions/neovim/", $name)))),*] };
@@ -41,7 +41,7 @@ pub(super) const NEOVIM: Setup = Setup {
 };
 
 /// A package of its own, which Neovim loads with no line in the user's configuration.
-fn neovim(site: &Site) -> Vec<Entry> {
+fn neovim(site: &InstallEnv) -> Vec<Entry> {
     if site.project.is_some() {
         return Vec::new();
     }

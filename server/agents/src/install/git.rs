@@ -1,7 +1,7 @@
 //! Git's own hooks: one marked line in each, beside whatever is there.
 
 use super::entry::{Edited, Shape};
-use super::{Entry, Part, Setup, Site};
+use super::{Entry, InstallEnv, Part, Setup};
 
 const MARK: &str = " # postil";
 const NEW_HOOK: &str = "#!/bin/sh\n";
@@ -10,7 +10,7 @@ const SYNCING_HOOKS: [&str; 3] = ["post-commit", "post-merge", "post-rewrite"];
 pub(super) const SETUP: Setup =
     Setup { name: "git", programs: &[], folder: |site| site.home.clone(), entries, steps: &[] };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let Some(folder) = &site.git_hooks else { return Vec::new() };
     // In the background, and away from the input that the hook's own script may be about to read.
     let sync = format!("({} sync --background </dev/null >/dev/null 2>&1 &)", site.program());

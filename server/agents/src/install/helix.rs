@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table};
 
 use super::entry::Shape;
-use super::{Entry, Os, Part, Setup, Site, toml_file};
+use super::{Entry, InstallEnv, Os, Part, Setup, toml_file};
 
 const DEFAULTS: &str = include_str!("../../../../extensions/helix/languages.toml");
 pub(super) const SERVERS: &str = "language-server";
@@ -28,7 +28,7 @@ pub(super) struct Languages {
     lists: Vec<(String, Array)>,
 }
 
-fn folder(site: &Site) -> PathBuf {
+fn folder(site: &InstallEnv) -> PathBuf {
     if site.os == Os::Windows { site.app_settings() } else { site.xdg_config() }.join("helix")
 }
 
@@ -40,7 +40,7 @@ fn lists_in(text: &str) -> Vec<(String, Array)> {
     document.get("language").and_then(Item::as_array_of_tables).into_iter().flatten().filter_map(of).collect()
 }
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let of_user = folder(site).join("languages.toml");
     // A project's lists would hide the user's own.
     let own = site.project.as_ref().and_then(|_| std::fs::read_to_string(&of_user).ok()).unwrap_or_default();

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use postil_engine::{Engine, Version, files};
+use postil_engine::{Engine, Release, files};
 
 use super::entry::Edited;
 use super::ledger::{Install, Ledger, Original, hash};
-use super::{Entry, InstallError, Launch, Part, Setup, Site};
+use super::{Entry, InstallEnv, InstallError, Launch, Part, Setup};
 
 type Result<T> = std::result::Result<T, InstallError>;
 
@@ -93,7 +93,7 @@ impl<'a> Installer<'a> {
         Self { engine, ledger: Ledger::read(engine.data().path()) }
     }
 
-    pub fn plan(&self, setup: &Setup, site: &Site, action: Action, parts: &[Part]) -> Result<Plan> {
+    pub fn plan(&self, setup: &Setup, site: &InstallEnv, action: Action, parts: &[Part]) -> Result<Plan> {
         let entries = (setup.entries)(site);
         let mut keys =
             self.ledger.install(setup.name, site).map(|install| install.entries.clone()).unwrap_or_default();
@@ -122,7 +122,7 @@ impl<'a> Installer<'a> {
         }
         let install = Install {
             client: setup.name.into(),
-            version: Version::OURS.into(),
+            version: Release::OURS.into(),
             site: site.clone(),
             entries: keys,
         };
@@ -130,7 +130,7 @@ impl<'a> Installer<'a> {
     }
 
     /// Some clients read one folder of skills.
-    fn is_shared(&self, entry: &Entry, setup: &Setup, site: &Site) -> bool {
+    fn is_shared(&self, entry: &Entry, setup: &Setup, site: &InstallEnv) -> bool {
         self.ledger.installs.iter().any(|other| {
             other.client != setup.name
                 && other.site.project == site.project
@@ -253,10 +253,10 @@ impl<'a> Installer<'a> {
         Ok(())
     }
 
-    pub fn presence(&self, setup: &Setup, site: &Site) -> Result<Presence> {
+    pub fn presence(&self, setup: &Setup, site: &InstallEnv) -> Result<Presence> {
         // Entries are not outdated for naming another path to this program than the one now typed.
         let site = &match self.ledger.install(setup.name, site) {
-            Some(install) => Site {
+            Some(install) => InstallEnv {
                 binary: install.site.binary.clone(),
                 data_folder: install.site.data_folder.clone(),
                 ..site.clone()
@@ -295,7 +295,7 @@ impl<'a> Installer<'a> {
         let is_due = |install: &&Install| {
             install.site.project.is_none()
                 && install.client != "git"
-                && Version::parse(&install.version) < Version::parse(Version::OURS)
+                && Release::parse(&install.version) < Release::parse(Release::OURS)
                 && install.site.binary.canonicalize().ok() == running.canonicalize().ok()
         };
         let (mut changes, mut failure) = (Vec::new(), None);

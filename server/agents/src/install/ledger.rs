@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use postil_engine::{Result, files};
 use serde::{Deserialize, Serialize};
 
-use super::Site;
+use super::InstallEnv;
 
 const FILE: &str = "installs.json";
 
@@ -25,7 +25,7 @@ pub(super) struct Ledger {
 pub(super) struct Install {
     pub client: String,
     pub version: String,
-    pub site: Site,
+    pub site: InstallEnv,
     /// The entries that were put in at some time. One that is missing now was removed on purpose.
     pub entries: BTreeSet<String>,
 }
@@ -44,7 +44,7 @@ pub(super) fn hash(text: Option<&str>) -> String {
 }
 
 impl Install {
-    pub(super) fn is(&self, client: &str, site: &Site) -> bool {
+    pub(super) fn is(&self, client: &str, site: &InstallEnv) -> bool {
         self.client == client
             && self.site.project == site.project
             && (client != "git" || self.site.git_hooks == site.git_hooks)
@@ -65,7 +65,7 @@ impl Ledger {
         Ok(files::replace(&data_folder.join(FILE), &json)?)
     }
 
-    pub(super) fn install(&self, client: &str, site: &Site) -> Option<&Install> {
+    pub(super) fn install(&self, client: &str, site: &InstallEnv) -> Option<&Install> {
         self.installs.iter().find(|install| install.is(client, site))
     }
 }

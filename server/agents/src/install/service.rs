@@ -1,11 +1,11 @@
 //! `postil watch` as a systemd user unit or a launchd agent.
 
-use super::{Entry, Os, Part, Setup, Site};
+use super::{Entry, InstallEnv, Os, Part, Setup};
 
 pub(super) const SETUP: Setup =
     Setup { name: "service", programs: &[], folder: |site| site.home.clone(), entries, steps: &[] };
 
-fn entries(site: &Site) -> Vec<Entry> {
+fn entries(site: &InstallEnv) -> Vec<Entry> {
     let (file, text) = match site.os {
         _ if site.project.is_some() => return Vec::new(),
         Os::Windows => return Vec::new(),
@@ -15,7 +15,7 @@ fn entries(site: &Site) -> Vec<Entry> {
     vec![Entry::file(Part::Base, file, text)]
 }
 
-fn unit(site: &Site) -> String {
+fn unit(site: &InstallEnv) -> String {
     let quote =
         |word: &str| format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"));
     let (program, data_folder) = site.launch();
@@ -29,7 +29,7 @@ fn unit(site: &Site) -> String {
     )
 }
 
-fn agent(site: &Site) -> String {
+fn agent(site: &InstallEnv) -> String {
     let string = |text: &str| format!("<string>{}</string>", text.replace('&', "&amp;").replace('<', "&lt;"));
     let (program, data_folder) = site.launch();
     let variable = data_folder.map(|folder| {

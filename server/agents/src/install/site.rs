@@ -23,7 +23,7 @@ impl Os {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Site {
+pub struct InstallEnv {
     pub os: Os,
     pub home: PathBuf,
     /// The repository's root, to write its committed settings instead of the user's.
@@ -38,7 +38,7 @@ pub struct Site {
     pub environment: BTreeMap<String, PathBuf>,
 }
 
-impl Site {
+impl InstallEnv {
     /// What decides where clients and their settings are.
     pub const VARIABLES: &[&str] = &[
         "APPDATA",

@@ -28,9 +28,9 @@ pub(crate) fn in_folder(folder: &Path) -> Vec<Entry> {
 /// For a client whose skills are not also its slash commands. `arguments` is how it spells what the user typed after one.
 pub(crate) fn markdown_commands(folder: &Path, arguments: &str) -> Vec<Entry> {
     let command = |(name, text): &(&str, &str)| {
-        let (head, steps) = text.rsplit_once("---")?;
-        let description = head.split_once("description: ")?.1.split(". ").next()?.trim();
-        let text = format!("---\ndescription: {description}\n---\n\n{}\n{arguments}", steps.trim());
+        let (description, steps) = postil_engine::described(text);
+        let description = description?.split(". ").next()?;
+        let text = format!("---\ndescription: {description}\n---\n\n{steps}\n{arguments}");
         Some(Entry::file(Part::Skills, folder.join(format!("postil-{name}.md")), text))
     };
     SKILLS.iter().filter_map(command).collect()

@@ -5,7 +5,7 @@ pub(crate) mod probe;
 
 use std::path::Path;
 
-use postil_engine::{Caller, IndexHealth, Known, Provider, Result, Version, text};
+use postil_engine::{Caller, IndexHealth, Known, Provider, Release, Result, text};
 use serde::Serialize;
 use serde_json::json;
 
@@ -87,8 +87,8 @@ pub(crate) fn run(app: &App) -> Result<bool> {
     Ok(is_fine)
 }
 
-fn binary(site: &postil_agents::Site) -> Check {
-    let here = format!("postil {} at {}", Version::OURS, site.binary.display());
+fn binary(site: &postil_agents::InstallEnv) -> Check {
+    let here = format!("postil {} at {}", Release::OURS, site.binary.display());
     let fix = format!("export PATH={}:\"$PATH\"", quoted(site.binary.parent().unwrap_or(&site.binary)));
     match site.find_program("postil") {
         Some(found) if found.canonicalize().ok() == site.binary.canonicalize().ok() => {
@@ -186,7 +186,7 @@ fn repository(app: &App, known: &Known) -> Vec<Check> {
 }
 
 /// It calls nothing.
-fn model(app: &App, site: &postil_agents::Site) -> Option<Check> {
+fn model(app: &App, site: &postil_agents::InstallEnv) -> Option<Check> {
     let llm = app.engine.user_settings().ok()?.llm;
     if let Err(cause) = postil_llm::check(&llm) {
         return Some(Check::problem(

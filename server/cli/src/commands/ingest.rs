@@ -36,7 +36,7 @@ fn ingest(app: &App, args: &IngestArgs) -> Result<()> {
         let ingested = if readings.is_empty() {
             Ingested::default()
         } else {
-            repo.ingest(&readings, args.dry_run, progress)?
+            repo.code(app.sync_mode, progress)?.ingest(&readings, args.dry_run, progress)?
         };
         Result::Ok((ingested, embeds.then(|| repo.notes().embed(args.dry_run, progress)).transpose()))
     });

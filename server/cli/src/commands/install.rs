@@ -2,7 +2,7 @@
 
 mod companions;
 
-use postil_agents::{Action, FileChange, InstallError, Installer, Part, Setup, Site};
+use postil_agents::{Action, FileChange, InstallEnv, InstallError, Installer, Part, Setup};
 use postil_engine::{Caller, Engine, Error, Result, text};
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ pub(super) fn explained(error: InstallError) -> Error {
 struct Request<'a> {
     app: &'a App,
     args: &'a InstallArgs,
-    site: Site,
+    site: InstallEnv,
     action: Action,
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use postil_engine::{DEFAULT_BUDGET, ImpactRequest, Result, SyncMode, files, text};
+use postil_engine::{BlockEdit, DEFAULT_BUDGET, ImpactRequest, Result, SyncMode, files, text};
 use serde_json::json;
 
 use crate::app::App;
@@ -15,12 +15,12 @@ pub(crate) fn context(app: &App, args: &ContextArgs) -> Result<()> {
         text::within(&whole, args.budget.unwrap_or(usize::MAX))
     });
     if let Some(file) = args.write.as_ref().or(args.remove.as_ref()) {
-        let kept = app.ask_code(None, |repo| {
-            repo.keep_brief(file.as_deref(), args.write.is_some().then_some(budget))
+        let kept = app.ask_code(None, |_, code| {
+            code.keep_brief(file.as_deref(), args.write.is_some().then_some(budget))
         })?;
         return app.emit(&kept, |kept| match (kept.change, args.write.is_some()) {
-            ("unchanged", true) => format!("The brief in {} is up to date.\n", plain(&kept.path)),
-            ("unchanged", false) => format!("{} has no brief.\n", plain(&kept.path)),
+            (BlockEdit::Unchanged, true) => format!("The brief in {} is up to date.\n", plain(&kept.path)),
+            (BlockEdit::Unchanged, false) => format!("{} has no brief.\n", plain(&kept.path)),
             (_, true) => format!("Wrote the brief into {}.\n", plain(&kept.path)),
             (_, false) => format!("Removed the brief from {}.\n", plain(&kept.path)),
         });
@@ -30,11 +30,11 @@ pub(crate) fn context(app: &App, args: &ContextArgs) -> Result<()> {
             .emit(&app.ask_with(SyncMode::Never, None, |notes| notes.topic(topic))?, |topic| {
                 fitted(render::topic(topic))
             }),
-        (None, Some(target)) => app
-            .emit(&app.ask_code(Some(target), |repo| repo.context(&repo.target(target)?))?, |context| {
-                fitted(render::context(context))
-            }),
-        (None, None) => app.emit(&app.ask_code(None, |repo| repo.brief(budget))?, |brief| {
+        (None, Some(target)) => app.emit(
+            &app.ask_code(Some(target), |repo, code| code.context(&repo.target(target)?))?,
+            |context| fitted(render::context(context)),
+        ),
+        (None, None) => app.emit(&app.ask_code(None, |_, code| code.brief(budget))?, |brief| {
             brief.text.clone() + &render::partial(&brief.coverage)
         }),
     }
@@ -46,17 +46,17 @@ pub(crate) fn impact(app: &App, args: &ImpactArgs) -> Result<()> {
             .ask_repo(None, |repo| with_progress(|progress| repo.evaluate_impact(args.samples, progress)))?;
         return app.emit(&scored, render::impact_evaluation);
     }
-    let impact = app.ask_code(args.targets.first().map(OsString::as_os_str), |repo| {
+    let impact = app.ask_code(args.targets.first().map(OsString::as_os_str), |repo, code| {
         let targets = args.targets.iter().map(|typed| repo.target(typed)).collect::<Result<_>>()?;
-        repo.impact(&ImpactRequest { targets, intent: args.intent.clone(), limit: args.limit })
+        code.impact(&ImpactRequest { targets, intent: args.intent.clone(), limit: args.limit })
     })?;
     app.emit(&impact, |impact| render::impact(impact, args.intent.is_some()))
 }
 
 pub(crate) fn graph(app: &App, args: &GraphArgs) -> Result<()> {
     let target = args.target.as_deref();
-    let graph = app.ask_code(target, |repo| {
-        repo.graph_view(target.map(|typed| repo.target(typed)).transpose()?.as_ref())
+    let graph = app.ask_code(target, |repo, code| {
+        code.graph_view(target.map(|typed| repo.target(typed)).transpose()?.as_ref())
     })?;
     let by_ending = match args.output.as_ref().and_then(|file| file.extension()?.to_str()) {
         Some("html" | "htm") => GraphFormat::Html,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Stdio;
 
-use postil_engine::{Error, Result, Version, files, redact};
+use postil_engine::{Error, Release, Result, files, redact};
 use serde_json::json;
 
 use crate::app::App;
@@ -19,23 +19,23 @@ pub(crate) fn run(app: &App, is_check: bool, is_dry_run: bool) -> Result<()> {
         ));
     }
     let source = as_url(source);
-    let (newest, tag) = Version::newest_at(&source)?;
-    let is_newer = Some(newest) > Version::parse(Version::OURS);
+    let (newest, tag) = Release::newest_at(&source)?;
+    let is_newer = Some(newest) > Release::parse(Release::OURS);
     let binary = std::env::current_exe().and_then(|path| path.canonicalize());
     let binary =
         binary.map_err(|error| Error::request(format!("cannot find this program's own path: {error}")))?;
     let words = match (is_newer, is_check, is_dry_run) {
-        (false, ..) => format!("Postil {} is up to date.", Version::OURS),
+        (false, ..) => format!("Postil {} is up to date.", Release::OURS),
         (_, true, _) => {
-            format!("Postil {newest} is out; this is {}. `postil update` installs it.", Version::OURS)
+            format!("Postil {newest} is out; this is {}. `postil update` installs it.", Release::OURS)
         }
         (.., true) => {
             format!("Would build {tag} of {} with cargo, and replace {}.", redact(&source), binary.display())
         }
         _ => replace(&binary, &source, &tag)
-            .map(|()| format!("Updated Postil from {} to {newest}.", Version::OURS))?,
+            .map(|()| format!("Updated Postil from {} to {newest}.", Release::OURS))?,
     };
-    let report = json!({"current": Version::OURS, "latest": newest.to_string(), "tag": tag, "available": is_newer, "updated": is_newer && !is_check && !is_dry_run});
+    let report = json!({"current": Release::OURS, "latest": newest.to_string(), "tag": tag, "available": is_newer, "updated": is_newer && !is_check && !is_dry_run});
     app.emit(&report, |_| plain(words) + "\n")
 }
 

@@ -38,7 +38,7 @@ fn with_reason(commit: &Commit, mark: &str) -> String {
     out.extend(commit.reason.as_ref().map(|reason| wrapped(reason, INDENT)));
     out.extend(
         commit
-            .telling_trailers()
+            .explaining_trailers()
             .map(|trailer| wrapped(&format!("{}: {}", trailer.key, trailer.value), INDENT)),
     );
     out + &story(commit, false) + &links(commit)

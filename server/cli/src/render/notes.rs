@@ -1,5 +1,6 @@
 use postil_engine::{
-    Action, Added, Anchor, Binding, Guard, GuardAction, Note, Place, State, Status, Topic, TopicSummary, text,
+    Added, Anchor, Binding, Guard, GuardAction, Note, Place, ProposedChange, State, Status, Topic,
+    TopicSummary, text,
 };
 
 use super::{diff, indented, paragraphs, titled, wrapped};
@@ -115,7 +116,7 @@ pub(crate) fn whole_note(note: &Note) -> String {
 
 pub(crate) fn for_review(note: &Note, related: &[Note]) -> String {
     let beside = match (note.proposal.as_ref().map(|proposal| proposal.action), related) {
-        (Some(Action::Revise), [old]) => titled(
+        (Some(ProposedChange::Revise), [old]) => titled(
             "The change",
             diff(&text::diff(&format!("{}\n", old.text), &format!("{}\n", note.text)).join("\n"), INDENT),
         ),

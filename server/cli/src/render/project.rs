@@ -74,7 +74,10 @@ pub(super) fn links(links: &Links, is_folder: bool) -> String {
         _ => String::new(),
     };
     let groups = links.groups().into_iter().map(|(title, links)| {
-        titled(title, capped(links.iter().map(|link: &&Link| row(&link.path, &link.evidence)), MAX_LINKS))
+        titled(
+            title,
+            capped(links.iter().map(|link: &&Link| row(&link.path, &link.evidence.to_string())), MAX_LINKS),
+        )
     });
     let cycles = links.cycles.iter().take(3).map(|cycle| wrapped(&text::some(cycle, MAX_LINKS), INDENT));
     paragraphs([own].into_iter().chain(groups).chain([titled("In an import cycle", cycles.collect())]))

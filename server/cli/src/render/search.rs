@@ -93,7 +93,10 @@ fn commit(CommitHit { commit, files, symbols }: &CommitHit, detail: Detail) -> S
         wrapped(&text::clip(commit.reason.as_deref().unwrap_or_default(), 180), INDENT)
     };
     let symbols = symbols.iter().map(|symbol| {
-        format!("{INDENT}{}\n", plain(format!("{} {} in {}", symbol.change, symbol.name, symbol.path)))
+        format!(
+            "{INDENT}{}\n",
+            plain(format!("{} {} in {}", symbol.change.as_str(), symbol.name, symbol.path))
+        )
     });
     let mut names: Vec<String> =
         files.iter().take(if is_full { usize::MAX } else { MAX_FILES }).map(ToString::to_string).collect();

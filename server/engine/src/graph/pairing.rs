@@ -1,8 +1,10 @@
 //! Which code a test asserts on, by its name and by what it imports.
 
+use postil_syntax::Role;
 use rustc_hash::FxHashMap;
 
-use super::{Edge, EdgeKind, Node, Role};
+use super::evidence::{Evidence, Pairing};
+use super::{Edge, EdgeKind, Node};
 
 /// A file's name without its extension, its style and what marks it as a test: `ratelimit` of `RateLimitTests.cs`.
 pub(crate) fn subject_of(path: &str) -> String {
@@ -25,12 +27,12 @@ pub(crate) fn subject_of(path: &str) -> String {
     stem.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-pub(super) fn tests(nodes: &[Node], edges: &[Edge]) -> Vec<Edge> {
+pub(super) fn test_edges(nodes: &[Node], edges: &[Edge]) -> Vec<Edge> {
     let mut by_subject: FxHashMap<String, Vec<usize>> = FxHashMap::default();
     for (at, node) in nodes.iter().enumerate().filter(|(_, node)| node.role == Role::Source) {
         by_subject.entry(subject_of(&node.name)).or_default().push(at);
     }
-    let mut found: FxHashMap<(usize, usize), Vec<&str>> = FxHashMap::default();
+    let mut found: FxHashMap<(usize, usize), Vec<Pairing>> = FxHashMap::default();
     for (from, test) in nodes.iter().enumerate().filter(|(_, node)| node.role == Role::Test) {
         let namesakes = by_subject
             .get(&subject_of(&test.name))
@@ -49,7 +51,7 @@ pub(super) fn tests(nodes: &[Node], edges: &[Edge]) -> Vec<Edge> {
         };
         let nearest = namesakes.clone().map(|&at| nearness(at)).max();
         for &to in namesakes.filter(|&&at| Some(nearness(at)) == nearest).take(4) {
-            found.entry((from, to)).or_default().push("by name");
+            found.entry((from, to)).or_default().push(Pairing::Name);
         }
     }
     for edge in edges.iter().filter(|edge| {
@@ -57,17 +59,17 @@ pub(super) fn tests(nodes: &[Node], edges: &[Edge]) -> Vec<Edge> {
             && nodes[edge.from].role == Role::Test
             && nodes[edge.to].role == Role::Source
     }) {
-        found.entry((edge.from, edge.to)).or_default().push("by import");
+        found.entry((edge.from, edge.to)).or_default().push(Pairing::Import);
     }
-    let edge = |((from, to), ways): ((usize, usize), Vec<&str>)| {
-        let strength = if ways[0] == "by name" { 1.0 } else { 0.0 };
+    let edge = |((from, to), ways): ((usize, usize), Vec<Pairing>)| {
+        let strength = if ways[0] == Pairing::Name { 1.0 } else { 0.0 };
         Edge {
             from,
             to,
             kind: EdgeKind::Tests,
             count: ways.len() as u32,
             strength,
-            evidence: ways.join(", "),
+            evidence: Evidence::Pairing(ways),
         }
     };
     let mut tests: Vec<Edge> = found.into_iter().map(edge).collect();

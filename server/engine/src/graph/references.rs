@@ -5,18 +5,18 @@
 
 use std::collections::BTreeMap;
 
-use postil_syntax::{Definition, Ecosystem, Mention, is_distinctive, name_hash};
+use postil_syntax::{Definition, Imported, NameUse, Role, name_hash};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::imports::Imported;
-use super::{Edge, EdgeKind, Node, Role};
-use crate::paths;
+use super::evidence::Evidence;
+use super::{Edge, EdgeKind, Node};
+use crate::base::paths;
 
 /// A name with more homes than this, such as `new`, points nowhere.
 const MAX_HOMES: usize = 3;
 const MAX_NAMED: usize = 3;
 
-pub(super) struct Names<'a> {
+pub(crate) struct Names<'a> {
     nodes: &'a [Node],
     homes: FxHashMap<u32, Homes<'a>>,
 }
@@ -33,12 +33,6 @@ struct Sight {
     imported: FxHashSet<usize>,
     /// Imported by those, so that their values and methods can be met.
     near: FxHashSet<usize>,
-}
-
-/// A file that passes on what it imports.
-fn is_facade(node: &Node) -> bool {
-    let stem = node.path.file_name().split(|&byte| byte == b'.').next().unwrap_or_default();
-    node.ecosystem != Ecosystem::Go && matches!(stem, b"__init__" | b"index" | b"lib" | b"mod")
 }
 
 /// A name that one file takes from another, and how much that says.
@@ -71,8 +65,12 @@ impl<'a> Names<'a> {
         let files_of = |at: usize| all[at].iter().flat_map(|import| &import.files).copied();
         let mut sight = Sight { imported: files_of(from).collect(), near: FxHashSet::default() };
         for at in files_of(from).filter(|_| node.role != Role::Document) {
-            if is_facade(&self.nodes[at]) { &mut sight.imported } else { &mut sight.near }
-                .extend(files_of(at));
+            if self.nodes[at].ecosystem.is_facade(self.nodes[at].path.file_name()) {
+                &mut sight.imported
+            } else {
+                &mut sight.near
+            }
+            .extend(files_of(at));
         }
         let uses = self.uses(from, &sight);
         let kind_of = |plain: EdgeKind| match node.role {
@@ -81,7 +79,7 @@ impl<'a> Names<'a> {
             _ => plain,
         };
         let mut edges: BTreeMap<(usize, EdgeKind), Edge> = BTreeMap::new();
-        let mut add = |to: usize, kind: EdgeKind, count: u32, strength: f32, evidence: String| {
+        let mut add = |to: usize, kind: EdgeKind, count: u32, strength: f32, evidence: Evidence| {
             let edge =
                 edges.entry((to, kind)).or_insert(Edge { from, to, kind, count: 0, strength: 0.0, evidence });
             (edge.count, edge.strength) = (edge.count + count, edge.strength + strength);
@@ -93,23 +91,14 @@ impl<'a> Names<'a> {
                 .copied()
                 .filter(|to| !import.is_package || uses.contains_key(to))
                 .collect();
-            // Go has no unused import, so one whose names we missed still counts.
-            used.extend(import.files.first().filter(|_| used.is_empty() && node.ecosystem == Ecosystem::Go));
-            let written = if node.ecosystem == Ecosystem::Rust {
-                import.written.replace('.', "::")
-            } else {
-                import.written.to_owned()
-            };
-            used.into_iter().for_each(|to| add(to, kind_of(EdgeKind::Imports), 1, 1.0, written.clone()));
+            used.extend(import.files.first().filter(|_| used.is_empty() && import.is_surely_used));
+            let evidence = if import.declares_module { Evidence::Declaration } else { Evidence::Import };
+            used.into_iter()
+                .for_each(|to| add(to, kind_of(EdgeKind::Imports), 1, 1.0, evidence(import.written.clone())));
         }
         for (&to, names) in &uses {
             let listed = |names: &[&Use]| {
-                names
-                    .iter()
-                    .take(MAX_NAMED)
-                    .map(|(_, own, _)| own.name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(", ")
+                Evidence::Names(names.iter().take(MAX_NAMED).map(|(_, own, _)| own.name.clone()).collect())
             };
             let mut names: Vec<&Use> = names.iter().collect();
             names.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.name.cmp(&b.1.name)));
@@ -139,21 +128,28 @@ impl<'a> Names<'a> {
             };
             let possible: Vec<(usize, &Definition)> =
                 homes.definitions.iter().filter(may_use).copied().collect();
-            let seen = possible
-                .iter()
-                .copied()
-                .filter(|&(at, own)| self.sees(node, at, own, mention, &sight.imported));
-            let mut meant: Vec<(usize, &Definition)> = seen.collect();
-            // A C function is declared in one file and defined in another.
-            if meant.is_empty() || node.ecosystem == Ecosystem::C {
-                let most = if node.ecosystem == Ecosystem::C { MAX_HOMES } else { 1 };
-                if possible.len() <= most
-                    && possible.iter().all(|&(at, own)| {
-                        is_unmistakable(node, &self.nodes[at], own, sight.near.contains(&at))
-                    })
-                {
-                    meant = possible;
-                }
+            let name_use = |&(at, definition): &(usize, &'a Definition)| NameUse {
+                mention,
+                definition,
+                is_imported: sight.imported.contains(&at),
+                is_near: sight.near.contains(&at),
+                is_in_same_folder: node.folder() == self.nodes[at].folder(),
+            };
+            let mut meant: Vec<_> =
+                possible.iter().copied().filter(|home| node.ecosystem.sees(&name_use(home))).collect();
+            let is_unmistakable = |home: &(usize, &'a Definition)| {
+                let name = name_use(home);
+                // One test's helpers are no other's.
+                (self.nodes[home.0].role != Role::Test || name.is_in_same_folder)
+                    && node.ecosystem.is_unmistakable(&name)
+            };
+            let has_few_homes = if node.ecosystem.has_headers() {
+                possible.len() <= MAX_HOMES
+            } else {
+                meant.is_empty() && possible.len() == 1
+            };
+            if has_few_homes && possible.iter().all(is_unmistakable) {
+                meant = possible;
             }
             let weight =
                 (1.0 + self.nodes.len() as f32 / homes.users.max(1) as f32).ln() / meant.len() as f32;
@@ -166,49 +162,5 @@ impl<'a> Names<'a> {
             }
         }
         uses
-    }
-
-    fn sees(
-        &self,
-        node: &Node,
-        at: usize,
-        own: &Definition,
-        mention: &Mention,
-        imported: &FxHashSet<usize>,
-    ) -> bool {
-        let other = &self.nodes[at];
-        let is_plain_member = own.is_member && !is_distinctive(&own.name);
-        let in_package = matches!(
-            node.ecosystem,
-            Ecosystem::Go | Ecosystem::Jvm | Ecosystem::DotNet | Ecosystem::Swift | Ecosystem::Php
-        ) && node.folder() == other.folder();
-        match node.ecosystem {
-            _ if is_plain_member => false,
-            Ecosystem::Go if in_package => mention.is_bare || own.is_member,
-            Ecosystem::Go => imported.contains(&at) && own.name.starts_with(char::is_uppercase),
-            _ => imported.contains(&at) || (in_package && (own.is_type || !own.is_member)),
-        }
-    }
-}
-
-fn is_unmistakable(user: &Node, home: &Node, own: &Definition, is_near: bool) -> bool {
-    let is_capitalised_type = own.is_type && !own.is_member && own.name.starts_with(char::is_uppercase);
-    match user.ecosystem {
-        // One test's helpers are no other's.
-        _ if home.role == Role::Test && home.folder() != user.folder() => false,
-        Ecosystem::Sql => true,
-        // A Rust path needs no import.
-        Ecosystem::Rust if !own.is_member => is_distinctive(&own.name),
-        Ecosystem::Go
-        | Ecosystem::Jvm
-        | Ecosystem::Node
-        | Ecosystem::Python
-        | Ecosystem::Dart
-        | Ecosystem::Rust => {
-            own.is_member
-                && is_distinctive(&own.name)
-                && (is_near || (user.ecosystem == Ecosystem::Jvm && home.folder() == user.folder()))
-        }
-        _ => is_distinctive(&own.name) || is_capitalised_type,
     }
 }

@@ -2,11 +2,11 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
-use postil_syntax::{is_distinctive, name_hash};
+use postil_syntax::{Role, is_distinctive, name_hash};
 use rustc_hash::FxHashSet;
 
-use super::{Edge, EdgeKind, Graph, Role};
-use crate::text;
+use super::evidence::Evidence;
+use super::{Edge, EdgeKind, Graph};
 
 /// From this many dependents on, a file drives them.
 const HUB_DEPENDENTS: u32 = 5;
@@ -60,9 +60,10 @@ impl Graph {
                 }
             }
         }
-        // A Rust module declares its children, which is no use of them.
-        let imports =
-            self.pairs(|edge| edge.kind == EdgeKind::Imports && !edge.evidence.starts_with("self::"));
+
+        let imports = self.pairs(|edge| {
+            edge.kind == EdgeKind::Imports && !matches!(edge.evidence, Evidence::Declaration(_))
+        });
         let mut cycles: Vec<Vec<usize>> =
             components(size, &imports).into_iter().filter(|part| part.len() > 1).collect();
         cycles.iter_mut().for_each(|cycle| cycle.sort_unstable());
@@ -91,14 +92,14 @@ impl Graph {
                             && (is_distinctive(name) || imports.contains(&(user, driver)))
                             && facts.definitions.iter().any(|own| own.name == *name)
                     })
-                    .map(|mention| (mention.count.into(), format!("its state {name} is read")))
+                    .map(|mention| (mention.count.into(), Evidence::State(name.clone())))
             };
             let is_hub = dependents[driver] >= HUB_DEPENDENTS && imports.contains(&(user, driver));
             let cause = facts
                 .state
                 .iter()
                 .find_map(reads)
-                .or_else(|| is_hub.then(|| (1, text::count(dependents[driver] as usize, "dependent"))));
+                .or_else(|| is_hub.then(|| (1, Evidence::Dependents(dependents[driver]))));
             self.edges.extend(cause.map(|(count, evidence)| Edge {
                 from: driver,
                 to: user,

@@ -1,10 +1,11 @@
 //! Edges that notes state: which code a document specifies, implements, drives or documents.
 
-use postil_syntax::Facts;
+use postil_syntax::{Facts, Role};
 
-use super::{Edge, EdgeKind, Graph, Node, Role};
-use crate::notes::relation_of;
-use crate::{Note, State, text};
+use super::evidence::Evidence;
+use super::{Edge, EdgeKind, Graph, Node};
+use crate::base::text;
+use crate::notes::{Note, State, relation_of};
 
 const KINDS: [EdgeKind; 4] =
     [EdgeKind::Specifies, EdgeKind::Implements, EdgeKind::Drives, EdgeKind::Documents];
@@ -37,7 +38,8 @@ impl Graph {
             for to in ends.flatten() {
                 // It says more than the mere mention that may have made the same edge.
                 self.edges.retain(|edge| (edge.from, edge.to, edge.kind) != (from, to, kind));
-                let evidence = format!("{} ({})", text::line(&link.title, 160), link.label());
+                let evidence =
+                    Evidence::Stated(format!("{} ({})", text::line(&link.title, 160), link.label()));
                 self.edges.push(Edge { from, to, kind, count: 1, strength: 2.0, evidence });
             }
         }

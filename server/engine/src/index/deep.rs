@@ -2,123 +2,119 @@
 //! runs behind everything else and under a lock of its own.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use postil_git::{Entry, Oid, Reader, RepoPath};
 use postil_syntax::{Fingerprint, Language, Source, SymbolKind};
 use rusqlite::params;
+use serde::Serialize;
 
-use super::exclusions::{self, Exclusions, Verdict};
-use super::history::Writer;
-use super::{Progress, SyncMode, oid_at};
-use crate::settings::Code;
-use crate::{Caller, Engine, Repo, Result, parallel, words};
+use super::exclusions::{Exclusions, Verdict};
+use super::repo::Repo;
+use super::sync::{Progress, SyncMode, indexer_lock};
+use super::write_commits::Writer;
+use super::{Index, exclusions, oid_at, parallel};
+use crate::base::{CodeSettings, Result, words};
 
 const BATCH: usize = 25;
-const IDLE_AFTER: Duration = Duration::from_secs(2);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SymbolEdit {
+    Added,
+    Changed,
+    Removed,
+}
 
-type SymbolChange = (RepoPath, String, &'static str);
+impl SymbolEdit {
+    const ALL: [Self; 3] = [Self::Added, Self::Changed, Self::Removed];
 
-impl Repo {
-    /// Reads the symbols of every commit that has not had that done, and returns how many.
-    pub fn deepen(&self, progress: Progress) -> Result<usize> {
-        self.deepen_some(SyncMode::Full, usize::MAX, progress)
-    }
-
-    pub(crate) fn is_deepened(&self) -> bool {
-        self.unread_commits(1).is_ok_and(|commits| commits.is_empty())
-    }
-
-    /// Newest first.
-    fn unread_commits(&self, limit: usize) -> Result<Vec<Oid>> {
-        let sql = "SELECT oid FROM commits WHERE files > 0 AND id NOT IN (SELECT commit_id FROM deepened) ORDER BY rank DESC LIMIT ?";
-        self.index()?.rows(sql, [i64::try_from(limit).unwrap_or(-1)], |row| oid_at(row, 0))
-    }
-
-    fn deepen_some(&self, mode: SyncMode, limit: usize, progress: Progress) -> Result<usize> {
-        let Some(_lock) = self.indexer_lock("deep", mode, progress)? else { return Ok(0) };
-        let (index, commits, settings) = (self.index()?, self.unread_commits(limit)?, &self.settings.code);
-        if commits.is_empty() {
-            return Ok(0);
-        }
-        let exclusions =
-            Exclusions::of(&self.reader, &self.reader.diff(None, Some(self.head()?.tree))?, settings)?;
-        let (mut writer, mut done) = (Writer::default(), 0);
-        let read = |reader: &Reader, &commit: &Oid| match changes(reader, commit, &exclusions, settings) {
-            // The history pass has warned of it.
-            Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => Ok((commit, Vec::new())),
-            found => Ok((commit, found?)),
-        };
-        parallel::batches(&self.git, mode, &commits, BATCH, read, |batch| {
-            let transaction = index.db.unchecked_transaction()?;
-            for (commit, changes) in &batch {
-                // A sync may have dropped it since we listed it.
-                let Some(id) = index.commit_id(*commit)? else { continue };
-                transaction.prepare_cached("INSERT OR IGNORE INTO deepened VALUES (?)")?.execute([id])?;
-                for (path, name, change) in changes {
-                    let values = params![id, writer.path_id(&transaction, path)?, name, change];
-                    transaction
-                        .prepare_cached("INSERT OR IGNORE INTO symbol_changes VALUES (?, ?, ?, ?)")?
-                        .execute(values)?;
-                }
-                let names = |edits: bool| {
-                    changes
-                        .iter()
-                        .filter(|(.., change)| (*change == "changed") == edits)
-                        .map(|(_, name, _)| words::indexed(name, false))
-                        .collect::<String>()
-                };
-                if !changes.is_empty() {
-                    transaction
-                        .prepare_cached(
-                            "INSERT INTO change_text (rowid, came_or_went, changed) VALUES (?, ?, ?)",
-                        )?
-                        .execute(params![id, names(false), names(true)])?;
-                }
-            }
-            done += batch.len();
-            progress("symbols", done, commits.len());
-            Ok(transaction.commit()?)
-        })?;
-        Ok(done)
+    pub fn as_str(self) -> &'static str {
+        ["added", "changed", "removed"][self as usize]
     }
 }
 
-impl Engine {
-    /// For a server: finishes a repository's index on one thread, pausing for every request and half of the time besides.
-    pub fn index_when_idle(&self, root: PathBuf) {
-        let Some(claim) = self.claim_idle_work(&root) else { return };
-        let engine = self.clone();
-        std::thread::spawn(move || {
-            let _claim = claim;
-            let step = || {
-                let repo = engine.open_quietly(&root, Caller::Agent)?;
-                Ok(repo.sync_code(SyncMode::Background, &|_, _, _| {})?
-                    + repo.deepen_some(SyncMode::Background, BATCH, &|_, _, _| {})?)
-            };
-            loop {
-                while engine.idle_for() < IDLE_AFTER {
-                    std::thread::sleep(IDLE_AFTER / 2);
-                }
-                let started = Instant::now();
-                match step() {
-                    Ok(1..) => std::thread::sleep(started.elapsed()),
-                    Ok(0) => return,
-                    Err::<usize, crate::Error>(error) if error.is_no_repository() => return,
-                    Err(error) => return engine.data().log_fault("indexing", &error.explain()),
-                }
-            }
-        });
+impl Index {
+    /// What a commit did to each symbol, after the id of the file's path at that time and the symbol's name.
+    pub(crate) fn symbol_edits(&self, commit_id: u32) -> Result<Vec<(u32, String, SymbolEdit)>> {
+        self.rows(
+            "SELECT path_id, name, change FROM symbol_changes WHERE commit_id = ?",
+            [commit_id],
+            |row| {
+                Ok((
+                    row.get(0)?,
+                    row.get(1)?,
+                    SymbolEdit::ALL[usize::from(row.get::<_, u8>(2)?) % SymbolEdit::ALL.len()],
+                ))
+            },
+        )
     }
+}
+
+pub(crate) fn is_deepened(repo: &Repo) -> bool {
+    unread_commits(repo, 1).is_ok_and(|commits| commits.is_empty())
+}
+
+/// Newest first.
+fn unread_commits(repo: &Repo, limit: usize) -> Result<Vec<Oid>> {
+    let sql = "SELECT oid FROM commits WHERE files > 0 AND id NOT IN (SELECT commit_id FROM deepened) ORDER BY rank DESC LIMIT ?";
+    repo.index()?.rows(sql, [i64::try_from(limit).unwrap_or(-1)], |row| oid_at(row, 0))
+}
+
+/// Reads the symbols of up to `limit` commits that have not had that done, and returns how many.
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn deepen(repo: &Repo, mode: SyncMode, limit: usize, progress: Progress) -> Result<usize> {
+    let Some(_lock) = indexer_lock(repo, "deep", mode, progress)? else { return Ok(0) };
+    let (index, commits, settings) = (repo.index()?, unread_commits(repo, limit)?, &repo.settings.code);
+    if commits.is_empty() {
+        return Ok(0);
+    }
+    let exclusions =
+        Exclusions::of(&repo.reader, &repo.reader.diff(None, Some(repo.head()?.tree))?, settings);
+    let (mut writer, mut done) = (Writer::default(), 0);
+    let read = |reader: &Reader, &commit: &Oid| match changes(reader, commit, &exclusions, settings) {
+        // The history pass has warned of it.
+        Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => Ok((commit, Vec::new())),
+        found => Ok((commit, found?)),
+    };
+    parallel::batches(repo, mode, &commits, BATCH, read, |batch| {
+        let transaction = index.db.unchecked_transaction()?;
+        for (commit, changes) in &batch {
+            // A sync may have dropped it since we listed it.
+            let Some(id) = index.commit_id(*commit)? else { continue };
+            transaction.prepare_cached("INSERT OR IGNORE INTO deepened VALUES (?)")?.execute([id])?;
+            for (path, name, change) in changes {
+                let values = params![id, writer.path_id(&transaction, path)?, name, *change as u8];
+                transaction
+                    .prepare_cached("INSERT OR IGNORE INTO symbol_changes VALUES (?, ?, ?, ?)")?
+                    .execute(values)?;
+            }
+            let names = |edits: bool| {
+                changes
+                    .iter()
+                    .filter(|(.., change)| (*change == SymbolEdit::Changed) == edits)
+                    .map(|(_, name, _)| words::indexed(name, false))
+                    .collect::<String>()
+            };
+            if !changes.is_empty() {
+                transaction
+                    .prepare_cached(
+                        "INSERT INTO change_text (rowid, came_or_went, changed) VALUES (?, ?, ?)",
+                    )?
+                    .execute(params![id, names(false), names(true)])?;
+            }
+        }
+        done += batch.len();
+        progress("symbols", done, commits.len());
+        Ok(transaction.commit()?)
+    })?;
+    Ok(done)
 }
 
 fn changes(
     reader: &Reader,
     commit: Oid,
     exclusions: &Exclusions,
-    settings: &Code,
-) -> postil_git::Result<Vec<SymbolChange>> {
+    settings: &CodeSettings,
+) -> postil_git::Result<Vec<(RepoPath, String, SymbolEdit)>> {
     let header = reader.header(commit)?;
     let parent = header.parents.first().map(|&parent| reader.header(parent)).transpose()?;
     let mut files = reader.diff(parent.map(|parent| parent.tree), Some(header.tree))?;
@@ -147,9 +143,9 @@ fn changes(
             let holds_others =
                 || after.range(inner.clone()..).next().is_some_and(|(other, _)| other.starts_with(&inner));
             let change = match (before.contains_key(name), after.contains_key(name)) {
-                (false, _) => "added",
-                (_, false) => "removed",
-                _ if is_edited(name) && !holds_others() => "changed",
+                (false, _) => SymbolEdit::Added,
+                (_, false) => SymbolEdit::Removed,
+                _ if is_edited(name) && !holds_others() => SymbolEdit::Changed,
                 _ => continue,
             };
             found.push((file.path.clone(), name.clone(), change));

@@ -1,11 +1,9 @@
 //! Which files are worth searching: not vendored, generated, minified or binary ones.
 
-use globset::{GlobBuilder, GlobMatcher};
-use postil_git::{Change, Oid, Reader, RepoPath};
+use postil_git::{Attributes, Change, PathPatterns, Reader, RepoPath};
 use postil_syntax::{Language, is_binary};
 
-use crate::settings::Code;
-use crate::{Error, Result, rules};
+use crate::base::{CodeSettings, paths};
 
 const VENDORED_FOLDERS: &[&str] = &[
     "vendor",
@@ -48,77 +46,15 @@ pub(super) enum Verdict {
     Vouched,
 }
 
-/// A line of a `.gitattributes` that sets or unsets one of [`MARKS`].
-struct Mark {
-    folder: RepoPath,
-    pattern: GlobMatcher,
-    which: usize,
-    is_set: bool,
-}
-
 pub(super) struct Exclusions {
-    /// Later ones win.
-    marks: Vec<Mark>,
-    patterns: Vec<GlobMatcher>,
-}
-
-/// As in `.gitignore`: a pattern without a slash matches at any depth.
-fn matcher(pattern: &str) -> std::result::Result<GlobMatcher, globset::Error> {
-    let anchored = if pattern.trim_end_matches('/').contains('/') {
-        pattern.trim_start_matches('/').to_owned()
-    } else {
-        format!("**/{pattern}")
-    };
-    let whole = if anchored.ends_with('/') { anchored + "**" } else { anchored };
-    Ok(GlobBuilder::new(&whole).literal_separator(true).build()?.compile_matcher())
-}
-
-fn is_at_or_below(pattern: &GlobMatcher, path: &str) -> bool {
-    pattern.is_match(path) || path.match_indices('/').any(|(end, _)| pattern.is_match(&path[..end]))
-}
-
-/// Whether a pattern as in `.gitignore` takes in a path.
-pub(crate) fn is_excluded_by(pattern: &str, path: &str) -> bool {
-    matcher(pattern).is_ok_and(|pattern| is_at_or_below(&pattern, path))
+    attributes: Attributes,
+    patterns: PathPatterns,
 }
 
 impl Exclusions {
     /// `files` lists a whole tree.
-    pub(super) fn of(reader: &Reader, files: &[Change], settings: &Code) -> Result<Self> {
-        let mut attribute_files: Vec<(&RepoPath, Oid)> = files
-            .iter()
-            .filter(|file| file.path.file_name() == b".gitattributes")
-            .filter_map(|file| Some((&file.path, file.new?.file()?)))
-            .collect();
-        attribute_files.sort_by_key(|(path, _)| path.parts().count());
-        let mut marks = Vec::new();
-        for (path, blob) in attribute_files {
-            for line in postil_memory::files::decode(&reader.blob(blob).unwrap_or_default())
-                .lines()
-                .filter(|line| !line.starts_with('#'))
-            {
-                let mut words = line.split_whitespace();
-                let pattern = words.next().unwrap_or_default().trim_matches('"');
-                for word in words {
-                    let (name, value) = word.split_once('=').unwrap_or((word, "true"));
-                    let which = MARKS.iter().position(|mark| *mark == name.trim_start_matches('-'));
-                    if let Some(which) = which
-                        && let Ok(pattern) = matcher(pattern)
-                    {
-                        marks.push(Mark {
-                            folder: path.parent(),
-                            pattern,
-                            which,
-                            is_set: !name.starts_with('-') && value != "false",
-                        });
-                    }
-                }
-            }
-        }
-        let compile = |pattern: &String| {
-            matcher(pattern).map_err(|error| Error::request(format!("the setting code.exclude: {error}")))
-        };
-        Ok(Self { marks, patterns: settings.exclude.iter().map(compile).collect::<Result<_>>()? })
+    pub(super) fn of(reader: &Reader, files: &[Change], settings: &CodeSettings) -> Self {
+        Self { attributes: Attributes::of(reader, files), patterns: PathPatterns::new(&settings.exclude) }
     }
 
     pub(super) fn judge(&self, path: &RepoPath) -> Verdict {
@@ -127,20 +63,11 @@ impl Exclusions {
         let may_be_read = language.is_code()
             || language.is_document()
             || !path.file_name().contains(&b'.')
-            || rules::is_rule_file(path);
-        if !may_be_read
-            || name.starts_with(".postil/")
-            || self.patterns.iter().any(|pattern| is_at_or_below(pattern, &name))
-        {
+            || paths::is_rule_file(path);
+        if !may_be_read || paths::is_own(path) || self.patterns.matches(path, false) {
             return Verdict::Out;
         }
-        let applies = |mark: &&Mark| {
-            path.below(&mark.folder)
-                .is_some_and(|rest| mark.pattern.is_match(&*String::from_utf8_lossy(rest)))
-        };
-        let [vendored, generated, binary] = [0, 1, 2].map(|which| {
-            self.marks.iter().filter(|mark| mark.which == which).rfind(applies).map(|mark| mark.is_set)
-        });
+        let [vendored, generated, binary] = self.attributes.flags(path, MARKS);
         let looks_vendored = || {
             path.parent().parts().any(|part| VENDORED_FOLDERS.iter().any(|folder| folder.as_bytes() == part))
         };
@@ -159,7 +86,7 @@ impl Exclusions {
 }
 
 /// Whether a file's content lets it in. Prose may have long lines; code that has is minified.
-pub(super) fn admits(text: &[u8], language: &Language, verdict: Verdict, settings: &Code) -> bool {
+pub(super) fn admits(text: &[u8], language: &Language, verdict: Verdict, settings: &CodeSettings) -> bool {
     const HEADER_LINES: usize = 10;
     let lines = || text.split(|&byte| byte == b'\n');
     let is_minified = || {

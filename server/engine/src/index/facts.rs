@@ -1,11 +1,11 @@
 //! A file's [`Facts`] as one row, compact enough that a whole project's are read for each question.
 
-use postil_syntax::{Definition, Effect, Facts, Mention};
+use postil_syntax::{Definition, Facts, Mention, SideEffect};
 use rusqlite::{Connection, params};
 use rustc_hash::FxHashMap;
 
 use super::Index;
-use crate::Result;
+use crate::base::Result;
 
 const MAX_COUNT: u8 = 63;
 
@@ -59,7 +59,7 @@ impl Index {
                 definitions: row.get_ref(2)?.as_str()?.lines().filter_map(definition).collect(),
                 mentions: row.get_ref(3)?.as_blob()?.as_chunks().0.iter().map(mention).collect(),
                 supertypes: list(4)?,
-                effects: Effect::ALL
+                effects: SideEffect::ALL
                     .into_iter()
                     .filter(|&effect| effects >> effect as u32 & 1 == 1)
                     .collect(),

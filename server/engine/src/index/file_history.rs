@@ -3,9 +3,11 @@
 use postil_git::{Oid, RepoPath};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{oid_at, path_at};
-use crate::repo::once;
-use crate::{Repo, Result};
+use super::memos::memo;
+use super::repo::Repo;
+use super::{Index, oid_at, path_at};
+use crate::base::Result;
+use crate::worktree::once;
 
 /// One commit's change to one path.
 #[derive(Clone, Debug)]
@@ -67,9 +69,9 @@ const TOUCHES: &str =
     "SELECT c.id, c.oid, c.rank, c.files, c.is_fix, c.change_key, x.path_id, x.renamed_from,
     c.is_revert, x.blobs FROM changes x JOIN commits c ON c.id = x.commit_id";
 
-impl Repo {
+impl Index {
     pub(crate) fn renames(&self) -> Result<&Renames> {
-        once(&self.lazy.renames, || {
+        once(&self.renames, || {
             let mut renames = Renames::default();
             for touch in self.touches("x.renamed_from IS NOT NULL", [])?.into_iter().rev() {
                 let from = touch.renamed_from.unwrap_or_default();
@@ -89,8 +91,8 @@ impl Repo {
     }
 
     /// Newest first, and only what HEAD reaches.
-    pub(crate) fn touches(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Touch>> {
-        let mut touches = self.index()?.rows(&format!("{TOUCHES} WHERE {condition}"), values, |row| {
+    pub(super) fn touches(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Touch>> {
+        let mut touches = self.rows(&format!("{TOUCHES} WHERE {condition}"), values, |row| {
             Ok(Touch {
                 commit_id: row.get(0)?,
                 oid: oid_at(row, 1)?,
@@ -114,7 +116,7 @@ impl Repo {
 
     /// Newest first. A change that was cherry-picked is there once.
     pub(crate) fn file_history(&self, path: &RepoPath) -> Result<Vec<Touch>> {
-        let Some(id) = self.index()?.path_id(path)? else { return Ok(Vec::new()) };
+        let Some(id) = self.path_id(path)? else { return Ok(Vec::new()) };
         let renames = self.renames()?;
         let mut touches = Vec::new();
         for name in renames.names(id) {
@@ -128,11 +130,17 @@ impl Repo {
         Ok(distinct(touches))
     }
 
-    pub(crate) fn last_commit(&self, path_id: u32) -> Result<Option<Oid>> {
-        let hex: Option<String> = self.memo(&format!("last {path_id}"), || {
-            Ok(distinct(self.touches("x.path_id = ?", [path_id])?).first().map(|touch| touch.oid.to_string()))
-        })?;
-        Ok(hex.and_then(Oid::from_hex))
+    /// Newest first: the commits that changed the file of this name, or renamed it away.
+    pub(crate) fn touches_of_name(&self, path_id: u32) -> Result<Vec<Touch>> {
+        self.touches("x.path_id = ?1 OR x.renamed_from = ?1", [path_id])
+    }
+
+    /// A commit's files, by the names that they have now.
+    pub(crate) fn present_paths(&self, commit_id: u32, rank: i64) -> Result<Vec<u32>> {
+        let renames = self.renames()?;
+        self.rows("SELECT path_id FROM changes WHERE commit_id = ?", [commit_id], |row| {
+            Ok(renames.follow(row.get(0)?, rank))
+        })
     }
 
     /// One touch for each commit, newest first.
@@ -145,22 +153,31 @@ impl Repo {
 
     /// Every path that history has seen below a folder.
     pub(crate) fn paths_below(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
-        self.index()?.rows("SELECT path FROM paths WHERE path >= ? AND path < ?", bounds(folder), |row| {
+        self.rows("SELECT path FROM paths WHERE path >= ? AND path < ?", bounds(folder), |row| {
             path_at(row, 0)
         })
     }
 
     pub(crate) fn former_names(&self, path: &RepoPath) -> Result<Vec<RepoPath>> {
-        let Some(id) = self.index()?.path_id(path)? else { return Ok(Vec::new()) };
-        self.renames()?.names(id).into_iter().skip(1).map(|name| self.index()?.path(name)).collect()
+        let Some(id) = self.path_id(path)? else { return Ok(Vec::new()) };
+        self.renames()?.names(id).into_iter().skip(1).map(|name| self.path(name)).collect()
     }
 
     /// The latest name of the last file that was renamed away from `path`.
     pub(crate) fn renamed_to(&self, path: &RepoPath) -> Result<Option<RepoPath>> {
-        let (index, renames) = (self.index()?, self.renames()?);
-        let last = index.path_id(path)?.and_then(|id| renames.forward.get(&id)?.last());
-        last.map(|&(when, to)| index.path(renames.follow(to, when))).transpose()
+        let renames = self.renames()?;
+        let last = self.path_id(path)?.and_then(|id| renames.forward.get(&id)?.last());
+        last.map(|&(when, to)| self.path(renames.follow(to, when))).transpose()
     }
+}
+
+pub(crate) fn last_commit(repo: &Repo, path_id: u32) -> Result<Option<Oid>> {
+    let hex: Option<String> = memo(repo, &format!("last {path_id}"), || {
+        Ok(distinct(repo.index()?.touches("x.path_id = ?", [path_id])?)
+            .first()
+            .map(|touch| touch.oid.to_string()))
+    })?;
+    Ok(hex.and_then(Oid::from_hex))
 }
 
 fn sort(touches: &mut [Touch]) {

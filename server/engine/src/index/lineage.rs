@@ -1,22 +1,23 @@
 //! Which indexed commits a worktree's HEAD reaches, and through which merges.
 
-use postil_git::{CommitHeader, Oid};
+use postil_git::Oid;
 use rustc_hash::FxHashMap;
 
+use super::walk::NewCommit;
 use super::{Index, oid_at};
-use crate::repo::once;
-use crate::{Repo, Result};
+use crate::base::Result;
+use crate::worktree::once;
 
 const UNREACHED: u32 = 0;
 const MAINLINE: u32 = u32::MAX;
 
 /// The indexed commits' parents, by row id.
-pub(super) struct Graph {
+pub(super) struct Ancestry {
     pub ids: FxHashMap<Oid, u32>,
     parents: Vec<Vec<u32>>,
 }
 
-impl Graph {
+impl Ancestry {
     pub(super) fn load(index: &Index) -> Result<Self> {
         let rows = index.rows("SELECT id, oid, parents FROM commits", [], |row| {
             Ok((row.get::<_, u32>(0)?, oid_at(row, 1)?, row.get::<_, Vec<u8>>(2)?))
@@ -61,13 +62,8 @@ impl Graph {
         self.ids.iter().find(|(_, id)| *id == first).map(|(&oid, _)| oid)
     }
 
-    pub(super) fn store_lineage(&self, index: &Index, worktree: &str, head: Oid) -> Result<()> {
-        let packed: Vec<u8> = self.merged_by(&[head]).into_iter().flat_map(u32::to_le_bytes).collect();
-        index.db.execute(
-            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?)",
-            (worktree, head.as_bytes(), packed),
-        )?;
-        Ok(())
+    pub(super) fn store_lineage(&self, index: &Index, head: Oid) -> Result<()> {
+        index.store_lineage(head, self.merged_by(&[head]).into_iter().flat_map(u32::to_le_bytes).collect())
     }
 }
 
@@ -97,18 +93,13 @@ impl Lineage {
     }
 }
 
-impl Repo {
-    pub(crate) fn worktree_key(&self) -> String {
-        self.root().to_string_lossy().into_owned()
-    }
-
+impl Index {
     pub(crate) fn lineage(&self) -> Result<&Lineage> {
-        once(&self.lazy.lineage, || {
+        once(&self.lineage, || {
             let read =
                 |row: &rusqlite::Row| Ok(Lineage { head: Some(oid_at(row, 0)?), merged_by: row.get(1)? });
             Ok(self
-                .index()?
-                .row("SELECT head, merged_by FROM lineages WHERE worktree = ?", [self.worktree_key()], read)?
+                .row("SELECT head, merged_by FROM lineages WHERE worktree = ?", [&self.worktree], read)?
                 .unwrap_or_default())
         })
     }
@@ -116,54 +107,53 @@ impl Repo {
     /// [`Lineage::head`], without reading the four bytes for each commit that a hook seldom needs.
     pub(crate) fn synced_head(&self) -> Result<Option<Oid>> {
         let sql = "SELECT head FROM lineages WHERE worktree = ?";
-        match self.lazy.lineage.get() {
+        match self.lineage.get() {
             Some(lineage) => Ok(lineage.head),
-            None => self.index()?.row(sql, [self.worktree_key()], |row| oid_at(row, 0)),
+            None => self.row(sql, [&self.worktree], |row| oid_at(row, 0)),
         }
     }
 
     /// For a HEAD that only has plain commits on top of the last one, which needs no look at the rest. False for any other.
-    pub(super) fn extend_lineage(&self, head: Oid, new: &[super::walk::Found]) -> Result<bool> {
-        let (index, lineage) = (self.index()?, self.lineage()?);
+    pub(super) fn extend_lineage(&self, head: Oid, new: &[NewCommit]) -> Result<bool> {
+        let lineage = self.lineage()?;
         let (mut merged_by, mut next) = (lineage.merged_by.clone(), head);
         while Some(next) != lineage.head {
             let header = new
                 .iter()
                 .map(|found| &found.header)
                 .find(|header| header.id == next && header.parents.len() == 1);
-            let Some((header, id)) = header.zip(index.commit_id(next)?) else { return Ok(false) };
+            let Some((header, id)) = header.zip(self.commit_id(next)?) else { return Ok(false) };
             let at = id as usize * size_of::<u32>();
             merged_by.resize(merged_by.len().max(at + size_of::<u32>()), 0);
             merged_by[at..][..size_of::<u32>()].copy_from_slice(&MAINLINE.to_le_bytes());
             next = header.parents[0];
         }
-        index.db.execute(
-            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?)",
-            (self.worktree_key(), head.as_bytes(), merged_by),
-        )?;
+        self.store_lineage(head, merged_by)?;
         Ok(true)
+    }
+
+    fn store_lineage(&self, head: Oid, merged_by: Vec<u8>) -> Result<()> {
+        self.db.execute(
+            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?)",
+            (&self.worktree, head.as_bytes(), merged_by),
+        )?;
+        Ok(())
     }
 
     /// Whether the indexed HEAD descends from a commit.
     pub(crate) fn descends_from(&self, commit: Oid) -> Result<bool> {
         let lineage = self.lineage()?;
-        Ok(lineage.head.is_some() && self.index()?.commit_id(commit)?.is_some_and(|id| lineage.reaches(id)))
+        Ok(lineage.head.is_some() && self.commit_id(commit)?.is_some_and(|id| lineage.reaches(id)))
     }
 
     /// The merges that carried a commit to HEAD, innermost first.
     pub(crate) fn merges_of(&self, commit: Oid) -> Result<Vec<Oid>> {
-        let (index, lineage) = (self.index()?, self.lineage()?);
-        let merges = index.commit_id(commit)?.into_iter().flat_map(|id| lineage.with_merges(id).skip(1));
+        let lineage = self.lineage()?;
+        let merges = self.commit_id(commit)?.into_iter().flat_map(|id| lineage.with_merges(id).skip(1));
         merges
             .filter_map(|id| {
-                index.row("SELECT oid FROM commits WHERE id = ?", [id], |row| oid_at(row, 0)).transpose()
+                self.row("SELECT oid FROM commits WHERE id = ?", [id], |row| oid_at(row, 0)).transpose()
             })
             .collect()
-    }
-
-    /// The commit that the index knows this worktree at, which a hook may find behind HEAD.
-    pub(crate) fn indexed_head(&self) -> Result<Option<CommitHeader>> {
-        let indexed = self.synced_head()?.and_then(|id| self.reader.header(id).ok());
-        Ok(indexed.or_else(|| self.head.clone()))
     }
 }

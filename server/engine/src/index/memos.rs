@@ -5,7 +5,8 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Index;
-use crate::{Repo, Result};
+use super::repo::Repo;
+use crate::base::Result;
 
 /// A name, a stamp and JSON.
 pub(super) type Memo = (String, i64, Vec<u8>);
@@ -51,24 +52,22 @@ impl Index {
     }
 }
 
-impl Repo {
-    /// For what depends on nothing but HEAD's history.
-    pub(crate) fn memo<T: Serialize + DeserializeOwned>(
-        &self,
-        name: &str,
-        work_out: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let Some(indexed) = self.synced_head()? else { return work_out() };
-        let stamp = xxh3_64(
-            format!("{indexed}{:?}{}", self.head_id(), self.settings.history.bulk_commit_files).as_bytes(),
-        );
-        if let Some(value) = self.index()?.recall(name, stamp)? {
-            return Ok(value);
-        }
-        let value = work_out()?;
-        if !self.is_out_of_time() {
-            self.index()?.note_down(name, stamp, &value);
-        }
-        Ok(value)
+/// For what depends on nothing but HEAD's history.
+pub(crate) fn memo<T: Serialize + DeserializeOwned>(
+    repo: &Repo,
+    name: &str,
+    work_out: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let Some(indexed) = repo.index()?.synced_head()? else { return work_out() };
+    let stamp = xxh3_64(
+        format!("{indexed}{:?}{}", repo.head_id(), repo.settings.history.bulk_commit_files).as_bytes(),
+    );
+    if let Some(value) = repo.index()?.recall(name, stamp)? {
+        return Ok(value);
     }
+    let value = work_out()?;
+    if !repo.is_out_of_time() {
+        repo.index()?.note_down(name, stamp, &value);
+    }
+    Ok(value)
 }

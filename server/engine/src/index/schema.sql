@@ -117,7 +117,8 @@ CREATE TABLE symbol_changes (
     commit_id INTEGER NOT NULL,
     path_id INTEGER NOT NULL,
     name TEXT NOT NULL,
-    change TEXT NOT NULL,
+    -- A `SymbolEdit`.
+    change INTEGER NOT NULL,
     PRIMARY KEY (commit_id, path_id, name)
 ) WITHOUT ROWID;
 -- Apart, so that a commit which removed a function is not buried under those that merely edited it.

@@ -5,16 +5,18 @@ use std::collections::hash_map::Entry;
 use postil_git::{CommitHeader, Oid};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Error, Repo, Result, parallel};
+use super::parallel;
+use super::repo::Repo;
+use crate::base::{Error, Result};
 
-pub(super) struct Found {
+pub(super) struct NewCommit {
     pub header: CommitHeader,
     pub rank: i64,
 }
 
 pub(super) struct Walk {
     /// Newest first.
-    pub missing: Vec<Found>,
+    pub missing: Vec<NewCommit>,
     /// The indexed commits at which the walk stopped.
     pub reached: FxHashSet<Oid>,
 }
@@ -38,13 +40,9 @@ pub(super) fn walk(repo: &Repo, tips: &[Oid], is_whole: bool) -> Result<Walk> {
                 .map(|rank| rank.saturating_add(1));
             let rank = after_parents.fold(header.time, i64::max);
             ranks.insert(id, rank);
-            walk.missing.extend((!is_indexed).then_some(Found { header, rank }));
+            walk.missing.extend((!is_indexed).then_some(NewCommit { header, rank }));
         } else if let Entry::Vacant(unseen) = ranks.entry(id) {
-            let indexed = if is_empty {
-                None
-            } else {
-                index.row("SELECT rank FROM commits WHERE oid = ?", [id.as_bytes()], |row| row.get(0))?
-            };
+            let indexed = if is_empty { None } else { index.rank(id)? };
             unseen.insert(indexed.unwrap_or(0));
             if indexed.is_some() && is_whole {
                 walk.reached.insert(id);

@@ -8,10 +8,16 @@ use postil_memory::{self as memory, Guard, Kind, Place, Status, Stored, Writer, 
 use postil_syntax::Language;
 use serde::Serialize;
 
-use super::{Note, Notes, notebook};
-use crate::settings::Reviewed;
-use crate::versions::Version;
-use crate::{Caller, Error, GuardMatch, Part, Repo, Result, Target};
+use super::anchors::anchor_at;
+use super::change::{is_a_persons, sign_note};
+use super::guards::{GuardMatch, try_guard};
+use super::note::Note;
+use super::notebook::refresh_map;
+use super::similarity::similar_to;
+use super::{Notes, notebook};
+use crate::base::{Error, Result, Reviewed, text};
+use crate::index::Repo;
+use crate::worktree::{Caller, Part, Target, Version};
 
 const MAX_TEXT_BYTES: usize = 100_000;
 const MAX_CHANGED_FILES: usize = 5;
@@ -74,99 +80,93 @@ pub(super) fn now() -> Option<Timestamp> {
     Timestamp::from_second(Timestamp::now().as_second()).ok()
 }
 
-impl Notes<'_> {
-    pub fn add(&self, draft: &Draft) -> Result<Added> {
-        let text = checked_text(&draft.text)?;
-        let topic = draft.topic.as_deref().map(|topic| notebook::topic_name(&redact(topic))).transpose()?;
-        let place = match () {
-            () if draft.shared => Place::Shared,
-            () if topic.is_some() && draft.at.is_empty() && draft.guard.is_none() => Place::Notebook,
-            () => Place::Private,
-        };
-        if let (Err(cause), None) = (self.repo, &topic) {
-            return Err(Error::with_hint(
-                cause.to_string(),
-                "give the note a topic to keep it in the notebook instead",
-            ));
-        }
-        let (targets, bound_by) = if place == Place::Notebook {
-            (Vec::new(), Binding::Nothing)
-        } else {
-            bind(self.repo()?, draft, &text)?
-        };
-        let matches =
-            draft.guard.as_ref().map(|guard| self.repo()?.try_guard(guard, &targets)).transpose()?;
-        let named = |ids: &[String]| ids.iter().map(|id| self.visible(id)).collect::<Result<Vec<Stored>>>();
-        let (superseded, sources) = (named(&draft.supersedes)?, named(&draft.sources)?);
-        let ids = |notes: &[Stored]| notes.iter().map(|stored| stored.note.id.clone()).collect();
-        let changes_persons_note = superseded.iter().any(|stored| self.is_a_persons(stored));
-        let mut note = memory::Note {
-            kind: draft.kind,
-            topic,
-            tags: draft
-                .tags
-                .iter()
-                .flat_map(|tags| tags.split(','))
-                .map(|tag| redact(tag.trim()))
-                .filter(|tag| !tag.is_empty())
-                .collect(),
-            anchors: targets
-                .iter()
-                .map(|target| self.repo()?.anchor_at(target, None))
-                .collect::<Result<_>>()?,
-            guards: draft.guard.iter().cloned().collect(),
-            supersedes: ids(&superseded),
-            sources: ids(&sources),
-            ..self.blank(text, draft.agent.as_deref())
-        };
-        if self.needs_review(&note) || (self.caller != Caller::Person && changes_persons_note) {
-            note.status = Status::Pending;
-        }
-        let similar = self.similar_to(&note);
-        self.sign(&note)?;
-        let stored = self.shelf(place)?.add(note)?;
-        self.refresh_map(&stored);
-        self.warn_if_personal(&stored);
-        let note = self.view(stored)?;
-        Ok(Added {
-            redacted: note.text.contains("[redacted]") && !draft.text.contains("[redacted]"),
-            note,
-            bound_by,
-            similar,
-            matches,
-        })
+pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
+    let text = checked_text(&draft.text)?;
+    let topic = draft.topic.as_deref().map(|topic| notebook::topic_name(&redact(topic))).transpose()?;
+    let place = match () {
+        () if draft.shared => Place::Shared,
+        () if topic.is_some() && draft.at.is_empty() && draft.guard.is_none() => Place::Notebook,
+        () => Place::Private,
+    };
+    if let (Err(cause), None) = (notes.repo, &topic) {
+        return Err(Error::with_hint(
+            cause.to_string(),
+            "give the note a topic to keep it in the notebook instead",
+        ));
     }
+    let (targets, bound_by) = if place == Place::Notebook {
+        (Vec::new(), Binding::Nothing)
+    } else {
+        bind(notes.repo()?, draft, &text)?
+    };
+    let matches = draft.guard.as_ref().map(|guard| try_guard(notes.repo()?, guard, &targets)).transpose()?;
+    let named = |ids: &[String]| ids.iter().map(|id| notes.visible(id)).collect::<Result<Vec<Stored>>>();
+    let (superseded, sources) = (named(&draft.supersedes)?, named(&draft.sources)?);
+    let ids = |found: &[Stored]| found.iter().map(|stored| stored.note.id.clone()).collect();
+    let changes_persons_note = superseded.iter().any(|stored| is_a_persons(notes, stored));
+    let mut note = memory::Note {
+        kind: draft.kind,
+        topic,
+        tags: draft
+            .tags
+            .iter()
+            .flat_map(|tags| tags.split(','))
+            .map(|tag| redact(tag.trim()))
+            .filter(|tag| !tag.is_empty())
+            .collect(),
+        anchors: targets
+            .iter()
+            .map(|target| anchor_at(notes.repo()?, target, None))
+            .collect::<Result<_>>()?,
+        guards: draft.guard.iter().cloned().collect(),
+        supersedes: ids(&superseded),
+        sources: ids(&sources),
+        ..blank_note(notes, text, draft.agent.as_deref())
+    };
+    if needs_review(notes, &note) || (notes.caller != Caller::Person && changes_persons_note) {
+        note.status = Status::Pending;
+    }
+    let similar = similar_to(notes, &note);
+    sign_note(notes, &note)?;
+    let stored = notes.dir(place)?.add(note)?;
+    refresh_map(notes, &stored);
+    warn_if_personal(notes, &stored);
+    let note = notes.view(stored)?;
+    Ok(Added {
+        redacted: note.text.contains("[redacted]") && !draft.text.contains("[redacted]"),
+        note,
+        bound_by,
+        similar,
+        matches,
+    })
+}
 
-    /// A new note in the caller's name.
-    pub(super) fn blank(&self, text: String, agent: Option<&str>) -> memory::Note {
-        let (by, author) = match self.caller {
-            Caller::Person => (Writer::Person, self.repo.ok().and_then(|repo| repo.git.config("user.name"))),
-            Caller::Agent | Caller::Hook => (Writer::Agent, agent.map(|name| crate::text::line(name, 40))),
-        };
-        memory::Note { id: new_id(), by, author, created: now(), text, ..memory::Note::default() }
-    }
+/// A new note in the caller's name.
+pub(super) fn blank_note(notes: &Notes, text: String, agent: Option<&str>) -> memory::Note {
+    let (by, author) = match notes.caller {
+        Caller::Person => (Writer::Person, notes.repo.ok().and_then(|repo| repo.git.config("user.name"))),
+        Caller::Agent | Caller::Hook => (Writer::Agent, agent.map(|name| text::line(name, 40))),
+    };
+    memory::Note { id: new_id(), by, author, created: now(), text, ..memory::Note::default() }
+}
 
-    pub(super) fn warn_if_personal(&self, stored: &Stored) {
-        if stored.place == Place::Shared
-            && stored.note.text.lines().any(|line| self.engine.has_home_path(line))
-        {
-            self.warnings.add(format!(
-                "note {} holds the path of your home folder; edit it before you commit it",
-                stored.note.id
-            ));
+pub(super) fn warn_if_personal(notes: &Notes, stored: &Stored) {
+    if stored.place == Place::Shared && stored.note.text.lines().any(|line| notes.engine.has_home_path(line))
+    {
+        notes.warnings.add(format!(
+            "note {} holds the path of your home folder; edit it before you commit it",
+            stored.note.id
+        ));
+    }
+}
+
+pub(super) fn needs_review(notes: &Notes, note: &memory::Note) -> bool {
+    notes.caller != Caller::Person
+        && match notes.settings.review.agent_notes {
+            Reviewed::All => true,
+            Reviewed::Rules => matches!(note.kind, Kind::Lesson | Kind::Invariant) || !note.guards.is_empty(),
+            Reviewed::None => false,
         }
-    }
-
-    pub(super) fn needs_review(&self, note: &memory::Note) -> bool {
-        self.caller != Caller::Person
-            && match self.settings.review.agent_notes {
-                Reviewed::All => true,
-                Reviewed::Rules => {
-                    matches!(note.kind, Kind::Lesson | Kind::Invariant) || !note.guards.is_empty()
-                }
-                Reviewed::None => false,
-            }
-    }
 }
 
 fn bind(repo: &Repo, draft: &Draft, text: &str) -> Result<(Vec<Target>, Binding)> {

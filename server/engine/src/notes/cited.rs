@@ -1,10 +1,15 @@
 //! Notes that a model drew from a source. Each waits for a person, and ends with the passage that it rests on.
 
-use postil_memory::{self as memory, Action, Kind, Place, Proposal, Status, Stored, Writer};
+use postil_memory::{self as memory, Kind, Place, Proposal, ProposedChange, Status, Stored, Writer};
 
-use super::likeness::{are_duplicates, words_of};
-use super::{Note, Notes};
-use crate::{Result, Target, text};
+use super::add::blank_note;
+use super::anchors::anchor_at;
+use super::merge::combined;
+use super::note::Note;
+use super::similarity::{are_duplicates, words_of};
+use super::{Notes, note_dirs};
+use crate::base::{Result, text};
+use crate::worktree::Target;
 
 /// A note with one of these tags, and [`LINK`], is an edge from its first anchor to its others.
 pub(crate) const RELATIONS: &[&str] = &["specifies", "implements", "drives", "documents"];
@@ -36,67 +41,63 @@ pub(crate) fn relation_of(tags: &[String]) -> Option<&'static str> {
     RELATIONS.iter().copied().find(|relation| has(LINK) && has(relation))
 }
 
-impl Notes<'_> {
-    /// `None` if a note says the same, even one that was rejected.
-    pub(crate) fn add_cited(&self, cited: Cited) -> Result<Option<Note>> {
-        let (repo, lock) = (self.repo()?, self.engine.data().lock()?);
-        let text =
-            format!("{}{SOURCE_HEADING}\n> {}\n\n{}", cited.text, cited.quote, text::line(cited.source, 200));
-        let mut note = memory::Note {
-            kind: cited.kind,
-            status: Status::Pending,
-            by: Writer::Model,
-            author: Some(text::line(cited.author, 60)),
-            tags: cited
-                .link
-                .iter()
-                .flat_map(|(relation, is_edge)| [*relation].into_iter().chain(is_edge.then_some(LINK)))
-                .map(str::to_owned)
-                .collect(),
-            ..self.blank(text, None)
+/// `None` if a note says the same, even one that was rejected.
+pub(crate) fn add_cited(notes: &Notes, cited: Cited) -> Result<Option<Note>> {
+    let (repo, lock) = (notes.repo()?, notes.engine.data().lock()?);
+    let text =
+        format!("{}{SOURCE_HEADING}\n> {}\n\n{}", cited.text, cited.quote, text::line(cited.source, 200));
+    let mut note = memory::Note {
+        kind: cited.kind,
+        status: Status::Pending,
+        by: Writer::Model,
+        author: Some(text::line(cited.author, 60)),
+        tags: cited
+            .link
+            .iter()
+            .flat_map(|(relation, is_edge)| [*relation].into_iter().chain(is_edge.then_some(LINK)))
+            .map(str::to_owned)
+            .collect(),
+        ..blank_note(notes, text, None)
+    };
+    for target in &cited.targets {
+        let anchor = anchor_at(repo, target, None)?;
+        note.anchors.extend(note.anchors.iter().all(|known| known.at != anchor.at).then_some(anchor));
+    }
+    let live = |ids: &[String]| ids.iter().map(|id| notes.live(id)).collect::<Result<Vec<Stored>>>();
+    for anchor in live(&cited.draws_on)?.into_iter().flat_map(|lesson| lesson.note.anchors) {
+        note.anchors.extend(note.anchors.iter().all(|known| known.at != anchor.at).then_some(anchor));
+    }
+    note.sources = cited.draws_on;
+    if !cited.merges.is_empty() {
+        let rationale = "They say nearly the same.".to_owned();
+        // What the draft leaves out is put back, above the citation.
+        let claim = memory::Note { text: cited.text.clone(), ..note.clone() };
+        let (citation, whole) =
+            (note.text[cited.text.len()..].to_owned(), combined(claim, &live(&cited.merges)?));
+        note = memory::Note {
+            text: whole.text.clone() + &citation,
+            proposal: Some(Proposal { action: ProposedChange::Merge, notes: cited.merges, rationale }),
+            ..whole
         };
-        for target in &cited.targets {
-            let anchor = repo.anchor_at(target, None)?;
-            note.anchors.extend(note.anchors.iter().all(|known| known.at != anchor.at).then_some(anchor));
-        }
-        let live = |ids: &[String]| ids.iter().map(|id| self.live(id)).collect::<Result<Vec<Stored>>>();
-        for anchor in live(&cited.draws_on)?.into_iter().flat_map(|lesson| lesson.note.anchors) {
-            note.anchors.extend(note.anchors.iter().all(|known| known.at != anchor.at).then_some(anchor));
-        }
-        note.sources = cited.draws_on;
-        if !cited.merges.is_empty() {
-            let rationale = "They say nearly the same.".to_owned();
-            // What the draft leaves out is put back, above the citation.
-            let claim = memory::Note { text: cited.text.clone(), ..note.clone() };
-            let (citation, whole) = (
-                note.text[cited.text.len()..].to_owned(),
-                super::merge::combined(claim, &live(&cited.merges)?),
-            );
-            note = memory::Note {
-                text: whole.text.clone() + &citation,
-                proposal: Some(Proposal { action: Action::Merge, notes: cited.merges, rationale }),
-                ..whole
-            };
-        }
-        if self.load(&self.shelves(), true).iter().any(|other| repeats(&note, &other.note)) {
-            return Ok(None);
-        }
-        self.journal.record_agent_text(&note)?;
-        let stored = self.shelf(Place::Private)?.add(note)?;
-        drop(lock);
-        self.view(stored).map(Some)
     }
+    if notes.load(&notes.dirs(), true).iter().any(|other| repeats(&note, &other.note)) {
+        return Ok(None);
+    }
+    notes.journal.record_agent_text(&note)?;
+    let stored = notes.dir(Place::Private)?.add(note)?;
+    drop(lock);
+    notes.view(stored).map(Some)
+}
 
-    /// The notes that are edges of the graph. A person also sees those that wait for review.
-    pub(crate) fn links(&self) -> Result<Vec<Note>> {
-        let mut notes = self.load(&self.repo()?.shelves(), false);
-        notes.retain(|stored| {
-            relation_of(&stored.note.tags).is_some()
-                && stored.note.status != Status::Archived
-                && self.may_see(stored)
-        });
-        self.views(&notes, false)
-    }
+/// The notes that are edges of the graph. A person also sees those that wait for review.
+pub(crate) fn link_notes(notes: &Notes) -> Result<Vec<Note>> {
+    let mut found = notes.load(&note_dirs(notes.repo()?), false);
+    found.retain(|stored| {
+        relation_of(&stored.note.tags).is_some()
+            && stored.note.status != Status::Archived
+            && notes.may_see(stored)
+    });
+    notes.views(&found, false)
 }
 
 fn repeats(new: &memory::Note, old: &memory::Note) -> bool {

@@ -4,38 +4,39 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use postil_memory::{Status, Writer, redact};
+use postil_syntax::markdown::{self, LineKind};
 
-use super::{Filter, Note, Notes};
-use crate::{Result, State, text};
+use super::Notes;
+use super::anchors::State;
+use super::note::Note;
+use super::queries::{Filter, list_notes};
+use crate::base::{Result, text};
 
-impl Notes<'_> {
-    /// Grouped by file or topic. Only active notes, unless the filter says otherwise.
-    pub fn export(&self, filter: &Filter) -> Result<String> {
-        let statuses =
-            if filter.statuses.is_empty() { vec![Status::Active] } else { filter.statuses.clone() };
-        let mut groups: BTreeMap<(u8, String), Vec<Note>> = BTreeMap::new();
-        for note in self.list(&Filter { statuses, ..filter.clone() })? {
-            let group = match (note.anchors.first(), &note.topic) {
-                (Some(anchor), _) => (1, format!("`{}`", anchor.location.path)),
-                (None, Some(topic)) => (2, format!("Topic: {topic}")),
-                (None, None) => (0, "General".to_owned()),
-            };
-            groups.entry(group).or_default().push(note);
-        }
-        let name = self
-            .repo
-            .ok()
-            .and_then(|repo| repo.registration.root.file_name())
-            .map(|name| format!(" on {}", name.display()));
-        let mut out = format!("# Notes{}\n", name.unwrap_or_default());
-        for ((_, heading), mut notes) in groups {
-            let _ = writeln!(out, "\n## {heading}");
-            notes.sort_by_key(|note| (note.anchors.first().map(|anchor| anchor.location.line), note.created));
-            notes.iter().for_each(|note| out += &section(note));
-        }
-        // Files edited by hand have not been through redaction.
-        Ok(text::inert(&redact(&out)).into_owned())
+/// Grouped by file or topic. Only active notes, unless the filter says otherwise.
+pub(crate) fn export_notes(notes: &Notes, filter: &Filter) -> Result<String> {
+    let statuses = if filter.statuses.is_empty() { vec![Status::Active] } else { filter.statuses.clone() };
+    let mut groups: BTreeMap<(u8, String), Vec<Note>> = BTreeMap::new();
+    for note in list_notes(notes, &Filter { statuses, ..filter.clone() })? {
+        let group = match (note.anchors.first(), &note.topic) {
+            (Some(anchor), _) => (1, format!("`{}`", anchor.location.path)),
+            (None, Some(topic)) => (2, format!("Topic: {topic}")),
+            (None, None) => (0, "General".to_owned()),
+        };
+        groups.entry(group).or_default().push(note);
     }
+    let name = notes
+        .repo
+        .ok()
+        .and_then(|repo| repo.registration.root.file_name())
+        .map(|name| format!(" on {}", name.display()));
+    let mut out = format!("# Notes{}\n", name.unwrap_or_default());
+    for ((_, heading), mut found) in groups {
+        let _ = writeln!(out, "\n## {heading}");
+        found.sort_by_key(|note| (note.anchors.first().map(|anchor| anchor.location.line), note.created));
+        found.iter().for_each(|note| out += &section(note));
+    }
+    // Files edited by hand have not been through redaction.
+    Ok(text::inert(&redact(&out)).into_owned())
 }
 
 fn section(note: &Note) -> String {
@@ -57,16 +58,14 @@ fn section(note: &Note) -> String {
     facts.push(format!("id {}", note.id));
 
     let title = text::clip(&note.title, MAX_TITLE_CHARS);
-    let (mut body, mut in_fence) = (String::new(), false);
-    for line in note.text.lines().skip(usize::from(title == note.title)) {
-        in_fence ^= line.trim_start().starts_with("```");
-        let is_heading = !in_fence && line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-        let _ = writeln!(
-            body,
-            "{}",
-            if is_heading { format!("####{}", line.trim_start_matches('#')) } else { line.to_owned() }
-        );
+    let mut body = String::new();
+    for line in markdown::lines(&note.text).into_iter().skip(usize::from(title == note.title)) {
+        match line.kind {
+            LineKind::Heading(_) => body += &format!("#### {}\n", line.words),
+            LineKind::Underline => {}
+            _ => body += &format!("{}\n", line.text),
+        }
     }
-    body += if in_fence { "```\n" } else { "" };
+    body.extend(markdown::missing_fence(&body));
     format!("\n### {title}\n\n{}\n\n{}", facts.join(" · "), body.trim()).trim_end().to_owned() + "\n"
 }

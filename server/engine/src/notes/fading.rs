@@ -3,8 +3,10 @@
 use jiff::Timestamp;
 use postil_memory::{Kind, Place, Status, Stored, Use};
 
-use super::{Note, Notes};
-use crate::{Result, Settings};
+use super::change::save_note;
+use super::note::Note;
+use super::{Notes, notebook};
+use crate::base::{Result, Settings};
 
 /// Three half-lives.
 const ARCHIVE_BELOW: f32 = 0.125;
@@ -26,27 +28,24 @@ pub(super) fn strength(stored: &Stored, used: Option<&Use>, settings: &Settings,
     if half_life == 0.0 { 1.0 } else { 0.5_f32.powf(idle_days / half_life).max(floor) }
 }
 
-impl Notes<'_> {
-    /// Archives the notes that have faded. Shared ones stay: we cannot know whether a teammate meets them.
-    pub fn archive_faded(&self, is_dry_run: bool) -> Result<Vec<Note>> {
-        let lock = self.engine.data().lock()?;
-        let uses = self.journal.note_use()?;
-        let mut faded = self.all();
-        faded.retain(|stored| {
-            stored.note.status == Status::Active
-                && stored.place != Place::Shared
-                && !super::notebook::is_overview(stored)
-                && strength(stored, uses.get(&stored.note.id), self.settings, Timestamp::now())
-                    < ARCHIVE_BELOW
-        });
-        if !is_dry_run {
-            for stored in &mut faded {
-                stored.note.status = Status::Archived;
-                self.save(stored)?;
-            }
-            self.shelves().iter().for_each(postil_memory::Shelf::sweep);
+/// Archives the notes that have faded. Shared ones stay: we cannot know whether a teammate meets them.
+pub(crate) fn archive_faded(notes: &Notes, is_dry_run: bool) -> Result<Vec<Note>> {
+    let lock = notes.engine.data().lock()?;
+    let uses = notes.journal.note_use()?;
+    let mut faded = notes.all();
+    faded.retain(|stored| {
+        stored.note.status == Status::Active
+            && stored.place != Place::Shared
+            && !notebook::is_overview(stored)
+            && strength(stored, uses.get(&stored.note.id), notes.settings, Timestamp::now()) < ARCHIVE_BELOW
+    });
+    if !is_dry_run {
+        for stored in &mut faded {
+            stored.note.status = Status::Archived;
+            save_note(notes, stored)?;
         }
-        drop(lock);
-        self.views(&faded, false)
+        notes.dirs().iter().for_each(postil_memory::NoteDir::sweep);
     }
+    drop(lock);
+    notes.views(&faded, false)
 }

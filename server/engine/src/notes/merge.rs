@@ -1,66 +1,68 @@
 //! Making one note of several, without losing a fact.
 
-use postil_memory::{self as memory, Action, Kind, Place, Status, Stored};
+use postil_memory::{self as memory, Kind, Place, ProposedChange, Status, Stored};
+use postil_syntax::markdown::{self, LineKind};
 
-use super::add::checked_text;
-use super::{Note, Notes, Revision, fading};
-use crate::{Caller, Error, Result, words};
+use super::add::{blank_note, checked_text};
+use super::change::{Revision, propose, save_note};
+use super::note::Note;
+use super::{Notes, fading};
+use crate::base::{Error, Result, words};
+use crate::worktree::Caller;
 
-impl Notes<'_> {
-    /// A person's merge takes effect at once, archiving its sources. An agent's is a proposal.
-    pub fn merge(&self, ids: &[String], revision: &Revision) -> Result<Note> {
-        let lock = self.engine.data().lock()?;
-        let mut sources: Vec<Stored> = Vec::new();
-        for id in ids {
-            let stored = self.live(id)?;
-            if sources.iter().all(|known| known.note.id != stored.note.id) {
-                sources.push(stored);
-            }
+/// A person's merge takes effect at once, archiving its sources. An agent's is a proposal.
+pub(crate) fn merge_notes(notes: &Notes, ids: &[String], revision: &Revision) -> Result<Note> {
+    let lock = notes.engine.data().lock()?;
+    let mut sources: Vec<Stored> = Vec::new();
+    for id in ids {
+        let stored = notes.live(id)?;
+        if sources.iter().all(|known| known.note.id != stored.note.id) {
+            sources.push(stored);
         }
-        if sources.len() < 2 {
-            return Err(Error::request("a merge takes at least two different notes"));
-        }
-        if self.caller != Caller::Person && revision.rationale.trim().is_empty() {
-            return Err(Error::request("a merge needs a rationale, for the person who reviews it"));
-        }
-        let text = revision.text.as_deref().map(checked_text).transpose()?.unwrap_or_default();
-        let content = combined(
-            memory::Note { kind: revision.kind.unwrap_or_default(), ..self.blank(text, None) },
-            &sources,
-        );
-        let merged = match self.caller {
-            Caller::Person => self.commit_merge(content, sources)?,
-            Caller::Agent | Caller::Hook => self.propose(Action::Merge, &sources, content, revision)?,
-        };
-        drop(lock);
-        self.view(merged)
     }
-
-    /// The merged note is on disk before any source changes.
-    pub(super) fn commit_merge(&self, content: memory::Note, sources: Vec<Stored>) -> Result<Stored> {
-        let note = memory::Note {
-            status: Status::Active,
-            proposal: None,
-            sources: sources.iter().map(|source| source.note.id.clone()).collect(),
-            ..combined(content, &sources)
-        };
-        // A private fact must not become shared by way of a merge.
-        let place = if sources.iter().all(|source| source.place == sources[0].place) {
-            sources[0].place
-        } else {
-            Place::Private
-        };
-        let merged = self.shelf(place)?.add(note)?;
-        // A note that the team relies on stays until its replacement is shared too.
-        let must_stay = |source: &Stored| {
-            source.place == Place::Shared && place != Place::Shared && source.note.status == Status::Active
-        };
-        for mut source in sources.into_iter().filter(|source| !must_stay(source)) {
-            source.note.status = Status::Archived;
-            self.save(&source)?;
-        }
-        Ok(merged)
+    if sources.len() < 2 {
+        return Err(Error::request("a merge takes at least two different notes"));
     }
+    if notes.caller != Caller::Person && revision.rationale.trim().is_empty() {
+        return Err(Error::request("a merge needs a rationale, for the person who reviews it"));
+    }
+    let text = revision.text.as_deref().map(checked_text).transpose()?.unwrap_or_default();
+    let content = combined(
+        memory::Note { kind: revision.kind.unwrap_or_default(), ..blank_note(notes, text, None) },
+        &sources,
+    );
+    let merged = match notes.caller {
+        Caller::Person => commit_merge(notes, content, sources)?,
+        Caller::Agent | Caller::Hook => propose(notes, ProposedChange::Merge, &sources, content, revision)?,
+    };
+    drop(lock);
+    notes.view(merged)
+}
+
+/// The merged note is on disk before any source changes.
+pub(super) fn commit_merge(notes: &Notes, content: memory::Note, sources: Vec<Stored>) -> Result<Stored> {
+    let note = memory::Note {
+        status: Status::Active,
+        proposal: None,
+        sources: sources.iter().map(|source| source.note.id.clone()).collect(),
+        ..combined(content, &sources)
+    };
+    // A private fact must not become shared by way of a merge.
+    let place = if sources.iter().all(|source| source.place == sources[0].place) {
+        sources[0].place
+    } else {
+        Place::Private
+    };
+    let merged = notes.dir(place)?.add(note)?;
+    // A note that the team relies on stays until its replacement is shared too.
+    let must_stay = |source: &Stored| {
+        source.place == Place::Shared && place != Place::Shared && source.note.status == Status::Active
+    };
+    for mut source in sources.into_iter().filter(|source| !must_stay(source)) {
+        source.note.status = Status::Archived;
+        save_note(notes, &source)?;
+    }
+    Ok(merged)
 }
 
 /// `merged` with every anchor, tag and fact of the sources that it lacks.
@@ -96,20 +98,19 @@ struct Section {
 /// Paragraphs and fenced code, each kept whole.
 fn sections(text: &str) -> Vec<Section> {
     let mut sections = vec![Section { heading: String::new(), blocks: Vec::new() }];
-    let (mut in_fence, mut is_open) = (false, false);
-    for line in text.lines() {
-        if !in_fence && line.starts_with("##") {
-            sections.push(Section { heading: line.to_owned(), blocks: Vec::new() });
+    let mut is_open = false;
+    for line in markdown::lines(text) {
+        if matches!(line.kind, LineKind::Heading(2..)) && line.text.starts_with('#') {
+            sections.push(Section { heading: line.text.to_owned(), blocks: Vec::new() });
             is_open = false;
-        } else if !in_fence && line.trim().is_empty() {
+        } else if line.kind != LineKind::Code && line.words.is_empty() {
             is_open = false;
         } else if let Some(Section { blocks, .. }) = sections.last_mut() {
             match blocks.last_mut().filter(|_| is_open) {
-                Some(block) => *block = format!("{block}\n{line}"),
-                None => blocks.push(line.to_owned()),
+                Some(block) => *block = format!("{block}\n{}", line.text),
+                None => blocks.push(line.text.to_owned()),
             }
-            in_fence ^= line.trim_start().starts_with("```");
-            is_open = !line.starts_with("# ") || in_fence;
+            is_open = line.kind != LineKind::Heading(1) || !line.text.starts_with('#');
         }
     }
     sections
@@ -117,7 +118,7 @@ fn sections(text: &str) -> Vec<Section> {
 
 /// Sentences and list items. Code is one fact.
 fn facts(block: &str) -> Vec<&str> {
-    if block.contains("```") {
+    if markdown::lines(block).iter().any(|line| line.kind == LineKind::Fence) {
         return vec![block];
     }
     let is_break = |at: &usize| {

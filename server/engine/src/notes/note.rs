@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use postil_memory::{Guard, Kind, Place, Proposal, Status, Writer};
+use postil_syntax::markdown::{self, LineKind};
 use serde::Serialize;
 
-use crate::{Anchor, State};
+use super::anchors::{Anchor, State};
+use super::cited::claim_of;
+use crate::base::text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Note {
@@ -53,7 +56,12 @@ impl Note {
 
     /// Its kind and id, and whatever should temper trust in it: `lesson 7k2m9x4q, by an agent, stale`.
     pub fn label(&self) -> String {
-        let mut parts = vec![format!("{} {}", self.kind, crate::text::line(&self.id, 40))];
+        format!("{} {}{}", self.kind, text::line(&self.id, 40), self.caveats())
+    }
+
+    /// What follows the id in [`Self::label`].
+    pub fn caveats(&self) -> String {
+        let mut parts = vec![String::new()];
         parts.extend(match self.by {
             Writer::Person => None,
             Writer::Agent => Some("by an agent".to_owned()),
@@ -66,35 +74,39 @@ impl Note {
         );
         parts.extend((!self.guards.is_empty()).then(|| "with a guard".to_owned()));
         parts.extend((self.status != Status::Active).then(|| self.status.to_string()));
-        parts.extend(
-            self.superseded_by.as_ref().map(|id| format!("superseded by {}", crate::text::line(id, 40))),
-        );
+        parts.extend(self.superseded_by.as_ref().map(|id| format!("superseded by {}", text::line(id, 40))));
         parts.extend((self.state() != State::Fresh).then(|| self.state().as_str().to_owned()));
         parts.join(", ")
     }
 
     /// What stands under the first heading that starts with `name`.
     pub fn section(&self, name: &str) -> Option<&str> {
-        postil_memory::section(&self.text, name)
+        section_of(&self.text, name)
     }
 
     /// The text on one line, without the marks of its headings.
     pub fn gist(&self) -> String {
         let mut gist = String::new();
-        for line in super::claim_of(&self.text).lines().map(str::trim) {
-            let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
-            if (line.is_empty() || heading.is_some()) && gist.ends_with(|c: char| !".:!?".contains(c)) {
+        for line in markdown::lines(claim_of(&self.text)) {
+            let is_break = line.words.is_empty() || matches!(line.kind, LineKind::Heading(_));
+            if is_break && gist.ends_with(|c: char| !".:!?".contains(c)) {
                 gist.push('.');
             }
-            match heading {
-                Some(heading) if line.starts_with("##") => {
-                    gist += &format!(" {}:", heading.trim_end_matches(':'))
-                }
-                Some(title) if line != self.text => gist += &format!(" {}.", title.trim_end_matches('.')),
-                _ if line.is_empty() => {}
-                _ => gist += &format!(" {}", heading.unwrap_or(line)),
+            match line.kind {
+                LineKind::Heading(2..) => gist += &format!(" {}:", line.words.trim_end_matches(':')),
+                LineKind::Heading(_) if line.text == self.text => gist += line.words,
+                LineKind::Heading(_) => gist += &format!(" {}.", line.words.trim_end_matches('.')),
+                LineKind::Underline => {}
+                _ if line.text.trim().is_empty() => {}
+                _ => gist += &format!(" {}", line.text.trim()),
             }
         }
         gist.trim().to_owned()
     }
+}
+
+/// What stands under the first heading that starts with `name`, whatever its letter case and punctuation.
+pub(crate) fn section_of<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let plain = |words: &str| words.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    markdown::section(text, |title| plain(title).starts_with(&plain(name)))
 }

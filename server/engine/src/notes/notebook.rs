@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use postil_memory::{self as memory, Kind, Place, Shelf, Status, Stored, files};
+use postil_memory::{self as memory, Kind, NoteDir, Place, Status, Stored, files};
 use serde::Serialize;
 
-use super::{Note, Notes};
-use crate::{Error, Result, text};
+use super::Notes;
+use super::note::Note;
+use crate::base::{Error, Result, text};
 
 #[derive(Debug, Serialize)]
 pub struct TopicSummary {
@@ -66,7 +67,7 @@ pub(super) fn is_overview(stored: &Stored) -> bool {
 
 /// `a/_history/2026-01-31/b.md` was `a/b.md`.
 pub(super) fn out_of_history(name: &Path) -> Option<PathBuf> {
-    let history = name.ancestors().find(|folder| folder.ends_with(Shelf::HISTORY))?;
+    let history = name.ancestors().find(|folder| folder.ends_with(NoteDir::HISTORY))?;
     Some(history.with_file_name(name.file_name()?))
 }
 
@@ -88,107 +89,102 @@ fn summaries<'a>(notes: impl Iterator<Item = &'a Stored>) -> Vec<TopicSummary> {
     topics.into_values().collect()
 }
 
-impl Notes<'_> {
-    pub fn topics(&self) -> Vec<TopicSummary> {
-        self.write_map();
-        summaries(self.all().iter())
-    }
+pub(crate) fn list_topics(notes: &Notes) -> Vec<TopicSummary> {
+    write_map(notes);
+    summaries(notes.all().iter())
+}
 
-    pub fn topic(&self, name: &str) -> Result<Topic> {
-        let (topic, mut notes) = self.in_topic(name)?;
-        notes.retain(is_current);
-        notes.sort_by_key(|stored| {
-            std::cmp::Reverse((stored.note.created.or(stored.modified), stored.modified))
-        });
-        let (mut own, below): (Vec<Stored>, Vec<Stored>) = notes
-            .into_iter()
-            .partition(|stored| stored.note.topic.as_ref().is_some_and(|own| own.to_lowercase() == topic));
-        let overview = own.iter().position(is_overview).map(|at| own.remove(at).note.text);
-        let entry = |Stored { note, .. }: Stored| Entry {
-            title: text::line(note.title(), 100),
-            id: note.id,
-            kind: note.kind,
-            tags: note.tags,
-            created: note.created,
+pub(crate) fn load_topic(notes: &Notes, name: &str) -> Result<Topic> {
+    let (topic, mut found) = in_topic(notes, name)?;
+    found.retain(is_current);
+    found.sort_by_key(|stored| std::cmp::Reverse((stored.note.created.or(stored.modified), stored.modified)));
+    let (mut own, below): (Vec<Stored>, Vec<Stored>) = found
+        .into_iter()
+        .partition(|stored| stored.note.topic.as_ref().is_some_and(|own| own.to_lowercase() == topic));
+    let overview = own.iter().position(is_overview).map(|at| own.remove(at).note.text);
+    let entry = |Stored { note, .. }: Stored| Entry {
+        title: text::line(note.title(), 100),
+        id: note.id,
+        kind: note.kind,
+        tags: note.tags,
+        created: note.created,
+    };
+    write_map(notes);
+    Ok(Topic {
+        topic,
+        overview,
+        index: own.into_iter().map(entry).collect(),
+        subtopics: summaries(below.iter()),
+    })
+}
+
+fn in_topic(notes: &Notes, name: &str) -> Result<(String, Vec<Stored>)> {
+    let topic = topic_name(name)?;
+    let (found, others): (Vec<Stored>, Vec<Stored>) =
+        notes.all().into_iter().partition(|stored| is_within(&stored.note, &topic));
+    if found.is_empty() {
+        let known: Vec<String> = summaries(others.iter()).into_iter().map(|topic| topic.name).collect();
+        let hint = if known.is_empty() {
+            "a note with that topic starts it".to_owned()
+        } else {
+            format!("there are {}", text::line(&known.join(", "), 300))
         };
-        self.write_map();
-        Ok(Topic {
-            topic,
-            overview,
-            index: own.into_iter().map(entry).collect(),
-            subtopics: summaries(below.iter()),
-        })
+        return Err(Error::with_hint(format!("there is no topic `{topic}`"), hint));
     }
+    Ok((topic, found))
+}
 
-    fn in_topic(&self, name: &str) -> Result<(String, Vec<Stored>)> {
-        let topic = topic_name(name)?;
-        let (notes, others): (Vec<Stored>, Vec<Stored>) =
-            self.all().into_iter().partition(|stored| is_within(&stored.note, &topic));
-        if notes.is_empty() {
-            let known: Vec<String> = summaries(others.iter()).into_iter().map(|topic| topic.name).collect();
-            let hint = if known.is_empty() {
-                "a note with that topic starts it".to_owned()
-            } else {
-                format!("there are {}", text::line(&known.join(", "), 300))
-            };
-            return Err(Error::with_hint(format!("there is no topic `{topic}`"), hint));
-        }
-        Ok((topic, notes))
+/// Moves what was superseded or archived into the topic's dated history, which is never loaded.
+pub(crate) fn compact_topics(notes: &Notes, name: Option<&str>, is_dry_run: bool) -> Result<Vec<Note>> {
+    let lock = notes.engine.data().lock()?;
+    let mut found =
+        name.map_or_else(|| Ok(notes.all()), |name| in_topic(notes, name).map(|(_, found)| found))?;
+    let standing = notes.all().into_iter().filter(|stored| stored.note.status != Status::Pending);
+    let superseded: BTreeSet<String> = standing.flat_map(|stored| stored.note.supersedes).collect();
+    found.retain(|stored| {
+        let is_over = stored.note.status == Status::Archived || superseded.contains(&stored.note.id);
+        is_over && stored.place == Place::Notebook && out_of_history(&stored.name).is_none()
+    });
+    let (dir, today) = (notes.dir(Place::Notebook)?, jiff::ZonedDateTime::now().date().to_string());
+    for stored in found.iter_mut().filter(|_| !is_dry_run) {
+        stored.note.status = Status::Archived;
+        dir.save(stored)?;
+        let name = stored
+            .name
+            .with_file_name(NoteDir::HISTORY)
+            .join(&today)
+            .join(stored.name.file_name().unwrap_or_default());
+        *stored = dir.take(stored, &name)?;
     }
+    write_map(notes);
+    drop(lock);
+    notes.views(&found, false)
+}
 
-    /// Moves what was superseded or archived into the topic's dated history, which is never loaded.
-    pub fn compact(&self, name: Option<&str>, is_dry_run: bool) -> Result<Vec<Note>> {
-        let lock = self.engine.data().lock()?;
-        let mut notes =
-            name.map_or_else(|| Ok(self.all()), |name| self.in_topic(name).map(|(_, notes)| notes))?;
-        let standing = self.all().into_iter().filter(|stored| stored.note.status != Status::Pending);
-        let superseded: BTreeSet<String> = standing.flat_map(|stored| stored.note.supersedes).collect();
-        notes.retain(|stored| {
-            let is_over = stored.note.status == Status::Archived || superseded.contains(&stored.note.id);
-            is_over && stored.place == Place::Notebook && out_of_history(&stored.name).is_none()
-        });
-        let (shelf, today) = (self.shelf(Place::Notebook)?, jiff::ZonedDateTime::now().date().to_string());
-        for stored in notes.iter_mut().filter(|_| !is_dry_run) {
-            stored.note.status = Status::Archived;
-            shelf.save(stored)?;
-            let name = stored
-                .name
-                .with_file_name(Shelf::HISTORY)
-                .join(&today)
-                .join(stored.name.file_name().unwrap_or_default());
-            *stored = shelf.take(stored, &name)?;
-        }
-        self.write_map();
-        drop(lock);
-        self.views(&notes, false)
+pub(super) fn refresh_map(notes: &Notes, changed: &Stored) {
+    if changed.place == Place::Notebook {
+        write_map(notes);
     }
+}
 
-    pub(super) fn refresh_map(&self, changed: &Stored) {
-        if changed.place == Place::Notebook {
-            self.write_map();
-        }
+/// The map is made from the notes, so failing to write it loses nothing and is only a warning.
+fn write_map(notes: &Notes) {
+    let dir = NoteDir::notebook(notes.engine.data());
+    let topics = summaries(dir.load(&mut Vec::new()).iter());
+    let mut map =
+        "# Notebook\n\nPostil rewrites this map whenever the notes change.\n\n## Topics\n\n".to_owned();
+    let mut tags: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for topic in &topics {
+        let _ = writeln!(map, "- [{0}](<{0}/>): {1}", topic.name, text::count(topic.notes, "note"));
+        topic.tags.iter().for_each(|tag| tags.entry(tag).or_default().push(&topic.name));
     }
-
-    /// The map is made from the notes, so failing to write it loses nothing and is only a warning.
-    fn write_map(&self) {
-        let shelf = Shelf::notebook(self.engine.data());
-        let topics = summaries(shelf.load(&mut Vec::new()).iter());
-        let mut map =
-            "# Notebook\n\nPostil rewrites this map whenever the notes change.\n\n## Topics\n\n".to_owned();
-        let mut tags: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for topic in &topics {
-            let _ = writeln!(map, "- [{0}](<{0}/>): {1}", topic.name, text::count(topic.notes, "note"));
-            topic.tags.iter().for_each(|tag| tags.entry(tag).or_default().push(&topic.name));
-        }
-        map += if tags.is_empty() { "" } else { "\n## Tags\n\n" };
-        for (tag, topics) in tags {
-            let _ = writeln!(map, "- {tag}: {}", topics.join(", "));
-        }
-        let file = shelf.folder.join(Shelf::MAP);
-        let is_current =
-            files::read_text(&file).is_ok_and(|old| old.map_or(topics.is_empty(), |old| old == map));
-        if !is_current && let Err(error) = files::replace(&file, map.as_bytes()) {
-            self.warnings.add(error.to_string());
-        }
+    map += if tags.is_empty() { "" } else { "\n## Tags\n\n" };
+    for (tag, topics) in tags {
+        let _ = writeln!(map, "- {tag}: {}", topics.join(", "));
+    }
+    let file = dir.folder.join(NoteDir::MAP);
+    let is_current = files::read_text(&file).is_ok_and(|old| old.map_or(topics.is_empty(), |old| old == map));
+    if !is_current && let Err(error) = files::replace(&file, map.as_bytes()) {
+        notes.warnings.add(error.to_string());
     }
 }

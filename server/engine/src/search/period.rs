@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use jiff::tz::{Offset, TimeZone};
 use postil_memory::{names_month, parse_date};
 
-use crate::{Error, Result};
+use crate::base::{Error, Result};
 
 const DAY: i64 = 86_400;
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
@@ -18,8 +18,6 @@ pub(crate) struct Period {
 }
 
 impl Period {
-    pub(crate) const ALWAYS: Self = Self { since: i64::MIN, until: i64::MAX };
-
     pub(crate) fn parse(since: Option<&str>, until: Option<&str>) -> Result<Self> {
         let read = |text| moment(text, Timestamp::now(), &TimeZone::system());
         let period = Self {

@@ -1,10 +1,11 @@
-//! What a query asks for, as words. This is the only place that writes an FTS5 expression.
+//! What a query asks for, as words.
 
 use std::collections::BTreeSet;
 
 use postil_memory::files;
 
-use crate::{Engine, Error, Result, words};
+use crate::base::{Error, Result, words};
+use crate::worktree::Engine;
 
 const KOREAN: &str = include_str!("korean.txt");
 const MAX_QUERY_CHARS: usize = 10_000;
@@ -28,33 +29,31 @@ pub(crate) struct Query {
 /// A term and its translations.
 pub(crate) type Dictionary = Vec<(String, Vec<String>)>;
 
-impl Engine {
-    /// Ours, and the user's `dictionary.txt`.
-    pub(crate) fn dictionary(&self, warn: impl Fn(String)) -> Result<Dictionary> {
-        let file = self.data().path().join("dictionary.txt");
-        let own = files::read_text(&file)?.unwrap_or_default();
-        let mut entries = Dictionary::new();
-        for (index, line) in own
-            .lines()
-            .enumerate()
-            .chain(KOREAN.lines().enumerate())
-            .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
-        {
-            match line.split_once(['=', '\t']).map(|(term, meanings)| {
-                (words::folded(term).to_lowercase().split_whitespace().collect::<String>(), meanings)
-            }) {
-                Some((term, meanings)) if !term.is_empty() => {
-                    entries.push((term, meanings.split(',').map(str::to_owned).collect()))
-                }
-                _ => warn(format!(
-                    "{}:{}: expected a line like `충돌 = conflict, collision`",
-                    file.display(),
-                    index + 1
-                )),
+/// Ours, and the user's `dictionary.txt`.
+pub(crate) fn load_dictionary(engine: &Engine, warn: impl Fn(String)) -> Result<Dictionary> {
+    let file = engine.data().path().join("dictionary.txt");
+    let own = files::read_text(&file)?.unwrap_or_default();
+    let mut entries = Dictionary::new();
+    for (index, line) in own
+        .lines()
+        .enumerate()
+        .chain(KOREAN.lines().enumerate())
+        .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'))
+    {
+        match line.split_once(['=', '\t']).map(|(term, meanings)| {
+            (words::folded(term).to_lowercase().split_whitespace().collect::<String>(), meanings)
+        }) {
+            Some((term, meanings)) if !term.is_empty() => {
+                entries.push((term, meanings.split(',').map(str::to_owned).collect()))
             }
+            _ => warn(format!(
+                "{}:{}: expected a line like `충돌 = conflict, collision`",
+                file.display(),
+                index + 1
+            )),
         }
-        Ok(entries)
     }
+    Ok(entries)
 }
 
 impl Query {
@@ -125,16 +124,6 @@ impl Query {
             .collect()
     }
 
-    /// Matches any term.
-    pub(crate) fn expression(&self) -> String {
-        self.phrases().join(" OR ")
-    }
-
-    /// An expression for each term.
-    pub(crate) fn phrases(&self) -> Vec<String> {
-        self.terms().into_iter().map(expression).collect()
-    }
-
     /// Makes a rare word count for more than a common one. `holders` says how many of `total` texts have a term.
     pub(crate) fn weigh(&mut self, total: f32, holders: impl Fn(&str) -> f32) {
         let weight = |concept: &Concept| {
@@ -173,7 +162,7 @@ impl Query {
         let indexed = words::indexed(text, true);
         let held: BTreeSet<&str> = indexed.split(' ').collect();
         self.coverage(&self.weights, |term| {
-            held.contains(term) || (is_prefix(term) && held.iter().any(|word| word.starts_with(term)))
+            held.contains(term) || (words::is_prefix(term) && held.iter().any(|word| word.starts_with(term)))
         })
     }
 }
@@ -182,16 +171,6 @@ impl Query {
 pub(crate) fn may_match(text: &str, openings: &BTreeSet<String>) -> bool {
     let lower = text.to_ascii_lowercase();
     !text.is_ascii() || openings.iter().any(|opening| lower.contains(opening))
-}
-
-/// A lone unspaced character is indexed as the start of a pair.
-fn is_prefix(term: &str) -> bool {
-    term.chars().count() == 1 && term.starts_with(words::is_unspaced)
-}
-
-/// Terms hold only letters and digits, and in quotes none is an operator.
-pub(crate) fn expression(term: &str) -> String {
-    format!("\"{}\"{}", term.replace('"', ""), if is_prefix(term) { "*" } else { "" })
 }
 
 /// For each typed word, the meanings of the terms that it is a part of. A longer term hides those inside it.

@@ -20,7 +20,7 @@ pub(super) fn heading(commit: &Commit) -> String {
 fn with_reason(commit: &Commit) -> String {
     let reason = commit.reason.iter().map(|reason| format!("  {}\n", text::quoted(reason, 300)));
     let trailers = commit
-        .telling_trailers()
+        .explaining_trailers()
         .take(5)
         .map(|trailer| format!("  {}: {}\n", trailer.key, text::quoted(&trailer.value, 200)));
     let asked = commit.main_prompt().map(|prompt| format!("  Asked: {}\n", text::quoted(prompt, 300)));

@@ -62,75 +62,74 @@ fn hit(hit: &Hit, detail: Detail) -> String {
         room: (most - 1).saturating_sub(repo.chars().count() + head.chars().count()),
         text: repo + &head,
     };
-    let whole = match &hit.what {
-        What::File(file) => {
-            file.symbol.iter().for_each(|symbol| line.add(&name(symbol)));
-            line.quote(
-                "",
-                file.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(),
-                100,
-                26,
-            );
-            if let Some(commit) = &file.commit {
-                line.add(&format!("last {}", stamp(commit)));
-                line.quote("", &commit.subject, 60, 0);
-            }
-            file.excerpt.as_deref()
-        }
-        What::Commit(found) => {
-            let commit = &found.commit;
-            line.add(&text::clip(&name(&commit.author.name), 20));
-            commit.pull_request.iter().for_each(|pr| line.add(&format!("PR #{}", pr.number)));
-            line.quote("", &commit.subject, 75, 0);
-            found
-                .symbols
-                .iter()
-                .take(1)
-                .for_each(|symbol| line.add(&format!("{} {}", symbol.change, name(&symbol.name))));
-            let first = found.files.first().map(|path| {
-                format!(
-                    "in {}{}",
-                    name(path),
-                    if found.files.len() > 1 {
-                        format!(" +{}", found.files.len() - 1)
-                    } else {
-                        String::new()
-                    }
-                )
-            });
-            if detail != Detail::Index {
+    let whole =
+        match &hit.what {
+            What::File(file) => {
+                file.symbol.iter().for_each(|symbol| line.add(&name(symbol)));
                 line.quote(
-                    if commit.prompts.is_empty() { "why " } else { "asked " },
-                    commit.main_prompt().or(commit.reason.as_deref()).unwrap_or_default(),
-                    110,
-                    first.as_ref().map_or(0, |first| first.len().min(45) + 1),
+                    "",
+                    file.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(),
+                    100,
+                    26,
                 );
-                first.iter().chain(&commit.url).for_each(|part| line.add(part));
+                if let Some(commit) = &file.commit {
+                    line.add(&format!("last {}", stamp(commit)));
+                    line.quote("", &commit.subject, 60, 0);
+                }
+                file.excerpt.as_deref()
             }
-            Some(commit.body.as_str())
-        }
-        What::Rule(rule) => {
-            line.quote("", &rule.text, 110, 0);
-            if let Some(commit) = rule.commit.as_ref().filter(|_| detail != Detail::Index) {
-                line.add(&format!("from {}", stamp(commit)));
-                line.quote("", commit.reason.as_ref().unwrap_or(&commit.subject), usize::MAX, 0);
+            What::Commit(found) => {
+                let commit = &found.commit;
+                line.add(&text::clip(&name(&commit.author.name), 20));
+                commit.pull_request.iter().for_each(|pr| line.add(&format!("PR #{}", pr.number)));
+                line.quote("", &commit.subject, 75, 0);
+                found.symbols.iter().take(1).for_each(|symbol| {
+                    line.add(&format!("{} {}", symbol.change.as_str(), name(&symbol.name)))
+                });
+                let first = found.files.first().map(|path| {
+                    format!(
+                        "in {}{}",
+                        name(path),
+                        if found.files.len() > 1 {
+                            format!(" +{}", found.files.len() - 1)
+                        } else {
+                            String::new()
+                        }
+                    )
+                });
+                if detail != Detail::Index {
+                    line.quote(
+                        if commit.prompts.is_empty() { "why " } else { "asked " },
+                        commit.main_prompt().or(commit.reason.as_deref()).unwrap_or_default(),
+                        110,
+                        first.as_ref().map_or(0, |first| first.len().min(45) + 1),
+                    );
+                    first.iter().chain(&commit.url).for_each(|part| line.add(part));
+                }
+                Some(commit.body.as_str())
             }
-            Some(rule.text.as_str())
-        }
-        What::Note { note, .. } => {
-            note.anchors
-                .iter()
-                .take(1)
-                .for_each(|anchor| line.add(&format!("on {}", text::clip(&name(&anchor.location), 60))));
-            line.quote(
-                "",
-                &if detail == Detail::Index { note.title.clone() } else { note.gist() },
-                usize::MAX,
-                0,
-            );
-            Some(note.text.as_str())
-        }
-    };
+            What::Rule(rule) => {
+                line.quote("", &rule.text, 110, 0);
+                if let Some(commit) = rule.commit.as_ref().filter(|_| detail != Detail::Index) {
+                    line.add(&format!("from {}", stamp(commit)));
+                    line.quote("", commit.reason.as_ref().unwrap_or(&commit.subject), usize::MAX, 0);
+                }
+                Some(rule.text.as_str())
+            }
+            What::Note { note, .. } => {
+                note.anchors
+                    .iter()
+                    .take(1)
+                    .for_each(|anchor| line.add(&format!("on {}", text::clip(&name(&anchor.location), 60))));
+                line.quote(
+                    "",
+                    &if detail == Detail::Index { note.title.clone() } else { note.gist() },
+                    usize::MAX,
+                    0,
+                );
+                Some(note.text.as_str())
+            }
+        };
     let below = whole
         .filter(|_| detail == Detail::Full)
         .map(|whole| text::block_quoted(&text::clip(whole, MAX_FULL_CHARS)));

@@ -7,13 +7,13 @@ use super::{CheckRun, from_json, to_json};
 use crate::{Journal, Result};
 
 const KEEP_MILLISECONDS: i64 = 14 * 86_400_000;
-/// The same deed again within this time, with nothing between, is one event that came through two hooks.
+/// The same action again within this time, with nothing between, is one event that came through two hooks.
 const TWIN_MILLISECONDS: i64 = 10_000;
 
 /// This and all that it holds is a stored format: a field is never renamed, and a new one has a default.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Deed {
+pub enum Action {
     /// Empty for a turn that a slash command began.
     Prompt(String),
     Check(CheckRun),
@@ -40,7 +40,7 @@ pub struct Record {
     pub head: Option<String>,
     /// In milliseconds.
     pub time: i64,
-    pub deed: Deed,
+    pub action: Action,
     /// A commit has taken it.
     pub is_taken: bool,
 }
@@ -63,7 +63,7 @@ fn record(row: &Row) -> rusqlite::Result<Record> {
         worktree: row.get(3)?,
         head: row.get(4)?,
         time: row.get(5)?,
-        deed: from_json(row, 6)?,
+        action: from_json(row, 6)?,
         is_taken: row.get(7)?,
     })
 }
@@ -76,7 +76,7 @@ impl Journal {
     /// False if its twin is there already, or its session was forgotten.
     pub fn add_record(&self, client: &str, new: &Record) -> Result<bool> {
         let transaction = self.db.unchecked_transaction()?;
-        let is_twin = |last: Record| last.deed == new.deed && new.time - last.time < TWIN_MILLISECONDS;
+        let is_twin = |last: Record| last.action == new.action && new.time - last.time < TWIN_MILLISECONDS;
         if self.is_forgotten(&new.session)? || self.last_record(&new.session)?.is_some_and(is_twin) {
             return Ok(false);
         }
@@ -86,7 +86,7 @@ impl Journal {
         )?;
         transaction.execute(
             "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)",
-            params![new.session, new.repository, new.worktree, new.head, new.time, to_json(&new.deed)?],
+            params![new.session, new.repository, new.worktree, new.head, new.time, to_json(&new.action)?],
         )?;
         transaction.commit()?;
         Ok(true)

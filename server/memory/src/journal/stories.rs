@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{LineEdit, from_json, to_json};
 use crate::{Journal, Result};
 
-/// A stored format, as [`super::Deed`] is, and also what `share` sends.
+/// A stored format, as [`super::Action`] is, and also what `share` sends.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Story {

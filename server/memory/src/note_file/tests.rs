@@ -2,7 +2,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::files::decode;
-use crate::{Action, Anchor, Kind, Note, Proposal, Status, Writer};
+use crate::{Anchor, Kind, Note, Proposal, ProposedChange, Status, Writer};
 
 /// Pieces that YAML, Markdown or our own format would take for syntax.
 const AWKWARD: &[&str] = &[
@@ -46,7 +46,7 @@ fn any_note(rng: &mut Rng) -> Note {
         tags: words(rng),
         anchors: (0..rng.usize(..3)).map(|_| anchor(rng)).collect(),
         proposal: maybe(rng).map(|rationale| Proposal {
-            action: Action::Revise,
+            action: ProposedChange::Revise,
             notes: words(rng),
             rationale,
         }),

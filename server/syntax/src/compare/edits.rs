@@ -61,12 +61,12 @@ impl Aligner<'_> {
                 let Some(place) = self.unclaimed(within, line) else { continue };
                 let (shared, shares_word) = overlap(new, place.tokens());
                 let (new_weight, old_weight) = (lexer::weight(new), lexer::weight(place.tokens()));
-                let likeness = 2.0 * shared as f32 / (new_weight + old_weight) as f32;
+                let similarity = 2.0 * shared as f32 / (new_weight + old_weight) as f32;
                 let holds = |weight: u32| shared >= MIN_CONTAINED_WEIGHT && shared * 10 >= weight * 7;
                 let replaced = shares_word && is_alone && self.is_between_neighbours(index, &place);
-                if likeness >= MIN_LIKENESS || holds(new_weight) || holds(old_weight) || replaced {
+                if similarity >= MIN_LIKENESS || holds(new_weight) || holds(old_weight) || replaced {
                     found.push(Candidate {
-                        score: likeness - line.abs_diff(expected).min(20) as f32 * 0.005,
+                        score: similarity - line.abs_diff(expected).min(20) as f32 * 0.005,
                         index,
                         is_part: holds(new_weight) && new_weight * 3 <= old_weight * 2,
                         link: Link { place, within: within.clone(), kinship: Kinship::Edited, has_moved },

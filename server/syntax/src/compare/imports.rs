@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::align::{Aligner, Kinship, Link};
-use super::{Comparison, Fate, Origin};
+use super::{Comparison, LineFate, Origin};
 use crate::lexer::{Class, Layer};
 use crate::{Source, Span};
 
@@ -66,7 +66,7 @@ impl Comparison {
                 token.hash == name.hash && opening(&self.old, token.line).as_ref() == Some(&own)
             })?;
         Some(Origin {
-            fate: Fate::Formatted,
+            fate: LineFate::Formatted,
             donor: None,
             spans: vec![Span { line: old.line, bytes: old.start..old.end }],
         })

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Word, last_word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
+pub enum SideEffect {
     Network,
     File,
     Process,
@@ -15,7 +15,7 @@ pub enum Effect {
     Cache,
 }
 
-impl Effect {
+impl SideEffect {
     pub const ALL: [Self; 5] = [Self::Network, Self::File, Self::Process, Self::Database, Self::Cache];
 
     pub fn as_str(self) -> &'static str {
@@ -76,11 +76,11 @@ impl Effect {
 }
 
 /// For a name: what it must follow, or `(` if it must be a bare call.
-type Uses = FxHashMap<&'static [u8], Vec<(&'static str, Effect)>>;
+type Uses = FxHashMap<&'static [u8], Vec<(&'static str, SideEffect)>>;
 
 static USES: LazyLock<Uses> = LazyLock::new(|| {
     let mut uses = Uses::default();
-    for (effect, written) in Effect::ALL
+    for (effect, written) in SideEffect::ALL
         .into_iter()
         .flat_map(|effect| effect.uses().split(' ').map(move |written| (effect, written)))
     {
@@ -93,16 +93,16 @@ static USES: LazyLock<Uses> = LazyLock::new(|| {
     uses
 });
 
-pub(super) fn of(words: &[Word], imports: &[String]) -> Vec<Effect> {
+pub(super) fn of(words: &[Word], imports: &[String]) -> Vec<SideEffect> {
     let is_imported = |library: &str| {
         let mut rests =
             imports.iter().filter_map(|import| import.trim_start_matches("node:").strip_prefix(library));
         rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '/']))
     };
-    let mut found: Vec<Effect> =
-        Effect::ALL.into_iter().filter(|effect| effect.libraries().split(' ').any(is_imported)).collect();
+    let mut found: Vec<SideEffect> =
+        SideEffect::ALL.into_iter().filter(|effect| effect.libraries().split(' ').any(is_imported)).collect();
     for word in words {
-        let fits = |&&(context, _): &&(&str, Effect)| match context {
+        let fits = |&&(context, _): &&(&str, SideEffect)| match context {
             "" => true,
             "(" => word.after.starts_with(b"(") && word.qualifier().is_none() && !is_defined_here(word),
             _ => word.qualifier().is_some_and(|before| last_word(before) == context.as_bytes()),

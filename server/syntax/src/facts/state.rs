@@ -3,17 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use super::{Word, last_word};
-use crate::{Ecosystem, Source, SymbolKind};
+use crate::{Source, SymbolKind};
 
 const MUTATORS: &str = "add append clear delete discard extend fetch_add fetch_sub insert lock pop push put remove set setdefault \
     shift splice store swap update with_borrow_mut write Add Clear Remove Store";
 
 pub(super) fn of(source: &Source, words: &[Word]) -> Vec<String> {
-    let (symbols, ecosystem) = (&source.outline().symbols, source.language().ecosystem);
+    let (symbols, rules) = (&source.outline().symbols, source.rules());
     let is_static = |line: u32| memchr::memmem::find(source.line(line), b"static ").is_some();
     let lasting = symbols.iter().filter(|symbol| {
         symbol.kind == SymbolKind::Constant
-            && !source.is_stray(symbol)
+            && !(rules.is_stray)(source, symbol)
             && (!symbol.name.contains('.') || is_static(symbol.line))
     });
     let names: FxHashSet<&[u8]> = lasting.map(|symbol| symbol.short_name().as_bytes()).collect();
@@ -23,14 +23,17 @@ pub(super) fn of(source: &Source, words: &[Word]) -> Vec<String> {
     let candidates = words
         .iter()
         .filter(|word| names.contains(word.text) && word.text != b"_" && word.qualifier().is_none());
-    let mut changed: Vec<String> =
-        candidates.filter(|word| is_changed(word, ecosystem)).filter(in_function).map(Word::name).collect();
+    let mut changed: Vec<String> = candidates
+        .filter(|word| is_changed(word, rules.global_keyword))
+        .filter(in_function)
+        .map(Word::name)
+        .collect();
     changed.sort();
     changed.dedup();
     changed
 }
 
-fn is_changed(word: &Word, ecosystem: Ecosystem) -> bool {
+fn is_changed(word: &Word, global_keyword: Option<&str>) -> bool {
     let line = String::from_utf8_lossy(word.after.split(|&byte| byte == b'\n').next().unwrap_or_default());
     let assigns = |rest: &str| {
         let rest = rest.trim_start();
@@ -46,10 +49,9 @@ fn is_changed(word: &Word, ecosystem: Ecosystem) -> bool {
         return assigns(rest)
             || (rest.starts_with('(') && MUTATORS.split(' ').any(|mutator| mutator == member));
     }
-    // In Python an assignment makes a local; elsewhere a word before the name declares one.
-    if ecosystem == Ecosystem::Python {
-        word.lead().starts_with(b"global")
-    } else {
-        assigns(&line) && last_word(word.lead()).is_empty() && !word.lead().ends_with(b"*")
+    match global_keyword {
+        Some(keyword) => word.lead().starts_with(keyword.as_bytes()),
+        // A word before the name declares a local variable.
+        None => assigns(&line) && last_word(word.lead()).is_empty() && !word.lead().ends_with(b"*"),
     }
 }

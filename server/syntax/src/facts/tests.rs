@@ -48,9 +48,9 @@ fn effects_and_state_come_from_code_alone() {
     let found = facts("a.py", python);
     assert_eq!(
         (found.effects, found.state),
-        (vec![Effect::Network, Effect::Database], vec!["SEEN".into(), "n".into()])
+        (vec![SideEffect::Network, SideEffect::Database], vec!["SEEN".into(), "n".into()])
     );
     let found =
         facts("a.c", "int hits, same;\nint other;\nvoid f() { hits++; int other = 1; fopen(\"fork()\"); }");
-    assert_eq!((found.effects, found.state), (vec![Effect::File], vec!["hits".into()]));
+    assert_eq!((found.effects, found.state), (vec![SideEffect::File], vec!["hits".into()]));
 }

@@ -1,17 +1,18 @@
 //! Each client's entries, judged by starting what they name.
 
-use postil_agents::{Installer, Part, Presence, Setup, Site};
-use postil_engine::{Caller, Version};
+use postil_agents::{InstallEnv, Installer, Part, Presence, Setup};
+use postil_engine::{Caller, Release};
 
 use super::{Check, probe, quoted};
 use crate::app::App;
 
-pub(super) fn check(app: &App, site: &Site) -> Vec<Check> {
+pub(super) fn check(app: &App, site: &InstallEnv) -> Vec<Check> {
     let repo = app.engine.open(&app.folder, Caller::Person).ok();
-    let of_user = Site { git_hooks: repo.as_ref().and_then(|repo| repo.hooks_folder().ok()), ..site.clone() };
-    let sites: Vec<Site> = [of_user]
+    let of_user =
+        InstallEnv { git_hooks: repo.as_ref().and_then(|repo| repo.hooks_folder().ok()), ..site.clone() };
+    let sites: Vec<InstallEnv> = [of_user]
         .into_iter()
-        .chain(repo.map(|repo| Site { project: Some(repo.root().to_owned()), ..site.clone() }))
+        .chain(repo.map(|repo| InstallEnv { project: Some(repo.root().to_owned()), ..site.clone() }))
         .collect();
     let (installer, mut checks, mut unconnected) = (Installer::new(&app.engine), Vec::new(), Vec::new());
     for setup in Setup::all() {
@@ -55,7 +56,7 @@ pub(super) fn check(app: &App, site: &Site) -> Vec<Check> {
     checks
 }
 
-fn judge(app: &App, site: &Site, name: &str, presence: &Presence) -> Vec<Check> {
+fn judge(app: &App, site: &InstallEnv, name: &str, presence: &Presence) -> Vec<Check> {
     let words = |part: &Part| match part {
         Part::Base => ("entry", ""),
         Part::Hooks => ("hooks", " --hooks"),
@@ -91,7 +92,7 @@ fn judge(app: &App, site: &Site, name: &str, presence: &Presence) -> Vec<Check> 
                         Check::problem(name, message, &fix)
                     })
                 }
-                Ok(found) if found.version != Version::OURS => {
+                Ok(found) if found.version != Release::OURS => {
                     Some(Check::warning(name, format!("{what}: it starts Postil {}", found.version), &fix))
                 }
                 Ok(_) => None,

@@ -6,15 +6,15 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use postil_agents::{Launch, Site};
-use postil_engine::{Engine, Version, text};
+use postil_agents::{InstallEnv, Launch};
+use postil_engine::{Engine, Release, text};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{programs, terminal};
 
 const VARIABLE: &str = "POSTIL_PROBE";
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// About what a client started from a desktop passes on.
 const KEPT_VARIABLES: &[&str] = &["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "SystemRoot", "PATH"];
 
@@ -28,7 +28,7 @@ impl Identity {
     pub(super) fn of(engine: &Engine) -> Self {
         let folder = engine.data().path();
         Self {
-            version: Version::OURS.into(),
+            version: Release::OURS.into(),
             data_folder: folder.canonicalize().unwrap_or(folder.to_owned()),
         }
     }
@@ -43,7 +43,7 @@ pub(crate) fn answer(engine: &Engine) -> bool {
     is_asked
 }
 
-pub(super) fn start(launch: &Launch, site: &Site) -> Result<Identity, String> {
+pub(super) fn start(launch: &Launch, site: &InstallEnv) -> Result<Identity, String> {
     let shell = if cfg!(windows) { ["powershell", "-Command"] } else { ["sh", "-c"] };
     let (words, variables) = match launch {
         Launch::Program { words, environment } => (words.clone(), &environment[..]),
@@ -77,7 +77,7 @@ fn lines_of(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String
 
 fn converse(child: &mut Child, is_mcp: bool) -> Result<Identity, String> {
     let (deadline, replies, remarks) =
-        (Instant::now() + PATIENCE, lines_of(child.stdout.take()), lines_of(child.stderr.take()));
+        (Instant::now() + TIMEOUT, lines_of(child.stdout.take()), lines_of(child.stderr.take()));
     let next = |lines: &mpsc::Receiver<String>| {
         lines.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
     };
@@ -88,7 +88,7 @@ fn converse(child: &mut Child, is_mcp: bool) -> Result<Identity, String> {
     });
     let identity = identity.ok_or(complaint)?;
     if let Some(stdin) = child.stdin.as_mut().filter(|_| is_mcp) {
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "postil-doctor", "version": Version::OURS}});
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "postil-doctor", "version": Release::OURS}});
         let messages = [
             json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
             json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),

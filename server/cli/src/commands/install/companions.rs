@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use postil_agents::{Os, Site};
+use postil_agents::{InstallEnv, Os};
 use postil_engine::{Error, Result};
 
 use crate::programs;
@@ -12,7 +12,7 @@ const EDITORS: &[&str] = &["code", "cursor", "code-insiders", "codium", "code-se
 
 /// Installs or removes it in every such editor on PATH. True if one of them has it afterwards.
 pub(super) fn vscode_extension(
-    site: &Site,
+    site: &InstallEnv,
     chosen: Option<PathBuf>,
     is_install: bool,
     is_dry_run: bool,
@@ -77,7 +77,7 @@ fn manage(lines: &[&[&str]]) -> Option<String> {
     })
 }
 
-pub(super) fn start_service(site: &Site, file: &Path) -> String {
+pub(super) fn start_service(site: &InstallEnv, file: &Path) -> String {
     let failure = match site.os {
         Os::MacOs => manage(&[&["launchctl", "load", "-w", &file.to_string_lossy()]]),
         _ => manage(&[
@@ -90,7 +90,7 @@ pub(super) fn start_service(site: &Site, file: &Path) -> String {
     })
 }
 
-pub(super) fn stop_service(site: &Site, file: &Path) -> Option<String> {
+pub(super) fn stop_service(site: &InstallEnv, file: &Path) -> Option<String> {
     let failure = match site.os {
         Os::MacOs => manage(&[&["launchctl", "unload", &file.to_string_lossy()]]),
         _ => manage(&[&["systemctl", "--user", "disable", "--now", "postil.service"]]),

@@ -14,7 +14,7 @@ const KNOWN: &str = "vite, next dev, next-server, nuxt dev, astro dev, webpack s
     fastapi dev, manage.py runserver, http.server, mkdocs serve, streamlit run, rails server, rails s, jekyll serve, hugo server, \
     cargo-watch, trunk serve, air, php -S, artisan serve";
 const INTERPRETERS: [&str; 7] = ["node", "python", "ruby", "php", "bun", "deno", "env"];
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Serialize)]
 pub(super) struct Server {
@@ -101,7 +101,7 @@ pub(super) fn find(root: &Path, stops: bool) -> Vec<Server> {
             stopped: false,
         });
     }
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while stops && servers.iter().any(|server| !server.stopped) && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(50));
         system.refresh_processes_specifics(

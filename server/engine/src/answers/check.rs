@@ -1,0 +1,157 @@
+//! `check`: one judgement of a change, for the hook, the editor, the terminal and agents alike.
+
+mod approach;
+mod changes;
+mod guards;
+mod missing;
+mod reverted;
+mod secrets;
+
+use std::path::{Path, PathBuf};
+
+use postil_git::{Oid, RepoPath};
+use serde::Serialize;
+
+pub use self::approach::Precedents;
+pub(crate) use self::approach::find_precedents;
+pub(crate) use self::changes::{Change, change_of};
+pub(crate) use self::guards::guard_findings;
+use self::missing::missing_changes;
+pub(crate) use self::reverted::reverted_findings;
+pub(crate) use self::secrets::secret_findings;
+use crate::base::{Edit, Error, Replacement, Result};
+use crate::history::Effort;
+use crate::index::{Coverage, Repo};
+use crate::notes::Notes;
+
+/// Which change to judge.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    /// The work tree against HEAD.
+    Uncommitted,
+    /// With the index that git names to a hook, if it does.
+    Staged(Option<PathBuf>),
+    /// The work tree against where it branched off a revision.
+    Since(String),
+    /// One file, or the editor's buffer of it, against HEAD.
+    File(RepoPath),
+    /// An agent's edit that is yet to be made.
+    Edit(RepoPath, Edit),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FindingKind {
+    Guard,
+    Secret,
+    Reverted,
+    MissingChange,
+}
+
+impl FindingKind {
+    pub const ALL: [Self; 4] = [Self::Guard, Self::Secret, Self::Reverted, Self::MissingChange];
+
+    pub fn as_str(self) -> &'static str {
+        ["guard", "secret", "reverted", "missing-change"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: FindingKind,
+    pub blocking: bool,
+    /// For `missing-change`, the file that was left out.
+    pub path: RepoPath,
+    pub line: u32,
+    pub end_line: u32,
+    /// On one line, with stored text quoted.
+    pub message: String,
+    pub note: Option<String>,
+    /// The revert, or the commit beside which the code was dropped; for `missing-change`, the last that changed both.
+    pub sha: Option<Oid>,
+    /// The commit that was reverted.
+    pub tried: Option<Oid>,
+    /// For `missing-change`, the changed file that calls for it.
+    pub because_of: Option<RepoPath>,
+}
+
+impl Finding {
+    /// `lines` count from 0.
+    fn new(kind: FindingKind, path: &RepoPath, lines: std::ops::Range<u32>, message: String) -> Self {
+        let (line, end_line) = (lines.start + 1, lines.end.max(lines.start + 1));
+        Self {
+            kind,
+            blocking: false,
+            path: path.clone(),
+            line,
+            end_line,
+            message,
+            note: None,
+            sha: None,
+            tried: None,
+            because_of: None,
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    /// The blocking ones first.
+    pub findings: Vec<Finding>,
+    /// The files that were judged.
+    pub files: Vec<RepoPath>,
+    #[serde(flatten)]
+    pub coverage: Coverage,
+}
+
+impl Checked {
+    pub fn is_blocked(&self) -> bool {
+        self.findings.iter().any(|finding| finding.blocking)
+    }
+}
+
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn check(repo: &Repo, subject: &Subject) -> Result<Checked> {
+    let change = change_of(repo, subject)?;
+    let findings = [
+        guard_findings(repo, &change, &Notes::of(repo).active()?, Effort::Thorough)?,
+        secret_findings(repo, &change),
+        reverted_findings(repo, &change, None, Effort::Thorough)?,
+        missing_changes(repo, &change)?,
+    ];
+    checked_with(repo, change, findings.concat())
+}
+
+/// For a hook that sees an agent about to commit. Reverted code was pointed out as it was written.
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn check_before_commit(repo: &Repo) -> Result<Checked> {
+    let change = change_of(repo, &Subject::Uncommitted)?;
+    let findings = [
+        guard_findings(repo, &change, &Notes::of(repo).active()?, Effort::Quick)?,
+        secret_findings(repo, &change),
+        missing_changes(repo, &change)?,
+    ];
+    checked_with(repo, change, findings.concat())
+}
+
+fn checked_with(repo: &Repo, change: Change, mut findings: Vec<Finding>) -> Result<Checked> {
+    findings.sort_by_key(|finding| (!finding.blocking, finding.kind));
+    let coverage = if repo.head.is_some() { repo.coverage()? } else { Coverage::default() };
+    Ok(Checked { findings, files: change.files.into_iter().map(|file| file.path).collect(), coverage })
+}
+
+/// Code proposed for a file, in place of `old` or else at its end.
+pub(crate) fn check_proposal(repo: &Repo, file: &Path, old: Option<String>, new: String) -> Result<Checked> {
+    let path = repo.path_of(file)?;
+    let edit = Edit::Replace(vec![Replacement {
+        new: if old.is_some() { new } else { format!("\n{new}\n") },
+        old: old.unwrap_or_default(),
+        everywhere: false,
+    }]);
+    let checked = check(repo, &Subject::Edit(path.clone(), edit))?;
+    if checked.files.is_empty() {
+        Err(Error::request(format!("{path} does not have the text in `old`")))
+    } else {
+        Ok(checked)
+    }
+}

@@ -1,0 +1,25 @@
+//! Plain values and text, which every other layer uses. Nothing here reads a repository or a database.
+
+mod edit;
+mod error;
+pub(crate) mod forge;
+mod limits;
+pub(crate) mod line_hashes;
+pub(crate) mod message;
+mod model;
+pub(crate) mod paths;
+mod settings;
+pub(crate) mod shell;
+pub mod text;
+mod traced;
+pub(crate) mod words;
+
+pub use self::edit::{Edit, Replacement};
+pub use self::error::{Error, Result};
+pub(crate) use self::forge::Forge;
+pub use self::limits::Limits;
+pub use self::model::{Model, ModelError, Question};
+pub(crate) use self::settings::{CodeSettings, Reviewed};
+pub use self::settings::{Llm, Provider, Setting, Settings, SettingsSources};
+pub(crate) use self::traced::{LineEffect, RevertSite, Step, Trace};
+pub(crate) use self::words::Overlap;

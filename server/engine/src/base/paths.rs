@@ -1,0 +1,118 @@
+//! What a path says about its file.
+
+use postil_git::RepoPath;
+
+fn has_word(path: &RepoPath, words: &[&str]) -> bool {
+    path.to_string().to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
+}
+
+/// A document that names everything once, and describes nothing.
+pub(crate) fn is_changelog(path: &RepoPath) -> bool {
+    postil_syntax::Language::of(path.file_name()).is_document()
+        && has_word(path, &["changelog", "changes", "history", "news", "relnotes", "releases"])
+}
+
+/// Written by a package manager.
+pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
+    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"]
+        .iter()
+        .any(|ending| path.file_name().ends_with(ending.as_bytes()))
+}
+
+/// A document that says how code should be, not how it is.
+pub(crate) fn is_specification(path: &RepoPath) -> bool {
+    has_word(
+        path,
+        &[
+            "spec",
+            "specs",
+            "specification",
+            "design",
+            "rfc",
+            "rfcs",
+            "adr",
+            "adrs",
+            "requirements",
+            "proposals",
+        ],
+    )
+}
+
+/// Examples, benchmarks and the like, which use the product and are no part of it.
+pub(crate) fn is_aside(path: &RepoPath) -> bool {
+    const FOLDERS: &[&str] = &[
+        "example",
+        "examples",
+        "sample",
+        "samples",
+        "doc",
+        "docs",
+        "bench",
+        "benches",
+        "benchmarks",
+        "vendor",
+        "node_modules",
+        "fixtures",
+        "testdata",
+        "contrib",
+    ];
+    is_test(path)
+        || path
+            .parent()
+            .parts()
+            .any(|part| part.starts_with(b".") || FOLDERS.iter().any(|folder| folder.as_bytes() == part))
+}
+
+/// By the naming habits of the languages that we parse.
+pub(crate) fn is_test(path: &RepoPath) -> bool {
+    const FOLDERS: &[&str] = &["test", "tests", "t", "spec", "specs", "__tests__", "testing", "e2e"];
+    let name = String::from_utf8_lossy(path.file_name());
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    let in_test_folder =
+        path.parent().parts().map(|part| String::from_utf8_lossy(part).to_lowercase()).any(|part| {
+            FOLDERS.contains(&part.as_str())
+                || [".tests", ".test", "-tests", "_tests"].iter().any(|ending| part.ends_with(ending))
+        });
+    in_test_folder
+        || matches!(stem, "test" | "tests" | "conftest")
+        || ["test_", "test-"].iter().any(|start| stem.starts_with(start))
+        || ["_test", "_tests", "-test", ".test", ".spec", "_spec", "Test", "Tests", "Spec"]
+            .iter()
+            .any(|ending| stem.ends_with(ending))
+}
+
+pub(crate) const RULE_FILE_NAMES: &[&str] = &["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".windsurfrules"];
+
+/// Each is in a hidden folder, which lets most paths be ruled out cheaply.
+pub(crate) const RULE_PLACES: &[&str] =
+    &["/.claude/rules/", "/.cursor/rules/", "/.kiro/steering/", "/.github/copilot-instructions.md"];
+
+/// A file of instructions for coding agents.
+pub(crate) fn is_rule_file(path: &RepoPath) -> bool {
+    RULE_FILE_NAMES.iter().any(|name| name.as_bytes() == path.file_name())
+        || (path.parent().parts().any(|part| part.starts_with(b"."))
+            && RULE_PLACES.iter().any(|place| format!("/{path}").contains(place)))
+}
+
+/// One of Postil's own files, such as a shared note.
+pub(crate) fn is_own(path: &RepoPath) -> bool {
+    path.as_bytes().starts_with(b".postil/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_are_known_by_name_or_folder() {
+        let is_test = |path: &str| is_test(&RepoPath::from_bytes(path));
+        assert!(
+            ["tests/a.py", "a/test_b.py", "a_test.go", "a.spec.ts", "src/ATest.java", "Lib.Tests/A.cs"]
+                .into_iter()
+                .all(is_test)
+        );
+        assert!(
+            !["src/latest.py", "contest/a.rs", "src/testing.py", "Manifest.java"].into_iter().any(is_test)
+        );
+    }
+}

@@ -1,0 +1,107 @@
+//! The graph with all that history, notes and its own shape add.
+
+use postil_git::RepoPath;
+use postil_syntax::Role;
+
+use super::shape::Shape;
+use super::view::NodeView;
+use super::{Edge, Graph, build_graph};
+use crate::base::{Result, paths};
+use crate::history::RecentChanges;
+use crate::index::CodeIndex;
+use crate::notes::{Notes, link_notes};
+use crate::worktree::{Part, Target, Version};
+
+pub(crate) struct Survey {
+    pub graph: Graph,
+    pub recent: RecentChanges,
+    pub shape: Shape,
+}
+
+impl Survey {
+    pub(crate) fn node(&self, at: usize) -> NodeView {
+        let node = &self.graph.nodes[at];
+        NodeView {
+            path: node.path.clone(),
+            role: node.role,
+            lines: node.facts.lines,
+            commits: self.recent.of(node.path_id).count(),
+            fixes: self.recent.of(node.path_id).filter(|commit| commit.is_fix).count(),
+            activity: self.recent.activity(node.path_id, 400.0),
+            dependents: self.shape.dependents[at],
+            reach: self.shape.reach[at],
+            effects: node.facts.effects.iter().map(|effect| effect.as_str()).collect(),
+            state: node.facts.state.clone(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Those whose change reaches furthest come first. Size and recency keep small, settled helpers from leading.
+    pub(crate) fn by_importance(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
+        let measures = |at: usize| {
+            let NodeView { path, reach, dependents, activity, lines, effects, state, .. } = self.node(at);
+            [
+                (reach as f32).ln_1p(),
+                (dependents as f32).ln_1p(),
+                (2.0 * activity).ln_1p(),
+                (lines as f32 / 100.0).ln_1p(),
+                (effects.len() + state.len().min(1)) as f32,
+                (self.recent.uses.get(&path).copied().unwrap_or(0) as f32).ln_1p(),
+            ]
+        };
+        const WEIGHTS: [f32; 6] = [0.5, 1.0, 1.6, 0.7, 0.25, 0.4];
+        let measured: Vec<(usize, [f32; 6])> =
+            (0..self.graph.nodes.len()).filter(|&at| is_wanted(at)).map(|at| (at, measures(at))).collect();
+        let is_product = |at: usize| {
+            self.graph.nodes[at].role == Role::Source && !paths::is_aside(&self.graph.nodes[at].path)
+        };
+        let most: [f32; 6] = std::array::from_fn(|which| {
+            measured.iter().filter(|(at, _)| is_product(*at)).map(|(_, own)| own[which]).fold(1.0, f32::max)
+        });
+        let score = |(at, own): &(usize, [f32; 6])| {
+            (
+                is_product(*at),
+                (0..WEIGHTS.len()).map(|which| WEIGHTS[which] * own[which] / most[which]).sum::<f32>(),
+                *at,
+            )
+        };
+        let mut scored: Vec<_> = measured.iter().map(score).collect();
+        scored.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+        scored.into_iter().map(|(.., at)| at).collect()
+    }
+
+    pub(crate) fn cycles(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Vec<RepoPath>> {
+        let cycles = self.shape.cycles.iter().filter(|cycle| cycle.iter().any(|&at| is_wanted(at)));
+        cycles.map(|cycle| cycle.iter().map(|&at| self.graph.nodes[at].path.clone()).collect()).collect()
+    }
+
+    /// Which nodes are the target's, and the edges that touch them. For a symbol, only uses that name it.
+    pub(super) fn around(&self, target: &Target) -> (Vec<bool>, Vec<&Edge>) {
+        let nodes = &self.graph.nodes;
+        let inside: Vec<bool> = nodes.iter().map(|node| node.path.is_within(&target.path)).collect();
+        let mut edges: Vec<&Edge> =
+            self.graph.edges.iter().filter(|edge| inside[edge.from] || inside[edge.to]).collect();
+        if let Part::Symbol(name) = &target.part {
+            let name = postil_syntax::name_hash(name.rsplit(['.', ':']).next().unwrap_or(name).as_bytes());
+            edges.retain(|edge| {
+                inside[edge.to] && nodes[edge.from].facts.mentions.iter().any(|mention| mention.name == name)
+            });
+        }
+        (inside, edges)
+    }
+}
+
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn take_survey(code: &CodeIndex, version: Version) -> Result<Survey> {
+    let repo = code.repo;
+    let links = if version == Version::Working { link_notes(&Notes::of(repo))? } else { Vec::new() };
+    let (mut graph, mut recent) = (build_graph(code, version, &links)?, RecentChanges::read(repo)?);
+    if version == Version::Working {
+        recent = recent.with_sessions(repo)?;
+    }
+    graph.add_session_edges(&recent);
+    graph.add_co_change_edges(&recent);
+    let shape = graph.shape();
+    graph.add_stated_edges(&links);
+    Ok(Survey { shape, graph, recent })
+}

@@ -1,0 +1,95 @@
+//! What was tried and reverted at a place in a file, for someone who is only reading it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use postil_git::{Oid, RepoPath};
+use postil_syntax::{Source, changed_lines};
+use serde::Serialize;
+
+use super::reverts::{Effort, FileHistory, revert_message};
+use crate::base::{Error, Result, RevertSite, line_hashes, paths};
+use crate::index::Repo;
+use crate::worktree::Version;
+
+const MAX_REVERTS: usize = 15;
+const MAX_SHOWN: usize = 2;
+/// How far from a revert's hunk a line may be, to stand for its place.
+const NEAR: u32 = 3;
+
+#[derive(Debug, Serialize)]
+pub struct Tried {
+    /// The revert.
+    pub sha: Oid,
+    pub tried: Oid,
+    pub message: String,
+}
+
+/// Of the reverts that a message or a restored blob marks, latest first.
+pub(super) fn revert_sites(repo: &Repo, path: &RepoPath) -> Result<Vec<RevertSite>> {
+    let touches = if paths::is_changelog(path) { Vec::new() } else { repo.index()?.file_history(path)? };
+    let (mut history, mut sites) =
+        (FileHistory::new(repo, touches.clone(), 0, Effort::Thorough)?, Vec::new());
+    for revert in history.reverts(MAX_REVERTS, |_| true)? {
+        let (commit, then) =
+            (repo.reader.header(revert.revert)?, repo.index()?.path(touches[revert.position].path_id)?);
+        let read = |tree: Oid| {
+            Ok::<_, Error>(Source::new(b"", repo.read_bytes(Version::Tree(tree), &then)?.unwrap_or_default()))
+        };
+        let Some(&parent) = commit.parents.first() else { continue };
+        if !history.has_landed_again(&revert)? {
+            let (before, after) = (read(repo.reader.header(parent)?.tree)?, read(commit.tree)?);
+            let hash = |line: u32| {
+                line_hashes::hash(after.line(line)).filter(|&hash| line_hashes::is_significant(hash))
+            };
+            // The restored lines, else the nearest line above.
+            let around = |(_, came): (Range<u32>, Range<u32>)| {
+                came.clone()
+                    .find_map(hash)
+                    .or_else(|| (came.start.saturating_sub(NEAR)..came.start).rev().find_map(hash))
+            };
+            sites.push(RevertSite {
+                revert: revert.revert,
+                tried: revert.tried,
+                landmarks: changed_lines(&before, &after).into_iter().filter_map(around).collect(),
+            });
+        }
+    }
+    history.save()?;
+    Ok(sites)
+}
+
+/// In the function around some lines.
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn tried_at(
+    repo: &Repo,
+    path: &RepoPath,
+    source: &Source,
+    asked: &Range<u32>,
+) -> Result<Vec<Tried>> {
+    let sites = match repo.engine.revert_sites(&path.on_disk(repo.root()), repo.head()?.id) {
+        Some(prepared) => prepared,
+        None => Arc::new(revert_sites(repo, path)?),
+    };
+    if sites.is_empty() {
+        return Ok(Vec::new());
+    }
+    let hashes =
+        |range: Range<u32>| range.filter_map(|line| line_hashes::hash(source.line(line))).collect::<Vec<_>>();
+    let (here, in_file) = (
+        hashes(source.outline().enclosing_functions(asked)),
+        std::cell::LazyCell::new(|| hashes(0..source.line_count())),
+    );
+    // A line that the file has twice marks no place.
+    let is_here = |landmark: &u64| {
+        here.contains(landmark) && in_file.iter().filter(|&hash| hash == landmark).count() == 1
+    };
+    let tried = |site: &RevertSite| {
+        Ok(Tried {
+            sha: site.revert,
+            tried: site.tried,
+            message: revert_message(repo, "A change here", site.tried, site.revert)?,
+        })
+    };
+    sites.iter().filter(|site| site.landmarks.iter().any(is_here)).take(MAX_SHOWN).map(tried).collect()
+}

@@ -1,0 +1,112 @@
+//! A worktree together with its index, which is what every feature is given.
+
+use std::cell::OnceCell;
+use std::ffi::OsStr;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use postil_git::CommitHeader;
+use postil_memory::sqlite;
+use serde::Serialize;
+
+use super::Index;
+use super::file_history::Touch;
+use crate::base::{Error, Result};
+use crate::worktree::{Caller, Engine, Target, Worktree, once};
+
+/// Meant to be dropped after a request. The index is opened only if the request needs it.
+pub struct Repo {
+    pub(crate) worktree: Worktree,
+    pub(crate) index_file: PathBuf,
+    index: OnceCell<Index>,
+}
+
+impl Deref for Repo {
+    type Target = Worktree;
+
+    fn deref(&self) -> &Worktree {
+        &self.worktree
+    }
+}
+
+/// Whether an answer had all of history to draw on.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Coverage {
+    pub partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial_reason: Option<&'static str>,
+}
+
+impl Coverage {
+    pub(crate) fn lacking(reason: &'static str) -> Self {
+        Self { partial: true, partial_reason: Some(reason) }
+    }
+}
+
+impl Repo {
+    /// Opens the repository around a file or folder, registering it if the settings allow.
+    #[tracing::instrument(level = "debug", skip_all)]
+    pub(crate) fn open(engine: &Engine, path: &Path, caller: Caller) -> Result<Self> {
+        engine.note_request();
+        Worktree::open(engine, path, caller, false).map(Self::of)
+    }
+
+    pub(crate) fn of(worktree: Worktree) -> Self {
+        let index_file = worktree.engine.data().index(worktree.id());
+        Self::with_index(worktree, index_file)
+    }
+
+    pub(crate) fn with_index(worktree: Worktree, index_file: PathBuf) -> Self {
+        Self { worktree, index_file, index: OnceCell::new() }
+    }
+
+    pub(crate) fn index(&self) -> Result<&Index> {
+        once(&self.index, || {
+            Index::open(&self.index_file, self.caller.policy().index_timeout, &self.worktree_key())
+        })
+    }
+
+    /// Drops what was read of history before a sync changed it.
+    pub(super) fn forget_history(&mut self) {
+        if let Some(index) = self.index.get_mut() {
+            (index.lineage, index.renames) = Default::default();
+        }
+    }
+
+    /// Damage that shows only on reading the index costs one rebuild, not the answer.
+    pub(crate) fn despite_damage<T>(&mut self, attempt: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+        match attempt(self) {
+            Err(Error::Index(cause)) if sqlite::is_damaged(&cause) => {
+                self.index.take();
+                Index::discard(&self.index_file);
+                attempt(self)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Reads a target that a person or an agent gave.
+    pub fn target(&self, typed: &OsStr) -> Result<Target> {
+        self.read_target(typed, |path| self.index()?.renamed_to(path))
+    }
+
+    pub(crate) fn is_bulk(&self, touch: &Touch) -> bool {
+        touch.files > self.settings.history.bulk_commit_files
+    }
+
+    /// The commit that the index knows this worktree at, which a hook may find behind HEAD.
+    pub(crate) fn indexed_head(&self) -> Result<Option<CommitHeader>> {
+        let indexed = self.index()?.synced_head()?.and_then(|id| self.reader.header(id).ok());
+        Ok(indexed.or_else(|| self.head.clone()))
+    }
+
+    pub fn coverage(&self) -> Result<Coverage> {
+        Ok(if !self.git.shallow_boundary().is_empty() {
+            Coverage::lacking("this is a shallow clone; `git fetch --unshallow` brings the rest")
+        } else if self.index()?.synced_head()? != self.head_id() {
+            Coverage::lacking("history is still being indexed")
+        } else {
+            Coverage::default()
+        })
+    }
+}

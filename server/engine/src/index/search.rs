@@ -1,0 +1,158 @@
+//! The queries behind search. This is the only place that writes an FTS5 expression.
+
+use std::collections::BTreeSet;
+use std::ops::{Range, RangeInclusive};
+
+use postil_git::Oid;
+use rustc_hash::FxHashSet;
+
+use super::write_code::TEXT_TABLES;
+use super::{Index, oid_at};
+use crate::base::{Result, words};
+
+/// A query's words, as [`words::indexed`] gives them.
+pub(crate) type Terms<'a> = BTreeSet<&'a str>;
+
+/// Terms hold only letters and digits, and in quotes none is an operator.
+pub(super) fn phrase(term: &str) -> String {
+    format!("\"{}\"{}", term.replace('"', ""), if words::is_prefix(term) { "*" } else { "" })
+}
+
+fn any_of(terms: &Terms) -> String {
+    terms.iter().map(|term| phrase(term)).collect::<Vec<_>>().join(" OR ")
+}
+
+/// A part of each file that is searched on its own.
+#[derive(Clone, Copy)]
+pub(crate) enum FileText {
+    Path,
+    Symbols,
+    Content,
+}
+
+/// A part of each commit that is searched on its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CommitText {
+    Message,
+    Symbols,
+}
+
+/// Which commits are wanted. The default lets all pass.
+#[derive(Default)]
+pub(crate) struct CommitFilter {
+    /// Of the author, in seconds.
+    pub times: Option<RangeInclusive<i64>>,
+    pub authors: Option<Vec<i64>>,
+}
+
+impl CommitFilter {
+    pub(crate) fn is_set(&self) -> bool {
+        self.times.is_some() || self.authors.is_some()
+    }
+
+    /// On `messages m`.
+    fn condition(&self) -> String {
+        let mut condition = "1".to_owned();
+        if let Some(times) = &self.times {
+            condition +=
+                &format!(" AND m.author_time BETWEEN {} AND {}", times.start().max(&-i64::MAX), times.end());
+        }
+        if let Some(authors) = &self.authors {
+            let ids: Vec<String> = authors.iter().map(i64::to_string).collect();
+            condition += &format!(" AND m.author_id IN ({})", ids.join(","));
+        }
+        condition
+    }
+}
+
+/// Its name, the line of its name, and all of its lines.
+pub(crate) type SymbolRow = (String, u32, Range<u32>);
+
+impl Index {
+    /// How many commits and files have a term, or how many there are.
+    pub(crate) fn holders(&self, term: Option<&str>) -> Result<f32> {
+        let sql = match term {
+            Some(_) => {
+                "SELECT (SELECT count(*) FROM commit_text WHERE commit_text MATCH ?1)
+                    + (SELECT count(*) FROM code_text WHERE code_text MATCH ?1)
+                    + EXISTS (SELECT 1 FROM change_text WHERE change_text MATCH ?1)"
+            }
+            None => "SELECT (SELECT ifnull(max(id), 0) FROM commits) + (SELECT count(*) FROM documents)",
+        };
+        Ok(self.row(sql, rusqlite::params_from_iter(term.map(phrase)), |row| row.get(0))?.unwrap_or(0.0))
+    }
+
+    /// Each document that has one of the terms, with its BM25.
+    pub(crate) fn scored_documents(&self, text: FileText, terms: &Terms) -> Result<Vec<(u32, f32)>> {
+        let table = TEXT_TABLES[text as usize];
+        let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
+        self.rows(&sql, [any_of(terms)], |row| row.try_into())
+    }
+
+    pub(crate) fn documents_with(&self, term: &str) -> Result<Vec<u32>> {
+        self.rows("SELECT rowid FROM code_text WHERE code_text MATCH ?", [phrase(term)], |row| row.get(0))
+    }
+
+    pub(crate) fn symbols(&self, document: u32) -> Result<Vec<SymbolRow>> {
+        let sql =
+            "SELECT name, line, first_line, end_line FROM symbols WHERE document_id = ? ORDER BY position";
+        self.rows(sql, [document], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?..row.get(3)?)))
+    }
+
+    /// With or without qualifiers.
+    pub(crate) fn defines(&self, document: u32, name: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM symbols WHERE document_id = ?1 AND (name = ?2 OR substr(name, -length(?2) - 1) = '.' || ?2)";
+        Ok(self.row(sql, (document, name), |_| Ok(()))?.is_some())
+    }
+
+    /// Row ids, commits and their BM25: the best first, and the later one first in a tie.
+    pub(crate) fn scored_commits(
+        &self,
+        text: CommitText,
+        terms: &Terms,
+        filter: &CommitFilter,
+        limit: usize,
+    ) -> Result<Vec<(u32, Oid, f32)>> {
+        let (table, weights) = match text {
+            CommitText::Message => ("commit_text", "4.0, 1.0"),
+            CommitText::Symbols => ("change_text", "8.0, 1.0"),
+        };
+        let among = match filter.is_set() {
+            true => format!("AND +rowid IN (SELECT commit_id FROM messages m WHERE {})", filter.condition()),
+            false => String::new(),
+        };
+        let sql = format!(
+            "SELECT c.id, c.oid, t.score FROM (SELECT rowid, -bm25({table}, {weights}) AS score FROM {table} WHERE {table} MATCH ? {among}
+             ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid ORDER BY t.score DESC, c.rank DESC"
+        );
+        self.rows(&sql, (any_of(terms), limit as i64), |row| Ok((row.get(0)?, oid_at(row, 1)?, row.get(2)?)))
+    }
+
+    /// The latest commits that pass, with their authors' times.
+    pub(crate) fn latest_passing(&self, filter: &CommitFilter, limit: usize) -> Result<Vec<(Oid, f32)>> {
+        let sql = format!(
+            "SELECT c.oid, m.author_time FROM commits c JOIN messages m ON m.commit_id = c.id WHERE {} ORDER BY c.rank DESC LIMIT ?",
+            filter.condition()
+        );
+        self.rows(&sql, [limit as i64], |row| Ok((oid_at(row, 0)?, row.get(1)?)))
+    }
+
+    /// A commit's subject and rank, if it is indexed and passes.
+    pub(crate) fn passing(&self, commit: Oid, filter: &CommitFilter) -> Result<Option<(String, i64)>> {
+        let sql = format!(
+            "SELECT m.subject, c.rank FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.oid = ? AND {}",
+            filter.condition()
+        );
+        self.row(&sql, [commit.as_bytes()], |row| row.try_into())
+    }
+
+    /// The files that the passing commits changed, by their present names.
+    pub(crate) fn paths_changed_by(&self, filter: &CommitFilter) -> Result<FxHashSet<u32>> {
+        let touches = self.touches(
+            &format!("c.id IN (SELECT commit_id FROM messages m WHERE {})", filter.condition()),
+            [],
+        )?;
+        let renames = self.renames()?;
+        Ok(touches.iter().map(|touch| renames.follow(touch.path_id, touch.rank)).collect())
+    }
+}

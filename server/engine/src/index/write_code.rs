@@ -1,0 +1,227 @@
+//! Indexes the code of HEAD, for search and the graph. Only a file whose blob is new is read.
+
+use postil_git::{Change, Oid, Reader, RepoPath};
+use postil_syntax::{Facts, Language, Packages, Source, Symbol};
+use rusqlite::{Connection, params};
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::exclusions::{Exclusions, Verdict};
+use super::repo::Repo;
+use super::sync::{Progress, SyncMode, indexer_lock, warn_of_missing};
+use super::write_commits::Writer;
+use super::{Index, exclusions, facts, parallel};
+use crate::base::{CodeSettings, Result, paths, words};
+use crate::worktree::{Engine, MAX_PACKED_BYTES};
+
+const BATCH: usize = 64;
+/// What [`SyncMode::Quick`] reads at most.
+const QUICK_FILES: usize = 300;
+
+struct Wanted {
+    key: i64,
+    path: RepoPath,
+    blob: Oid,
+    verdict: Verdict,
+}
+
+/// What a file gives the index. All is empty for one that is left out.
+#[derive(Default)]
+struct Read {
+    symbols: Vec<Symbol>,
+    facts: Option<Facts>,
+    /// For `path_text`, `symbol_text` and `code_text`.
+    texts: [String; 3],
+    is_missing: bool,
+}
+
+/// In the order of [`FileText`].
+pub(super) const TEXT_TABLES: [&str; 3] = ["path_text", "symbol_text", "code_text"];
+
+pub(super) fn unpacked(ids: &[u8]) -> impl Iterator<Item = u32> {
+    ids.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes))
+}
+
+fn code_state(repo: &Repo) -> Result<i64> {
+    Ok(xxh3_64(format!("{}{:?}", repo.head()?.tree, repo.settings.code).as_bytes()) as i64)
+}
+
+pub(crate) fn has_current_code(repo: &Repo) -> Result<bool> {
+    let state = repo.index()?.row(
+        "SELECT state FROM checkouts WHERE worktree = ?",
+        [repo.worktree_key()],
+        |row| row.get(0),
+    )?;
+    Ok(state == Some(code_state(repo)?))
+}
+
+/// Returns how many files were read.
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn sync_code(repo: &Repo, mode: SyncMode, progress: Progress) -> Result<usize> {
+    if mode == SyncMode::Never || has_current_code(repo)? {
+        return Ok(0);
+    }
+    let Some(_lock) = indexer_lock(repo, "lock", mode, progress)? else { return Ok(0) };
+    let (index, settings) = (repo.index()?, &repo.settings.code);
+    index.expect_much_writing()?;
+    let files = repo.reader.diff(None, Some(repo.head()?.tree))?;
+    let wanted = wanted_files(repo, &files)?;
+    let mut ids: FxHashMap<i64, u32> = index
+        .rows("SELECT key, id FROM documents", [], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .into_iter()
+        .collect();
+    let mut new: Vec<&Wanted> = wanted.iter().filter(|file| !ids.contains_key(&file.key)).collect();
+    let is_whole = mode != SyncMode::Quick || new.len() <= QUICK_FILES;
+    new.truncate(if is_whole { usize::MAX } else { QUICK_FILES });
+
+    let engine = &repo.engine;
+    let (mut writer, mut done, mut missing) = (Writer::default(), 0, Vec::new());
+    parallel::batches(
+        repo,
+        mode,
+        &new,
+        BATCH,
+        |reader, &file| Ok((file, read(engine, reader, file, settings)?)),
+        |batch| {
+            let transaction = index.db.unchecked_transaction()?;
+            for (file, read) in &batch {
+                if read.is_missing {
+                    missing.push(file.blob);
+                } else {
+                    ids.insert(file.key, write(&transaction, &mut writer, file, read)?);
+                }
+            }
+            done += batch.len();
+            progress("code", done, new.len());
+            Ok(transaction.commit()?)
+        },
+    )?;
+    warn_of_missing(repo, &missing);
+
+    let members: Vec<u8> =
+        wanted.iter().filter_map(|file| ids.get(&file.key)).flat_map(|id| id.to_le_bytes()).collect();
+    let transaction = index.db.unchecked_transaction()?;
+    let state = if is_whole { code_state(repo)? } else { 0 };
+    transaction.execute(
+        "INSERT OR REPLACE INTO checkouts VALUES (?, ?, ?, ?)",
+        (
+            repo.worktree_key(),
+            state,
+            members,
+            serde_json::to_string(&packages_in(&repo.reader, &files)).unwrap_or_default(),
+        ),
+    )?;
+    drop_unused(index, ids.into_values())?;
+    transaction.commit()?;
+    Ok(done)
+}
+
+fn wanted_files(repo: &Repo, files: &[Change]) -> Result<Vec<Wanted>> {
+    let settings = &repo.settings.code;
+    let exclusions = Exclusions::of(&repo.reader, files, settings);
+    let wanted = files.iter().filter_map(|file| {
+        let (blob, verdict) = (file.new?.file()?, exclusions.judge(&file.path));
+        let seed = xxh3_64(
+            format!("{blob}{verdict:?}{} {}", settings.max_file_kb, settings.max_line_length).as_bytes(),
+        );
+        (verdict != Verdict::Out).then(|| Wanted {
+            key: xxh3_64_with_seed(file.path.as_bytes(), seed) as i64,
+            path: file.path.clone(),
+            blob,
+            verdict,
+        })
+    });
+    Ok(wanted.collect())
+}
+
+fn packages_in(reader: &Reader, files: &[Change]) -> Packages {
+    const MAX_MANIFEST_BYTES: usize = 1 << 20;
+    let read = |path: &str| {
+        let blob = files.iter().find(|file| file.path.as_bytes() == path.as_bytes())?.new?.file()?;
+        Some(postil_memory::files::decode(&reader.blob_within(blob, MAX_MANIFEST_BYTES).ok()??))
+    };
+    Packages::of(files.iter().map(|file| file.path.to_string()), &read)
+}
+
+pub(super) fn is_searched(
+    path: &RepoPath,
+    source: &Source,
+    verdict: Verdict,
+    settings: &CodeSettings,
+) -> bool {
+    let language = source.language();
+    (language.is_code() || language.is_document() || paths::is_rule_file(path))
+        && !(language.is_packed() && source.bytes().is_empty())
+        && exclusions::admits(source.bytes(), language, verdict, settings)
+}
+
+fn read(engine: &Engine, reader: &Reader, file: &Wanted, settings: &CodeSettings) -> Result<Read> {
+    let is_packed = Language::of(file.path.file_name()).is_packed();
+    let bytes = match reader.blob_within(
+        file.blob,
+        if is_packed { MAX_PACKED_BYTES } else { settings.max_file_kb as usize * 1024 },
+    ) {
+        Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => {
+            return Ok(Read { is_missing: true, ..Read::default() });
+        }
+        read => read?,
+    };
+    let Some(source) = bytes.map(|bytes| engine.readable(&file.path, bytes)) else {
+        return Ok(Read::default());
+    };
+    if !is_searched(&file.path, &source, file.verdict, settings) {
+        return Ok(Read::default());
+    }
+    let symbols = source.outline().symbols.clone();
+    let names: Vec<&str> = symbols.iter().map(Symbol::short_name).collect();
+    let path = words::indexed(&file.path.to_string(), true);
+    let code = format!("{path}{}", words::indexed(&String::from_utf8_lossy(source.bytes()), false));
+    Ok(Read {
+        texts: [path, words::indexed(&names.join(" "), false), code],
+        symbols,
+        facts: Some(source.facts()),
+        is_missing: false,
+    })
+}
+
+fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> rusqlite::Result<u32> {
+    let (path, words) = (writer.path_id(db, &file.path)?, read.texts[2].matches(' ').count() as i64);
+    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)")?.insert(params![
+        file.key,
+        path,
+        file.blob.as_bytes(),
+        words
+    ])?;
+    for (table, text) in TEXT_TABLES.iter().zip(&read.texts).filter(|(_, text)| !text.is_empty()) {
+        db.prepare_cached(&format!("INSERT INTO {table} (rowid, words) VALUES (?, ?)"))?
+            .execute(params![id, text])?;
+    }
+    for (position, symbol) in read.symbols.iter().enumerate() {
+        let values =
+            params![id, position as i64, symbol.name, symbol.line, symbol.lines.start, symbol.lines.end];
+        db.prepare_cached("INSERT INTO symbols VALUES (?, ?, ?, ?, ?, ?)")?.execute(values)?;
+    }
+    read.facts.iter().try_for_each(|facts| facts::write(db, id, facts))?;
+    Ok(id as u32)
+}
+
+/// Deletes the documents that no worktree which still exists has.
+fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Result<()> {
+    let mut used = FxHashSet::default();
+    for (worktree, members) in index.rows("SELECT worktree, documents FROM checkouts", [], |row| {
+        Ok((row.get::<_, String>(0)?, row.get::<_, Vec<u8>>(1)?))
+    })? {
+        // A path that is not UTF-8 is stored lossily, and cannot be looked for.
+        if std::path::Path::new(&worktree).exists() || worktree.contains('\u{fffd}') {
+            used.extend(unpacked(&members));
+        } else {
+            index.db.execute("DELETE FROM checkouts WHERE worktree = ?", [worktree])?;
+        }
+    }
+    let columns = TEXT_TABLES.map(|table| (table, "rowid")).into_iter().chain([
+        ("symbols", "document_id"),
+        ("facts", "document_id"),
+        ("documents", "id"),
+    ]);
+    index.delete(columns, &all.filter(|id| !used.contains(id)).collect::<Vec<_>>())
+}

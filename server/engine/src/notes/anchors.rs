@@ -1,0 +1,259 @@
+//! Where a note's code is now, and whether it has changed.
+//!
+//! A note's file holds only where it was put and a baseline. The rest is worked out from history each time,
+//! so following code writes nothing that a person owns.
+
+mod baseline;
+mod files;
+mod lines;
+mod successor;
+mod symbols;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use postil_git::RepoPath;
+use postil_memory::Stored;
+use postil_syntax::{Fingerprint, Source, patch};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::baseline::Baseline;
+pub(crate) use self::baseline::anchor_at;
+use crate::base::{Result, text};
+use crate::history::{Commit, Reach, line_history, load_commit, real_changes};
+use crate::index::{Followed, Repo, Sighting};
+use crate::worktree::{Location, Part, Version};
+
+const MAX_CHANGE_LINES: usize = 40;
+/// Code less like the noted code than this, under a name that fell free, is something else.
+const STRANGER: f32 = 0.4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Fresh,
+    Stale,
+    Lost,
+}
+
+impl State {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Fresh => "fresh",
+            Self::Stale => "stale",
+            Self::Lost => "lost",
+        }
+    }
+}
+
+/// An anchor as it stands in the working tree. A lost one gives its last path and no lines.
+#[derive(Clone, Debug, Serialize)]
+pub struct Anchor {
+    #[serde(flatten)]
+    pub location: Location,
+    pub state: State,
+    /// For a stale anchor, in answers that ask for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<AnchorChange>,
+    /// From 0 and half-open; a symbol's decorators included.
+    #[serde(skip)]
+    pub lines: Option<Range<u32>>,
+}
+
+/// What happened to the code since its note was written or confirmed.
+#[derive(Clone, Debug, Serialize)]
+pub struct AnchorChange {
+    /// The latest commit that changed it.
+    pub commit: Option<Commit>,
+    pub uncommitted: bool,
+    /// Empty if the earlier text is not to be had.
+    pub diff: String,
+}
+
+/// Some code in one version of a file.
+#[derive(Clone)]
+struct Code {
+    path: RepoPath,
+    source: Arc<Source>,
+    bytes: Range<u32>,
+}
+
+impl Code {
+    fn fingerprint(&self) -> Fingerprint {
+        self.source.fingerprint(&self.bytes)
+    }
+
+    fn lines(&self) -> Range<u32> {
+        let lines = self.source.lines_of(&self.bytes);
+        lines.start..lines.end.min(self.source.line_count())
+    }
+}
+
+/// Resolves anchors, and on being dropped saves what will make that quicker next time.
+pub(crate) struct AnchorResolver<'a> {
+    repo: &'a Repo,
+    /// Content hashes of the working files looked at so far.
+    contents: FxHashMap<RepoPath, Option<i64>>,
+    sightings: Vec<(i64, Sighting)>,
+    followed: Vec<(i64, Followed)>,
+}
+
+fn key(anchor: &postil_memory::Anchor) -> i64 {
+    xxh3_64(format!("{}\0{:?}\0{:?}", anchor.at, anchor.commit, anchor.fingerprint).as_bytes()) as i64
+}
+
+impl<'a> AnchorResolver<'a> {
+    pub(crate) fn new(repo: &'a Repo) -> Self {
+        Self { repo, contents: FxHashMap::default(), sightings: Vec::new(), followed: Vec::new() }
+    }
+
+    fn content(&mut self, path: &RepoPath) -> Result<Option<i64>> {
+        if let Some(&known) = self.contents.get(path) {
+            return Ok(known);
+        }
+        let content = self.repo.read_bytes(Version::Working, path)?.map(|bytes| xxh3_64(&bytes) as i64);
+        self.contents.insert(path.clone(), content);
+        Ok(content)
+    }
+
+    /// The file that the anchor was last found in, if that file is still the same.
+    fn sighting(&mut self, anchor: &postil_memory::Anchor) -> Result<Option<RepoPath>> {
+        let Some((path, content)) = self.repo.index()?.sighting(key(anchor))? else {
+            return Ok(None);
+        };
+        Ok((self.content(&path)? == Some(content)).then_some(path))
+    }
+
+    /// False only if the anchor is surely not at or below `path`. Far cheaper than resolving it.
+    pub(crate) fn may_be_in(&mut self, anchor: &postil_memory::Anchor, path: &RepoPath) -> Result<bool> {
+        if path.is_root() || anchor.at.as_bytes().starts_with(path.as_bytes()) || anchor.at.ends_with('/') {
+            return Ok(true);
+        }
+        Ok(self.sighting(anchor)?.map_or(!self.repo.is_out_of_time(), |seen| seen.is_within(path)))
+    }
+
+    pub(crate) fn resolve(
+        &mut self,
+        note: &Stored,
+        anchor: &postil_memory::Anchor,
+        explain: bool,
+    ) -> Result<Anchor> {
+        let lost = |location| Ok(Anchor { location, state: State::Lost, change: None, lines: None });
+        let Some(target) = self.repo.stored_target(&anchor.at)? else {
+            return lost(Location::whole(RepoPath::from_bytes(anchor.at.as_str()), false));
+        };
+        let baseline = Baseline::of(self.repo, note, anchor, target)?;
+        let path = baseline.target.path.clone();
+        let (location, code) = match &baseline.target.part {
+            Part::Folder => {
+                let Some(now) = files::follow_folder(self.repo, &baseline)? else {
+                    return lost(Location::whole(path, true));
+                };
+                return Ok(Anchor {
+                    location: Location::whole(now, true),
+                    state: State::Fresh,
+                    change: None,
+                    lines: None,
+                });
+            }
+            Part::File => {
+                let Some(now) = files::follow_file(self.repo, &baseline)? else {
+                    return lost(Location::whole(path, false));
+                };
+                let code = self.repo.read(Version::Working, &now)?.map(|source| Code {
+                    path: now.clone(),
+                    bytes: source.whole(),
+                    source,
+                });
+                (Location::whole(now, false), code)
+            }
+            Part::Lines(_) => {
+                let Some(code) = lines::follow(self.repo, &baseline)? else {
+                    return lost(Location::whole(path, false));
+                };
+                (Location::of_lines(code.path.clone(), &code.lines()), Some(code))
+            }
+            Part::Symbol(name) => {
+                match symbols::follow(self.repo, &baseline, name, key(anchor), &mut self.followed)? {
+                    Some(found) => {
+                        (Location::of_symbol(found.path.clone(), &found.symbol), Some(found.code()))
+                    }
+                    None => {
+                        return lost(Location { symbol: Some(name.clone()), ..Location::whole(path, false) });
+                    }
+                }
+            }
+        };
+        if self.sighting(anchor)?.as_ref() != Some(&location.path)
+            && let Some(content) = self.content(&location.path)?
+        {
+            self.sightings.push((key(anchor), (location.path.clone(), content)));
+        }
+        let mut stale =
+            code.as_ref().filter(|code| baseline.fingerprint.is_some_and(|then| then != code.fingerprint()));
+        if let (None, Some(now), Part::Lines(_)) = (stale, &code, &baseline.target.part) {
+            stale = lines::changed_block(self.repo, &baseline, now)?.then_some(now);
+        }
+        Ok(Anchor {
+            state: if stale.is_some() { State::Stale } else { State::Fresh },
+            change: stale.filter(|_| explain).map(|code| self.change(&baseline, code)).transpose()?,
+            lines: code.filter(|_| location.line.is_some()).map(|code| code.lines()),
+            location,
+        })
+    }
+
+    fn change(&self, baseline: &Baseline, now: &Code) -> Result<AnchorChange> {
+        let repo = self.repo;
+        let diff =
+            baseline.code(repo)?.filter(|_| !postil_syntax::is_binary(now.source.bytes())).map(|then| {
+                let lines = patch(&then.source, then.lines(), &now.source, now.lines()).lines;
+                let shown =
+                    lines.iter().take(MAX_CHANGE_LINES).map(|line| text::clip(line, 200).into_owned() + "\n");
+                shown.chain((lines.len() > MAX_CHANGE_LINES).then(|| "…\n".to_owned())).collect()
+            });
+        let (latest, uncommitted) = match &repo.head {
+            None => (None, true),
+            Some(head) if baseline.target.part == Part::File => {
+                let in_head = repo
+                    .read(Version::Tree(head.tree), &now.path)?
+                    .map(|source| source.fingerprint(&source.whole()));
+                (
+                    real_changes(repo, repo.index()?.file_history(&now.path)?.iter(), 1)?.pop(),
+                    in_head != Some(now.fingerprint()),
+                )
+            }
+            Some(_) => {
+                let history = repo
+                    .tolerate(line_history(repo, &now.path, &now.source, &[now.lines()], Reach::LATEST))?
+                    .unwrap_or_default();
+                (history.commits.first().copied(), !history.uncommitted.is_empty())
+            }
+        };
+        let commit = match latest {
+            Some(id) if !baseline.includes(repo, id)? => Some(load_commit(repo, id)?),
+            _ => None,
+        };
+        // Deleting lines leaves none to be uncommitted.
+        let is_edited = || {
+            repo.uncommitted_paths().is_ok_and(|paths| paths.contains(&now.path))
+                || repo.engine.buffered_paths(repo.root()).contains(&now.path)
+        };
+        Ok(AnchorChange {
+            uncommitted: uncommitted || (commit.is_none() && is_edited()),
+            commit,
+            diff: diff.unwrap_or_default(),
+        })
+    }
+}
+
+impl Drop for AnchorResolver<'_> {
+    fn drop(&mut self) {
+        if !(self.sightings.is_empty() && self.followed.is_empty())
+            && let Ok(index) = self.repo.index()
+        {
+            index.keep_anchors(&self.sightings, &self.followed);
+        }
+    }
+}

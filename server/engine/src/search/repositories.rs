@@ -1,0 +1,59 @@
+//! Which repositories a search covers.
+
+use super::Search;
+use crate::base::{Error, Result};
+use crate::index::{Progress, Repo, SyncMode, find_repository, known_repositories};
+use crate::notes::Notes;
+use crate::sessions::sync_all;
+
+/// The current repository if it is to be searched, and the others. One that is asked for, or that has never been indexed, is waited for.
+pub(super) fn searched_repositories<'a>(
+    notes: &Notes<'a>,
+    search: &Search,
+    mode: SyncMode,
+    progress: Progress,
+) -> Result<(Option<&'a Repo>, Vec<Repo>)> {
+    let known = match &search.repo {
+        Some(name) => vec![find_repository(
+            notes.engine,
+            name,
+            notes.repo.ok().map(|repo| repo.folder.as_path()),
+            notes.caller,
+        )?],
+        None => known_repositories(notes.engine, notes.caller)?,
+    };
+    let current = notes.repo.ok().filter(|repo| known.iter().any(|known| known.id == repo.id()));
+    let mut others = Vec::new();
+    for known in known.iter().filter(|known| current.is_none_or(|repo| repo.id() != known.id)) {
+        let open = || {
+            if known.missing {
+                return Err(Error::with_hint(
+                    "its folder is gone",
+                    format!("`postil remove {}` forgets it", known.id),
+                ));
+            }
+            let mut repo = Repo::open(notes.engine, known.path.as_ref(), notes.caller)?;
+            if repo.head.is_some() {
+                let must_wait = search.repo.is_some() || repo.index()?.synced_head()?.is_none();
+                if sync_all(&mut repo, if must_wait { mode } else { SyncMode::Quick }, progress)?
+                    .coverage
+                    .partial
+                    && repo.git.shallow_boundary().is_empty()
+                {
+                    notes.warnings.add(format!(
+                        "the index of {} is behind; `postil sync` there completes it",
+                        known.path
+                    ));
+                }
+            }
+            Ok(repo)
+        };
+        match open() {
+            Err(error) if search.repo.is_none() => {
+                notes.warnings.add(format!("{} was left out: {}", known.path, error.explain()))
+            }
+            opened => others.push(opened?),
+        }
+    }
+    Ok((current, others))
+}

@@ -1,0 +1,149 @@
+//! A file's text in a commit or in the working tree, unsaved buffers included.
+
+use std::sync::Arc;
+
+use postil_git::{Content, EntryKind, Oid, RepoPath, pair_renames};
+use postil_syntax::{Source, is_binary};
+
+use super::{Worktree, once};
+use crate::base::{Error, Result};
+
+/// Larger files are data, not something a person reads line by line.
+pub(crate) const MAX_FILE_BYTES: usize = 8 << 20;
+
+/// Unrelated files share far more tokens than lines.
+const LEAST_SHARED_TOKENS: f32 = 0.75;
+
+/// A state of the whole project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Version {
+    Tree(Oid),
+    Working,
+}
+
+impl Worktree {
+    /// `None` where there is no such file, or one too large to read.
+    pub(crate) fn read(&self, version: Version, path: &RepoPath) -> Result<Option<Arc<Source>>> {
+        Ok(self.read_bytes(version, path)?.map(|bytes| self.engine.source(path, bytes)))
+    }
+
+    pub(crate) fn read_bytes(&self, version: Version, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        self.engine.limits.check()?;
+        let Some(tree) = self.tree_of(version) else {
+            let file = path.on_disk(self.root());
+            if let Some(text) = self.engine.buffer(&file) {
+                return Ok(Some(text.as_bytes().to_vec()));
+            }
+            if !file
+                .symlink_metadata()
+                .is_ok_and(|meta| meta.is_file() && meta.len() <= MAX_FILE_BYTES as u64)
+            {
+                return Ok(None);
+            }
+            return Ok(Some(std::fs::read(&file).map_err(postil_memory::Error::io("read", &file))?));
+        };
+        let Some(blob) = self.reader.file(tree, path)? else { return Ok(None) };
+        Ok(self.tolerate(self.reader.blob_within(blob, MAX_FILE_BYTES).map_err(Error::from))?.flatten())
+    }
+
+    /// The working tree of a bare repository, or of a replayed past, is its HEAD.
+    fn tree_of(&self, version: Version) -> Option<Oid> {
+        match version {
+            Version::Tree(tree) => Some(tree),
+            Version::Working => {
+                self.head.as_ref().filter(|_| !self.git.has_worktree() || self.is_past).map(|head| head.tree)
+            }
+        }
+    }
+
+    pub(crate) fn kind_in(&self, version: Version, path: &RepoPath) -> Result<Option<EntryKind>> {
+        if let Some(tree) = self.tree_of(version) {
+            return Ok(self.reader.entry(tree, path)?.map(|entry| entry.kind));
+        }
+        let file = path.on_disk(self.root());
+        Ok(match file.symlink_metadata() {
+            Ok(meta) if meta.is_dir() => Some(EntryKind::Folder),
+            Ok(meta) if meta.is_symlink() => Some(EntryKind::Symlink),
+            Ok(_) => Some(EntryKind::File),
+            Err(_) => self.engine.buffer(&file).map(|_| EntryKind::File),
+        })
+    }
+
+    /// The text that a question about lines refers to: the working copy, else HEAD's.
+    pub(crate) fn current_text(&self, path: &RepoPath) -> Result<Arc<Source>> {
+        let found = match (self.kind_in(Version::Working, path)?, &self.head) {
+            (None, Some(head)) => self.read(Version::Tree(head.tree), path)?,
+            _ => self.read(Version::Working, path)?,
+        };
+        match found {
+            Some(source) if is_binary(source.bytes()) => Err(Error::with_hint(
+                format!("{path} is binary or UTF-16, which git does not compare by line"),
+                format!("`postil context {path}` shows its commits"),
+            )),
+            Some(source) => Ok(source),
+            None => Err(Error::request(format!(
+                "{path} is not a regular file of at most {} MiB",
+                MAX_FILE_BYTES >> 20
+            ))),
+        }
+    }
+
+    pub(crate) fn uncommitted_paths(&self) -> Result<&[RepoPath]> {
+        Ok(once(&self.uncommitted, || {
+            Ok(if self.is_past { Vec::new() } else { self.git.uncommitted_paths()? })
+        })?)
+    }
+
+    /// Every path that may differ between a tree and a version.
+    pub(crate) fn changed_paths(&self, from: Oid, to: Version) -> Result<Vec<RepoPath>> {
+        let tree = self.tree_of(to).or(self.head.as_ref().map(|head| head.tree));
+        let mut paths: Vec<RepoPath> =
+            self.reader.diff(Some(from), tree)?.into_iter().map(|change| change.path).collect();
+        if to == Version::Working {
+            paths.extend_from_slice(self.uncommitted_paths()?);
+            let is_unsaved = |path: &RepoPath| {
+                let file = path.on_disk(self.root());
+                self.engine.buffer(&file).map(|text| text.replace("\r\n", "\n")).as_deref()
+                    != postil_memory::files::read_text(&file).ok().flatten().as_deref()
+            };
+            paths.extend(self.engine.buffered_paths(self.root()).into_iter().filter(is_unsaved));
+            paths.sort();
+            paths.dedup();
+        }
+        Ok(paths)
+    }
+
+    /// Of `candidates`, the file that `wanted` has and `other` lacks which is this one under another name.
+    pub(crate) fn renamed_file(
+        &self,
+        (path, text): (&RepoPath, &[u8]),
+        candidates: &[RepoPath],
+        wanted: Version,
+        other: Version,
+    ) -> Result<Option<RepoPath>> {
+        let mut came = Vec::new();
+        for candidate in candidates {
+            if self.kind_in(other, candidate)?.is_none()
+                && let Some(bytes) = self.read_bytes(wanted, candidate)?
+            {
+                came.push((candidate, Content::of(&bytes)));
+            }
+        }
+        if let Some(&(_, at)) = pair_renames(&[(path, Content::of(text))], &came).first() {
+            return Ok(Some(came[at].0.clone()));
+        }
+        // A file that was also reformatted has few of its lines left, but nearly all of its tokens.
+        let mut best = (LEAST_SHARED_TOKENS, None);
+        for (candidate, _) in came.into_iter().filter(|_| !is_binary(text)) {
+            let bytes = self.read_bytes(wanted, candidate)?.unwrap_or_default();
+            if bytes.len().max(text.len()) <= 2 * bytes.len().min(text.len()) {
+                let shape = |bytes: Vec<u8>| Source::new(candidate.file_name(), bytes).whole_shape();
+                let similarity = shape(text.to_vec()).similarity(&shape(bytes));
+                if similarity > best.0 {
+                    best = (similarity, Some(candidate.clone()));
+                }
+            }
+        }
+        Ok(best.1)
+    }
+}
