@@ -196,6 +196,7 @@ fn no_mangled_payload_patch_or_command_denies_or_crashes() {
             None,
             payload.to_string().as_bytes(),
         );
+        assert!(reply.faults.is_empty(), "{payload}: {:?}", reply.faults);
         let stdout = reply.output.stdout;
         assert!(reply.output.code == 0 && !stdout.contains("\"deny\""), "{payload}: {stdout}");
         assert!(stdout.is_empty() || serde_json::from_str::<Value>(&stdout).is_ok(), "{payload}: {stdout}");

@@ -24,22 +24,15 @@ fn the_hover_gives_the_why_and_the_notes_of_its_line() {
 
 #[test]
 fn hovers_come_from_the_history_that_was_prepared_on_opening() {
-    let p = Project::with_cart();
+    let p = Project::with_cart().logging();
     let old_blob = p.git(&["rev-parse", "HEAD:cart.py"]);
     p.edit("cart.py", "item.count", "item.quantity");
     p.commit("Use quantity", &[]);
-    let (object, aside) =
-        (p.path(&format!(".git/objects/{}/{}", &old_blob[..2], &old_blob[2..])), p.path(".git/aside"));
+    let mut editor = Editor::on(&p, "cart.py");
+    eventually("the file is prepared", || p.log().contains("prepare_open_file: close"));
     // Only a prepared history can still reach the first commit once its blob is gone.
-    eventually("a hover is answered without the old blob", || {
-        let mut editor = Editor::on(&p, "cart.py");
-        editor.peer.wait_for("workspace/codeLens/refresh", |_| true);
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        std::fs::rename(&object, &aside).unwrap();
-        let hover = editor.hover(1);
-        std::fs::rename(&aside, &object).unwrap();
-        hover.contains("Introduced: Add the cart")
-    });
+    std::fs::remove_file(p.path(&format!(".git/objects/{}/{}", &old_blob[..2], &old_blob[2..]))).unwrap();
+    assert_has(&editor.hover(1), &["Introduced: Add the cart"]);
 }
 
 #[test]

@@ -20,11 +20,9 @@ pub(crate) fn welcome(welcome: &Welcome) -> String {
             .iter()
             .map(|goal| format!("\nOpen {}: {}", name(goal.label()), text::quoted(&goal.gist(), 200))),
     );
-    out.extend(
-        (!welcome.left_over.is_empty()).then(|| {
-            format!("\nEdited earlier and not committed: {}", name(text::some(&welcome.left_over, 5)))
-        }),
-    );
+    if !welcome.left_over.is_empty() {
+        out += &format!("\nEdited earlier and not committed: {}", name(text::some(&welcome.left_over, 5)));
+    }
     out.extend(
         welcome
             .commits
@@ -80,10 +78,9 @@ pub(crate) fn failure(found: &FailureAdvice) -> String {
                 .take(2)
                 .map(|command| format!("passed {}", text::quoted(command, 80))),
         );
-        parts.extend(
-            (!commit.dropped.is_empty())
-                .then(|| format!("dropped edits to {}", name(text::some(&commit.dropped, 3)))),
-        );
+        if !commit.dropped.is_empty() {
+            parts.push(format!("dropped edits to {}", name(text::some(&commit.dropped, 3))));
+        }
         parts.join("; ")
     };
     let lines = found

@@ -183,11 +183,9 @@ impl Flow<'_> {
     fn untold(&self, findings: &[Finding], situation: &str) -> Result<String> {
         let mut new = Vec::new();
         for finding in findings {
-            new.extend(
-                self.session
-                    .claim(&format!("{situation} {} {}", finding.path, finding.message))?
-                    .then_some(finding),
-            );
+            if self.session.claim(&format!("{situation} {} {}", finding.path, finding.message))? {
+                new.push(finding);
+            }
         }
         Ok(advice::findings(&new))
     }

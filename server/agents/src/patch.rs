@@ -23,8 +23,12 @@ pub(crate) fn edits(patch: &str) -> Vec<(PathBuf, Edit)> {
                 else {
                     continue;
                 };
-                hunk.old.extend((mark != "+").then(|| format!("{rest}\n")));
-                hunk.new.extend((mark != "-").then(|| format!("{rest}\n")));
+                if mark != "+" {
+                    hunk.old += &format!("{rest}\n");
+                }
+                if mark != "-" {
+                    hunk.new += &format!("{rest}\n");
+                }
             }
             (None, _) => {}
         }

@@ -143,11 +143,9 @@ pub fn past_transcripts(site: &InstallEnv, root: &Path) -> Vec<PathBuf> {
         } else if path.extension().is_some_and(|ending| ending == "jsonl" || ending == "json") {
             let folder = folder_beside(&path)
                 .or_else(|| rows(&path).ok()?.take(OPENING_ROWS).find_map(|row| folder_in(&row)));
-            found.extend(
-                folder
-                    .is_some_and(|folder| folder.canonicalize().unwrap_or(folder).starts_with(root))
-                    .then_some(path),
-            );
+            if folder.is_some_and(|folder| folder.canonicalize().unwrap_or(folder).starts_with(root)) {
+                found.push(path);
+            }
         }
     }
     found.sort_by_cached_key(|file| file.metadata().and_then(|meta| meta.modified()).ok());

@@ -1,4 +1,4 @@
-//! The methods that front ends call. Each only delegates: the function that it names says what it does.
+//! The methods that front ends call. Each only delegates, to the function that is named after its `=`.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -38,391 +38,140 @@ use crate::sessions::{
 };
 use crate::worktree::{Caller, Engine, Known, Target};
 
+/// Writes methods that pass `self` and their arguments on, so that no logic can settle here.
+macro_rules! delegate {
+    ($receiver:ty: $(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty = $function:path;)+) => {$(
+        pub fn $name(self: $receiver, $($argument: $type),*) -> $output {
+            $function(self, $($argument),*)
+        }
+    )+};
+}
+
 impl Engine {
-    pub fn check_data_folder(&self) -> Result<()> {
-        check_data_folder(self)
-    }
-
-    pub fn index_when_idle(&self, root: PathBuf) {
-        index_when_idle(self, root)
-    }
-
-    pub fn repositories(&self, caller: Caller) -> Result<Vec<Known>> {
-        known_repositories(self, caller)
-    }
-
-    pub fn repository(&self, typed: &str, folder: Option<&Path>, caller: Caller) -> Result<Known> {
-        find_repository(self, typed, folder, caller)
-    }
-
-    pub fn remove(&self, known: &Known, caller: Caller) -> Result<()> {
-        remove_repository(self, known, caller)
-    }
-
-    pub fn scan(&self, folder: &Path, caller: Caller) -> Result<Vec<PathBuf>> {
-        scan_for_repositories(self, folder, caller)
-    }
-
-    pub fn note_problems(&self, file: &Path, text: &str) -> Option<Vec<Problem>> {
-        note_problems(self, file, text)
-    }
-
-    pub fn scope(&self, folder: &Path, target: Option<&OsStr>, caller: Caller) -> Result<Scope> {
-        open_scope(self, folder, target, caller)
-    }
-
-    pub fn prompts(&self) -> Result<Vec<UserText>> {
-        user_prompts(self)
-    }
-
-    pub fn session_texts(&self) -> Result<Vec<UserText>> {
-        session_texts(self)
-    }
-
-    /// Opens the repository around a file or folder, registering it if the settings allow.
-    pub fn open(&self, path: &Path, caller: Caller) -> Result<Repo> {
-        Repo::open(self, path, caller)
-    }
-
-    pub fn add(&self, folder: &Path, caller: Caller) -> Result<Repo> {
-        add_repository(self, folder, caller)
-    }
-
-    pub fn session(&self, client: &'static str, id: &str, subagent: Option<&str>, folder: &Path) -> Session {
-        Session::new(self, client, id, subagent, folder)
+    delegate! { &Self:
+        fn check_data_folder() -> Result<()> = check_data_folder;
+        fn index_when_idle(root: PathBuf) -> () = index_when_idle;
+        fn repositories(caller: Caller) -> Result<Vec<Known>> = known_repositories;
+        fn repository(typed: &str, folder: Option<&Path>, caller: Caller) -> Result<Known> = find_repository;
+        fn remove(known: &Known, caller: Caller) -> Result<()> = remove_repository;
+        fn scan(folder: &Path, caller: Caller) -> Result<Vec<PathBuf>> = scan_for_repositories;
+        fn note_problems(file: &Path, text: &str) -> Option<Vec<Problem>> = note_problems;
+        fn scope(folder: &Path, target: Option<&OsStr>, caller: Caller) -> Result<Scope> = open_scope;
+        fn prompts() -> Result<Vec<UserText>> = user_prompts;
+        fn session_texts() -> Result<Vec<UserText>> = session_texts;
+        fn open(path: &Path, caller: Caller) -> Result<Repo> = Repo::open;
+        fn add(folder: &Path, caller: Caller) -> Result<Repo> = add_repository;
+        fn session(client: &'static str, id: &str, subagent: Option<&str>, folder: &Path) -> Session
+            = Session::new;
     }
 }
 
 impl Repo {
-    pub fn notes(&self) -> Notes<'_> {
-        Notes::of(self)
+    delegate! { &Self:
+        fn notes() -> Notes<'_> = Notes::of;
+        fn code(mode: SyncMode, progress: Progress) -> Result<CodeIndex<'_>> = CodeIndex::synced;
+        fn deepen(progress: Progress) -> Result<usize> = deepen;
+        fn check(subject: &Subject) -> Result<Checked> = check;
+        fn check_before_commit() -> Result<Checked> = check_before_commit;
+        fn check_proposal(file: &Path, old: Option<String>, new: String) -> Result<Checked> = check_proposal;
+        fn evaluate_search(with_samples: bool, progress: Progress) -> Result<Evaluation> = evaluate_search;
+        fn health() -> Result<Health> = check_health;
+        fn evaluate_impact(with_samples: bool, progress: Progress) -> Result<ImpactEvaluation>
+            = evaluate_impact;
+        fn queued_transcripts() -> Result<Vec<PathBuf>> = queued_transcripts;
+        fn next_material(done: Option<&str>) -> Result<Option<(Material, usize)>> = next_material;
+        fn answer_material(id: &str, item: &Item, agent: &str) -> Result<Note> = answer_material;
+        fn worth_reading(files: Vec<PathBuf>) -> Result<Vec<PathBuf>> = worth_reading;
+        fn recent(limit: usize, since: Option<&str>) -> Result<Recent> = recent_events;
+        fn show(revisions: &[String], paths: &[RepoPath], max_lines: usize) -> Result<Shown> = show_commits;
+        fn watch() -> Watch = watch_repo;
+        fn why(target: &Target) -> Result<Why> = why;
+        fn co_changes(path: &RepoPath) -> Result<CoChanges> = co_changes;
+        fn expect_edit(file: &Path) -> Result<bool> = expect_edit;
+        fn prepare(path: &RepoPath) -> Result<()> = prepare_open_file;
+        fn is_up_to_date() -> Result<bool> = is_up_to_date;
+        fn scratch_folder() -> PathBuf = scratch_folder;
+        fn target_at(file: &Path, lines: &[u32]) -> Result<String> = target_at;
+        fn outgoing(remote: Option<&str>) -> Result<Outgoing> = outgoing_stories;
+        fn push(outgoing: &Outgoing) -> Result<()> = push_stories;
+        fn pull(remote: Option<&str>) -> Result<Pulled> = pull_stories;
     }
 
-    /// The code index, brought up to date as far as `mode` allows.
-    pub fn code(&self, mode: SyncMode, progress: Progress) -> Result<CodeIndex<'_>> {
-        CodeIndex::synced(self, mode, progress)
+    delegate! { &mut Self:
+        fn sync(mode: SyncMode, progress: Progress) -> Result<SyncReport> = sync;
+        fn sync_all(mode: SyncMode, progress: Progress) -> Result<SyncReport> = sync_all;
     }
 
-    pub fn sync(&mut self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
-        sync(self, mode, progress)
-    }
-
-    pub fn sync_all(&mut self, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
-        sync_all(self, mode, progress)
-    }
-
-    pub fn deepen(&self, progress: Progress) -> Result<usize> {
-        deepen(self, SyncMode::Full, usize::MAX, progress)
-    }
-
-    pub fn check(&self, subject: &Subject) -> Result<Checked> {
-        check(self, subject)
-    }
-
-    pub fn check_before_commit(&self) -> Result<Checked> {
-        check_before_commit(self)
-    }
-
-    pub fn check_proposal(&self, file: &Path, old: Option<String>, new: String) -> Result<Checked> {
-        check_proposal(self, file, old, new)
-    }
-
-    pub fn evaluate_search(&self, with_samples: bool, progress: Progress) -> Result<Evaluation> {
-        evaluate_search(self, with_samples, progress)
-    }
-
-    pub fn health(&self) -> Result<Health> {
-        check_health(self)
-    }
-
-    pub fn evaluate_impact(&self, with_samples: bool, progress: Progress) -> Result<ImpactEvaluation> {
-        evaluate_impact(self, with_samples, progress)
-    }
-
-    pub fn queued_transcripts(&self) -> Result<Vec<PathBuf>> {
-        queued_transcripts(self)
-    }
-
-    pub fn next_material(&self, done: Option<&str>) -> Result<Option<(Material, usize)>> {
-        next_material(self, done)
-    }
-
-    pub fn answer_material(&self, id: &str, item: &Item, agent: &str) -> Result<Note> {
-        answer_material(self, id, item, agent)
-    }
-
-    pub fn worth_reading(&self, files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-        worth_reading(self, files)
-    }
-
-    pub fn recent(&self, limit: usize, since: Option<&str>) -> Result<Recent> {
-        recent_events(self, limit, since)
-    }
-
-    pub fn show(&self, revisions: &[String], paths: &[RepoPath], max_lines: usize) -> Result<Shown> {
-        show_commits(self, revisions, paths, max_lines)
-    }
-
-    pub fn watch(&self) -> Watch {
-        watch_repo(self)
-    }
-
-    pub fn why(&self, target: &Target) -> Result<Why> {
-        why(self, target)
-    }
-
-    pub fn co_changes(&self, path: &RepoPath) -> Result<CoChanges> {
-        co_changes(self, path)
-    }
-
-    pub fn expect_edit(&self, file: &Path) -> Result<bool> {
-        expect_edit(self, file)
-    }
-
-    pub fn prepare_for_hooks(self, file: &Path) -> Result<()> {
-        prepare_for_hooks(self, file)
-    }
-
-    pub fn prepare(&self, path: &RepoPath) -> Result<()> {
-        prepare_open_file(self, path)
-    }
-
-    pub fn is_up_to_date(&self) -> Result<bool> {
-        is_up_to_date(self)
-    }
-
-    pub fn scratch_folder(&self) -> PathBuf {
-        scratch_folder(self)
-    }
-
-    pub fn target_at(&self, file: &Path, lines: &[u32]) -> Result<String> {
-        target_at(self, file, lines)
-    }
-
-    pub fn outgoing(&self, remote: Option<&str>) -> Result<Outgoing> {
-        outgoing_stories(self, remote)
-    }
-
-    pub fn push(&self, outgoing: &Outgoing) -> Result<()> {
-        push_stories(self, outgoing)
-    }
-
-    pub fn pull(&self, remote: Option<&str>) -> Result<Pulled> {
-        pull_stories(self, remote)
+    delegate! { Self:
+        fn prepare_for_hooks(file: &Path) -> Result<()> = prepare_for_hooks;
     }
 }
 
 impl CodeIndex<'_> {
-    pub fn brief(&self, budget: usize) -> Result<Brief> {
-        brief(self, budget)
-    }
-
-    pub fn keep_brief(&self, file: Option<&Path>, budget: Option<usize>) -> Result<BlockChange> {
-        keep_brief(self, file, budget)
-    }
-
-    pub fn context(&self, target: &Target) -> Result<Context> {
-        context(self, target)
-    }
-
-    pub fn impact(&self, request: &ImpactRequest) -> Result<Impact> {
-        impact(self, request)
-    }
-
-    pub fn ingest(&self, readings: &[Reading], is_dry_run: bool, progress: Progress) -> Result<Ingested> {
-        ingest(self, readings, is_dry_run, progress)
-    }
-
-    pub fn overview(&self) -> Result<Overview> {
-        overview(self)
-    }
-
-    pub fn graph_view(&self, target: Option<&Target>) -> Result<GraphView> {
-        graph_view(self, target)
+    delegate! { &Self:
+        fn brief(budget: usize) -> Result<Brief> = brief;
+        fn keep_brief(file: Option<&Path>, budget: Option<usize>) -> Result<BlockChange> = keep_brief;
+        fn context(target: &Target) -> Result<Context> = context;
+        fn impact(request: &ImpactRequest) -> Result<Impact> = impact;
+        fn ingest(readings: &[Reading], is_dry_run: bool, progress: Progress) -> Result<Ingested> = ingest;
+        fn overview() -> Result<Overview> = overview;
+        fn graph_view(target: Option<&Target>) -> Result<GraphView> = graph_view;
     }
 }
 
 impl Notes<'_> {
-    pub fn precedents(&self, approach: &str) -> Result<Precedents> {
-        find_precedents(self, approach)
-    }
-
-    pub fn embed(&self, is_dry_run: bool, progress: Progress) -> Result<Embedded> {
-        embed_all(self, is_dry_run, progress)
-    }
-
-    pub fn add(&self, draft: &Draft) -> Result<Added> {
-        add_note(self, draft)
-    }
-
-    pub fn revise(&self, id: &str, revision: &Revision) -> Result<Note> {
-        revise_note(self, id, revision)
-    }
-
-    pub fn retire(&self, id: &str, revision: &Revision) -> Result<Note> {
-        retire_note(self, id, revision)
-    }
-
-    pub fn confirm(&self, id: &str) -> Result<Note> {
-        confirm_note(self, id)
-    }
-
-    pub fn share(&self, id: &str) -> Result<Note> {
-        share_note(self, id)
-    }
-
-    pub fn remove(&self, id: &str) -> Result<Note> {
-        remove_note(self, id)
-    }
-
-    pub fn restore(&self, id: &str) -> Result<Note> {
-        restore_note(self, id)
-    }
-
-    pub fn file_text(&self, id: &str) -> Result<(Note, String)> {
-        file_text(self, id)
-    }
-
-    pub fn save_file_text(&self, id: &str, before: &str, scratch: &Path) -> Result<Note> {
-        save_file_text(self, id, before, scratch)
-    }
-
-    pub fn pending_in(&self, path: &RepoPath) -> Result<Vec<Note>> {
-        pending_in(self, path)
-    }
-
-    pub fn export(&self, filter: &Filter) -> Result<String> {
-        export_notes(self, filter)
-    }
-
-    pub fn archive_faded(&self, is_dry_run: bool) -> Result<Vec<Note>> {
-        archive_faded(self, is_dry_run)
-    }
-
-    pub fn merge(&self, ids: &[String], revision: &Revision) -> Result<Note> {
-        merge_notes(self, ids, revision)
-    }
-
-    pub fn topics(&self) -> Vec<TopicSummary> {
-        list_topics(self)
-    }
-
-    pub fn topic(&self, name: &str) -> Result<Topic> {
-        load_topic(self, name)
-    }
-
-    pub fn compact(&self, name: Option<&str>, is_dry_run: bool) -> Result<Vec<Note>> {
-        compact_topics(self, name, is_dry_run)
-    }
-
-    pub fn patterns(&self) -> Result<Patterns> {
-        find_patterns(self)
-    }
-
-    pub fn show(&self, id: &str) -> Result<Note> {
-        show_note(self, id)
-    }
-
-    pub fn check_exists(&self, id: &str) -> Result<()> {
-        check_note_exists(self, id)
-    }
-
-    pub fn exists(&self, id: &str) -> bool {
-        note_exists(self, id)
-    }
-
-    pub fn list(&self, filter: &Filter) -> Result<Vec<Note>> {
-        list_notes(self, filter)
-    }
-
-    pub fn in_file(&self, path: &RepoPath, explain: bool) -> Result<Vec<Note>> {
-        notes_in_file(self, path, explain)
-    }
-
-    pub fn queue(&self) -> Result<Vec<Note>> {
-        review_queue(self)
-    }
-
-    pub fn pending_ids(&self) -> Vec<(String, memory::Kind)> {
-        pending_ids(self)
-    }
-
-    pub fn related(&self, id: &str) -> Result<Vec<Note>> {
-        related_notes(self, id)
-    }
-
-    pub fn check_pending(&self, id: &str) -> Result<()> {
-        check_pending(self, id)
-    }
-
-    pub fn approve(&self, id: &str) -> Result<Note> {
-        approve_note(self, id)
-    }
-
-    pub fn reject(&self, id: &str) -> Result<Note> {
-        reject_note(self, id)
-    }
-
-    pub fn duplicates(&self) -> Result<Vec<Vec<Note>>> {
-        find_duplicates(self)
-    }
-
-    pub fn search(&self, search: &Search, mode: SyncMode, progress: Progress) -> Result<Hits> {
-        find_hits(self, search, mode, progress)
-    }
-
-    pub fn sessions(&self, limit: usize) -> Result<Vec<SessionView>> {
-        list_sessions(self, limit)
-    }
-
-    pub fn session(&self, typed: &str) -> Result<SessionView> {
-        show_session(self, typed)
-    }
-
-    pub fn forget_session(&self, typed: &str) -> Result<Forgotten> {
-        forget_session(self, typed)
+    delegate! { &Self:
+        fn precedents(approach: &str) -> Result<Precedents> = find_precedents;
+        fn embed(is_dry_run: bool, progress: Progress) -> Result<Embedded> = embed_all;
+        fn add(draft: &Draft) -> Result<Added> = add_note;
+        fn revise(id: &str, revision: &Revision) -> Result<Note> = revise_note;
+        fn retire(id: &str, revision: &Revision) -> Result<Note> = retire_note;
+        fn confirm(id: &str) -> Result<Note> = confirm_note;
+        fn share(id: &str) -> Result<Note> = share_note;
+        fn remove(id: &str) -> Result<Note> = remove_note;
+        fn restore(id: &str) -> Result<Note> = restore_note;
+        fn file_text(id: &str) -> Result<(Note, String)> = file_text;
+        fn save_file_text(id: &str, before: &str, scratch: &Path) -> Result<Note> = save_file_text;
+        fn pending_in(path: &RepoPath) -> Result<Vec<Note>> = pending_in;
+        fn export(filter: &Filter) -> Result<String> = export_notes;
+        fn archive_faded(is_dry_run: bool) -> Result<Vec<Note>> = archive_faded;
+        fn merge(ids: &[String], revision: &Revision) -> Result<Note> = merge_notes;
+        fn topics() -> Vec<TopicSummary> = list_topics;
+        fn topic(name: &str) -> Result<Topic> = load_topic;
+        fn compact(name: Option<&str>, is_dry_run: bool) -> Result<Vec<Note>> = compact_topics;
+        fn patterns() -> Result<Patterns> = find_patterns;
+        fn show(id: &str) -> Result<Note> = show_note;
+        fn check_exists(id: &str) -> Result<()> = check_note_exists;
+        fn exists(id: &str) -> bool = note_exists;
+        fn list(filter: &Filter) -> Result<Vec<Note>> = list_notes;
+        fn in_file(path: &RepoPath, explain: bool) -> Result<Vec<Note>> = notes_in_file;
+        fn queue() -> Result<Vec<Note>> = review_queue;
+        fn pending_ids() -> Vec<(String, memory::Kind)> = pending_ids;
+        fn related(id: &str) -> Result<Vec<Note>> = related_notes;
+        fn check_pending(id: &str) -> Result<()> = check_pending;
+        fn approve(id: &str) -> Result<Note> = approve_note;
+        fn reject(id: &str) -> Result<Note> = reject_note;
+        fn duplicates() -> Result<Vec<Vec<Note>>> = find_duplicates;
+        fn search(search: &Search, mode: SyncMode, progress: Progress) -> Result<Hits> = find_hits;
+        fn sessions(limit: usize) -> Result<Vec<SessionView>> = list_sessions;
+        fn session(typed: &str) -> Result<SessionView> = show_session;
+        fn forget_session(typed: &str) -> Result<Forgotten> = forget_session;
     }
 }
 
 impl Session {
-    pub fn prompted(&self, prompt: &str) -> Result<Heard> {
-        hear_prompt(self, prompt)
-    }
-
-    pub fn ran(&self, line: &str, passed: Option<bool>, output: &str) -> Result<Option<FailureAdvice>> {
-        hear_command(self, line, passed, output)
-    }
-
-    pub fn started(&self, repo: Option<&Repo>, has_forgotten: bool) -> Result<Option<Welcome>> {
-        welcome(self, repo, has_forgotten)
-    }
-
-    pub fn lock_on_file(&self, file: &Path) -> Result<Option<Lock>> {
-        lock_on_file(self, file)
-    }
-
-    pub fn lock_on_command(&self, line: &str) -> Result<Option<Lock>> {
-        lock_on_command(self, line)
-    }
-
-    pub fn commit_folder(&self, line: &str) -> Option<std::path::PathBuf> {
-        commit_folder(self, line)
-    }
-
-    pub fn read(&self, file: &Path) -> Result<()> {
-        record_read(self, file)
-    }
-
-    pub fn edited(&self, file: &Path, edit: &Edit, original: Option<&str>) -> Result<()> {
-        record_edit(self, file, edit, original)
-    }
-
-    pub fn stopped(&self) -> Result<()> {
-        record_stop(self)
-    }
-
-    pub fn leave_for_model(&self, transcript: Option<&Path>) -> Result<Option<PathBuf>> {
-        leave_for_model(self, transcript)
+    delegate! { &Self:
+        fn prompted(prompt: &str) -> Result<Heard> = hear_prompt;
+        fn ran(line: &str, passed: Option<bool>, output: &str) -> Result<Option<FailureAdvice>>
+            = hear_command;
+        fn started(repo: Option<&Repo>, has_forgotten: bool) -> Result<Option<Welcome>> = welcome;
+        fn lock_on_file(file: &Path) -> Result<Option<Lock>> = lock_on_file;
+        fn lock_on_command(line: &str) -> Result<Option<Lock>> = lock_on_command;
+        fn commit_folder(line: &str) -> Option<std::path::PathBuf> = commit_folder;
+        fn read(file: &Path) -> Result<()> = record_read;
+        fn edited(file: &Path, edit: &Edit, original: Option<&str>) -> Result<()> = record_edit;
+        fn stopped() -> Result<()> = record_stop;
+        fn leave_for_model(transcript: Option<&Path>) -> Result<Option<PathBuf>> = leave_for_model;
     }
 }
 

@@ -9,7 +9,6 @@ pub(crate) mod message;
 mod model;
 pub(crate) mod paths;
 mod settings;
-pub(crate) mod shell;
 pub mod text;
 mod traced;
 pub(crate) mod words;

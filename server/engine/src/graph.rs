@@ -46,18 +46,12 @@ pub enum EdgeKind {
 
 impl EdgeKind {
     pub fn as_str(self) -> &'static str {
-        [
-            "imports",
-            "references",
-            "inherits",
-            "tests",
-            "documents",
-            "specifies",
-            "implements",
-            "co-change",
-            "session",
-            "drives",
-        ][self as usize]
+        #[rustfmt::skip]
+        const NAMES: &[&str] = &[
+            "imports", "references", "inherits", "tests", "documents", "specifies", "implements", "co-change",
+            "session", "drives",
+        ];
+        NAMES[self as usize]
     }
 
     pub fn is_dependency(self) -> bool {

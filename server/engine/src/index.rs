@@ -97,9 +97,7 @@ impl Index {
         {
             return Ok(index);
         }
-        let lock_path = path.with_extension("create");
-        let lock = files::open_lock(&lock_path)?;
-        lock.lock().map_err(postil_memory::Error::io("lock", &lock_path))?;
+        let _lock = files::lock(&path.with_extension("create"))?;
         if let Some(index) = usable()? {
             return Ok(index);
         }

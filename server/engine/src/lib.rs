@@ -28,6 +28,11 @@ mod answers;
 #[cfg(not(test))]
 mod api;
 
+#[cfg(test)]
+mod fixture;
+#[cfg(test)]
+mod layers;
+
 pub use postil_git::{Oid, RepoPath, version as git_version};
 pub use postil_memory::{
     Guard, GuardAction, Kind, Place, Problem, ProposedChange, Status, Writer, described, files, redact,

@@ -79,6 +79,15 @@ impl Reader {
         self.parse_header(id, &self.object(id, Kind::Commit)?)
     }
 
+    pub fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.header(commit)?.tree)
+    }
+
+    /// Of the first parent, if there is one.
+    pub fn parent_tree(&self, commit: &CommitHeader) -> Result<Option<Oid>> {
+        commit.parents.first().map(|&parent| self.tree_of(parent)).transpose()
+    }
+
     pub fn commit(&self, id: Oid) -> Result<Commit> {
         let data = self.object(id, Kind::Commit)?;
         Ok(Commit::parse(self.parse_header(id, &data)?, &data))

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use bstr::ByteSlice;
 use gix::objs::Kind;
 
-use crate::{Error, Oid, Reader, RepoPath, Result};
+use crate::{CommitHeader, Error, Oid, Reader, RepoPath, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
@@ -112,6 +112,16 @@ impl Reader {
         let mut changes = Vec::new();
         self.diff_folder(&RepoPath::default(), old, new, &mut changes)?;
         Ok(changes)
+    }
+
+    /// Against its first parent, with renames not yet found.
+    pub fn changes_in(&self, commit: &CommitHeader) -> Result<Vec<Change>> {
+        self.diff(self.parent_tree(commit)?, Some(commit.tree))
+    }
+
+    /// Every file below a tree, in path order.
+    pub fn paths(&self, tree: Oid) -> Result<Vec<RepoPath>> {
+        Ok(self.diff(None, Some(tree))?.into_iter().map(|file| file.path).collect())
     }
 
     fn diff_folder(

@@ -39,7 +39,9 @@ fn list(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
 pub(crate) fn history(why: &Why) -> String {
     let mut parts = vec![format!("# History of {}\n", literal(&why.target.to_string(), 200))];
     parts.extend(why.code.iter().map(|code| fenced(code, "")));
-    parts.extend(why.uncommitted.then(|| "It has changes that are not committed yet.\n".into()));
+    if why.uncommitted {
+        parts.push("It has changes that are not committed yet.\n".into());
+    }
     parts.extend(list("Notes", why.notes.iter().map(|note| format!("{}: {}", note.label(), note.gist()))));
     parts.extend(why.commits.iter().map(told));
     parts.extend(list("Tried and reverted", why.reverted.iter().map(|tried| tried.message.clone())));

@@ -45,10 +45,7 @@ impl DataFolder {
     /// Held while a note is read, changed and written back, or while a repository is given its id.
     pub fn lock(&self) -> Result<std::fs::File> {
         self.create()?;
-        let path = self.0.join("write.lock");
-        let file = files::open_lock(&path)?;
-        file.lock().map_err(Error::io("lock", &path))?;
-        Ok(file)
+        files::lock(&self.0.join("write.lock"))
     }
 
     /// The last week's, oldest first.

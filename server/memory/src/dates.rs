@@ -1,20 +1,24 @@
 //! Calendar dates as people type them.
 
+mod periods;
+
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 
+pub use self::periods::parse_period;
+
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-pub fn names_month(text: &str) -> bool {
+fn names_month(text: &str) -> bool {
     text.to_ascii_lowercase()
         .split_whitespace()
         .any(|word| MONTHS.iter().any(|month| word.starts_with(month)))
 }
 
 /// A date or time without a zone is taken as UTC. The error says what to write instead.
-pub fn parse_date(text: &str) -> Result<Timestamp, String> {
+pub(crate) fn parse_date(text: &str) -> Result<Timestamp, String> {
     let text = text.trim();
     let in_utc = |time: DateTime| Offset::UTC.to_timestamp(time).ok();
     let standard = (text.parse::<Timestamp>().ok())

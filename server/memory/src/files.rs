@@ -95,6 +95,13 @@ pub fn open_lock(path: &Path) -> Result<File> {
     open().map_err(Error::io("open", path))
 }
 
+/// Waits for the lock, and holds it until the file is dropped.
+pub fn lock(path: &Path) -> Result<File> {
+    let file = open_lock(path)?;
+    file.lock().map_err(Error::io("lock", path))?;
+    Ok(file)
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new("."))
 }

@@ -13,7 +13,7 @@ mod redact;
 pub mod sqlite;
 
 pub use data_folder::DataFolder;
-pub use dates::{names_month, parse_date};
+pub use dates::parse_period;
 pub use error::{Error, Problem, Result};
 pub use journal::{
     Action, BoundStory, CheckRun, Journal, LineEdit, Record, Registration, SessionRow, Story, Trail, Use,

@@ -18,6 +18,7 @@ mod packed;
 mod patch;
 mod pattern;
 mod project;
+pub mod shell;
 mod source;
 mod visibility;
 

@@ -107,6 +107,15 @@ impl Project {
         project
     }
 
+    /// Whatever it starts from now on writes to [`Self::log`].
+    pub(crate) fn logging(&self) -> Self {
+        self.with("POSTIL_LOG", "debug").with("POSTIL_LOG_FILE", self.at("log").root.to_str().unwrap())
+    }
+
+    pub(crate) fn log(&self) -> String {
+        std::fs::read_to_string(self.at("log").root).unwrap_or_default()
+    }
+
     pub(crate) fn home(&self) -> PathBuf {
         self.at("home").root
     }
@@ -138,8 +147,8 @@ impl Project {
         self.command(env!("CARGO_BIN_EXE_postil"))
     }
 
-    #[track_caller]
     /// A copy of the program under test.
+    #[track_caller]
     pub(crate) fn place_binary(&self, path: &Path) {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         // By another process, since a file that we have open for writing cannot be run by one that we fork.

@@ -104,7 +104,9 @@ impl<'a> Installer<'a> {
                 Action::Uninstall => !self.is_shared(entry, setup, site),
                 Action::Refresh => self.wants_refresh(entry, &entries, &keys)?,
             };
-            chosen.extend(is_chosen.then_some(entry));
+            if is_chosen {
+                chosen.push(entry);
+            }
         }
         let mut changes = Vec::new();
         for file in chosen.iter().map(|entry| &entry.file).collect::<BTreeSet<_>>() {
@@ -205,7 +207,9 @@ impl<'a> Installer<'a> {
             // Recorded even if a write fails, so that the files before it can be restored.
             let written = plan.changes.iter_mut().try_for_each(|change| self.write(change));
             self.ledger.installs.retain(|other| !other.is(&plan.install.client, &plan.install.site));
-            self.ledger.installs.extend((!plan.install.entries.is_empty()).then(|| plan.install.clone()));
+            if !plan.install.entries.is_empty() {
+                self.ledger.installs.push(plan.install.clone());
+            }
             for folder in self.ledger.folders.iter().rev() {
                 let _ = std::fs::remove_dir(folder);
             }

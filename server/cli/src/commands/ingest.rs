@@ -134,7 +134,9 @@ fn describe(Report { ingested, embedded, dry_run }: &Report, has_read: bool) -> 
             render::indented(&format!("{}\n\n{body}", material.instruction), "  ")
         ));
     }
-    parts.extend((!ingested.notes.is_empty()).then(|| render::notes(&ingested.notes)));
+    if !ingested.notes.is_empty() {
+        parts.push(render::notes(&ingested.notes));
+    }
     let passages = text::count(ingested.materials.len(), "passage");
     let mut summary = match ingested.materials.first() {
         Some(_) if *dry_run => format!("Would send {passages}.\n"),

@@ -43,10 +43,9 @@ impl Diagram {
         }
         let mut remarks: Vec<String> =
             graph.cycles.iter().map(|cycle| format!("import cycle: {}", text::some(cycle, 8))).collect();
-        remarks.extend(
-            (boxes.len() > limit)
-                .then(|| format!("{} more left out; --limit shows them", boxes.len() - limit)),
-        );
+        if boxes.len() > limit {
+            remarks.push(format!("{} more left out; --limit shows them", boxes.len() - limit));
+        }
         boxes.truncate(limit);
 
         // One arrow for each pair, of the kind that says most.
@@ -66,10 +65,9 @@ impl Diagram {
         let mut arrows: Vec<_> =
             pairs.into_iter().map(|((from, to, _), (kind, count))| (from, to, kind, count)).collect();
         arrows.sort_by_key(|&(.., count)| std::cmp::Reverse(count));
-        remarks.extend(
-            (arrows.len() > limit * ARROWS_PER_BOX)
-                .then(|| format!("the {} strongest of {} edges", limit * ARROWS_PER_BOX, arrows.len())),
-        );
+        if arrows.len() > limit * ARROWS_PER_BOX {
+            remarks.push(format!("the {} strongest of {} edges", limit * ARROWS_PER_BOX, arrows.len()));
+        }
         arrows.truncate(limit * ARROWS_PER_BOX);
         Self { boxes, arrows, remarks }
     }

@@ -64,12 +64,12 @@ pub(super) fn story(commit: &Commit, is_whole: bool) -> String {
                 .map(|checks| format!("Passed: {}", text::some(&checks, 3))),
         );
     }
-    lines.extend(
-        (!commit.dropped.is_empty()).then(|| format!("Dropped: {}", text::some(&commit.dropped, 10))),
-    );
-    lines.extend(
-        (is_whole && !commit.sessions.is_empty()).then(|| format!("Session: {}", commit.sessions.join(", "))),
-    );
+    if !commit.dropped.is_empty() {
+        lines.push(format!("Dropped: {}", text::some(&commit.dropped, 10)));
+    }
+    if is_whole && !commit.sessions.is_empty() {
+        lines.push(format!("Session: {}", commit.sessions.join(", ")));
+    }
     lines.iter().map(|line| wrapped(line, INDENT)).collect()
 }
 

@@ -34,7 +34,9 @@ fn anchor(anchor: &Anchor) -> String {
 
 fn heading(note: &Note) -> String {
     let mut facts = vec![note.label()];
-    facts.extend((note.place == Place::Shared).then(|| "shared".to_owned()));
+    if note.place == Place::Shared {
+        facts.push("shared".to_owned());
+    }
     facts.extend(note.topic.as_ref().map(|topic| format!("in {topic}")));
     Style::Green.paint(facts.join(", "))
 }
@@ -89,8 +91,12 @@ pub(crate) fn whole_note(note: &Note) -> String {
     let mut facts: Vec<String> = note.author.iter().cloned().collect();
     facts.extend(note.created.map(|time| time.strftime("%Y-%m-%d").to_string()));
     facts.extend(note.tags.iter().map(|tag| format!("#{tag}")));
-    facts.extend((!note.sources.is_empty()).then(|| format!("from {}", note.sources.join(", "))));
-    facts.extend((!note.supersedes.is_empty()).then(|| format!("supersedes {}", note.supersedes.join(", "))));
+    if !note.sources.is_empty() {
+        facts.push(format!("from {}", note.sources.join(", ")));
+    }
+    if !note.supersedes.is_empty() {
+        facts.push(format!("supersedes {}", note.supersedes.join(", ")));
+    }
     let proposal = note.proposal.as_ref().map(|proposal| {
         wrapped(
             &format!("Proposal to {} {}. {}", proposal.action, proposal.notes.join(", "), proposal.rationale),

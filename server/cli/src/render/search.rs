@@ -100,7 +100,9 @@ fn commit(CommitHit { commit, files, symbols }: &CommitHit, detail: Detail) -> S
     });
     let mut names: Vec<String> =
         files.iter().take(if is_full { usize::MAX } else { MAX_FILES }).map(ToString::to_string).collect();
-    names.extend((files.len() > names.len()).then(|| format!("and {} more", files.len() - names.len())));
+    if files.len() > names.len() {
+        names.push(format!("and {} more", files.len() - names.len()));
+    }
     let files = (!names.is_empty()).then(|| format!("{INDENT}{}\n", Style::Dim.paint(names.join(", "))));
     [why, story(commit, is_full)].into_iter().chain(symbols).chain(files).chain([links(commit)]).collect()
 }

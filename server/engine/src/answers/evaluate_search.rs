@@ -44,7 +44,9 @@ pub(crate) fn evaluate_search(repo: &Repo, with_samples: bool, progress: Progres
             u32::from(marked.iter().take(5).any(|(was_changed, _)| *was_changed))
         };
         hits += is_hit(&marked);
-        samples.extend(with_samples.then(|| marked.iter().take(MAX_SAMPLED).cloned().collect()));
+        if with_samples {
+            samples.push(marked.iter().take(MAX_SAMPLED).cloned().collect());
+        }
         marked.sort_by(|a, b| b.1.content.total_cmp(&a.1.content));
         content_hits += is_hit(&marked);
     }

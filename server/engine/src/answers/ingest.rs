@@ -67,9 +67,7 @@ pub(crate) fn ingest(
         run.model = Some(connect_model(&Notes::of(repo))?);
     }
     // Two runs at once would each send what the other is sending.
-    let lock_path = repo.engine.data().path().join("ingest.lock");
-    let lock = files::open_lock(&lock_path)?;
-    lock.lock().map_err(postil_memory::Error::io("lock", &lock_path))?;
+    let _lock = files::lock(&repo.engine.data().path().join("ingest.lock"))?;
     for (index, reading) in readings.iter().enumerate() {
         progress("reading", index, readings.len());
         let (failures, outcome) = (run.report.failed.len(), run.read(reading));

@@ -3,28 +3,17 @@
 use std::path::Path;
 
 use postil_git::{PathPatterns, RepoPath};
+use postil_syntax::shell;
 
-use crate::base::{Result, shell};
+use crate::base::Result;
 use crate::sessions::Session;
 use crate::worktree::{Caller, real_path};
 
+#[rustfmt::skip]
 const PERSONS_COMMANDS: &[&[&str]] = &[
-    &["review"],
-    &["note", "add"],
-    &["note", "edit"],
-    &["note", "confirm"],
-    &["note", "merge"],
-    &["note", "share"],
-    &["note", "rm"],
-    &["note", "restore"],
-    &["config", "set"],
-    &["config", "unset"],
-    &["session", "forget"],
-    &["share", "push"],
-    &["uninstall"],
-    &["update"],
-    &["remove"],
-    &["gc"],
+    &["review"], &["note", "add"], &["note", "edit"], &["note", "confirm"], &["note", "merge"],
+    &["note", "share"], &["note", "rm"], &["note", "restore"], &["config", "set"], &["config", "unset"],
+    &["session", "forget"], &["share", "push"], &["uninstall"], &["update"], &["remove"], &["gc"],
 ];
 
 #[derive(Debug, PartialEq, Eq)]

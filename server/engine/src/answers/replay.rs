@@ -60,15 +60,15 @@ fn later_changes(repo: &Repo) -> Result<(CommitHeader, Vec<Case>)> {
         };
         let paths = repo.index()?.files_of_commit(oid)?;
         let sources = paths.iter().filter(|path| is_source(path)).count();
-        changes
-            .extend((2..=MAX_FILES).contains(&sources).then(|| (position, oid, paths.into_iter().collect())));
+        if (2..=MAX_FILES).contains(&sources) {
+            changes.push((position, oid, paths.into_iter().collect()));
+        }
         if changes.len() == CHANGES {
             break;
         }
     }
     let cut = mainline[changes.iter().map(|(position, ..)| position + 1).max().unwrap_or(0)].clone();
-    let known: FxHashSet<RepoPath> =
-        repo.reader.diff(None, Some(cut.tree))?.into_iter().map(|file| file.path).collect();
+    let known: FxHashSet<RepoPath> = repo.reader.paths(cut.tree)?.into_iter().collect();
     let mut cases = Vec::new();
     for (_, oid, mut files) in changes {
         files.retain(|path| known.contains(path));

@@ -59,8 +59,7 @@ fn show_one(repo: &Repo, id: Oid, paths: &[RepoPath], max_lines: usize) -> Resul
     if header.is_boundary {
         repo.warn(format!("{} is where this shallow clone ends, so its diff is unknown", id.short()));
     } else {
-        let parent = header.parents.first().map(|&parent| repo.reader.header(parent)).transpose()?;
-        changes = repo.reader.diff(parent.map(|parent| parent.tree), Some(header.tree))?;
+        changes = repo.reader.changes_in(&header)?;
         repo.reader.find_renames(&mut changes)?;
     }
     // The caller knows a file by today's name, which it may not have had then.

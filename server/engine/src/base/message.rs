@@ -7,16 +7,9 @@ use super::text;
 const MAX_REASON_CHARS: usize = 400;
 const REASON_KEYS: &[&str] = &["why", "reason", "rationale"];
 /// Trailers that explain a change, as opposed to crediting or routing it.
+#[rustfmt::skip]
 const EXPLAINING_KEYS: &[&str] = &[
-    "why",
-    "reason",
-    "rationale",
-    "constraint",
-    "rejected",
-    "directive",
-    "tested",
-    "not-tested",
-    "decision",
+    "why", "reason", "rationale", "constraint", "rejected", "directive", "tested", "not-tested", "decision",
 ];
 
 /// Addresses and names that agents commit under.
@@ -86,26 +79,11 @@ pub(crate) fn reason(message: &Message) -> Option<String> {
 }
 
 fn is_prose(line: &str, subject: &str) -> bool {
+    #[rustfmt::skip]
     const BOILERPLATE: &[&str] = &[
-        "(cherry picked from",
-        "this reverts commit",
-        "see merge request",
-        "git-svn-id:",
-        "co-authored-by:",
-        "signed-off-by:",
-        "reviewed-by:",
-        "change-id:",
-        "🤖",
-        "generated with [",
-        "<!--",
-        "# ",
-        "## ",
-        "### ",
-        "---",
-        "- [ ]",
-        "- [x]",
-        "```",
-        "for more information, see",
+        "(cherry picked from", "this reverts commit", "see merge request", "git-svn-id:", "co-authored-by:",
+        "signed-off-by:", "reviewed-by:", "change-id:", "🤖", "generated with [", "<!--", "# ", "## ", "### ",
+        "---", "- [ ]", "- [x]", "```", "for more information, see",
     ];
     const POINTERS: &[&str] = &[
         "fix", "fixes", "fixed", "close", "closes", "resolves", "ref", "refs", "see", "also", "issue", "and",
@@ -132,40 +110,16 @@ pub(crate) fn is_revert(message: &Message) -> bool {
 
 /// A fix to behaviour, going by the subject.
 pub(crate) fn is_fix(subject: &str) -> bool {
+    #[rustfmt::skip]
     const FIXES: &[&str] = &[
-        "fix",
-        "fixes",
-        "fixed",
-        "bug",
-        "bugfix",
-        "hotfix",
-        "regression",
-        "crash",
-        "segfault",
-        "deadlock",
+        "fix", "fixes", "fixed", "bug", "bugfix", "hotfix", "regression", "crash", "segfault", "deadlock",
         "leak",
     ];
+    #[rustfmt::skip]
     const TRIFLES: &[&str] = &[
-        "typo",
-        "typos",
-        "spelling",
-        "grammar",
-        "doc",
-        "docs",
-        "docstring",
-        "documentation",
-        "comment",
-        "comments",
-        "lint",
-        "linter",
-        "clippy",
-        "format",
-        "formatting",
-        "whitespace",
-        "indentation",
-        "style",
-        "warning",
-        "warnings",
+        "typo", "typos", "spelling", "grammar", "doc", "docs", "docstring", "documentation", "comment",
+        "comments", "lint", "linter", "clippy", "format", "formatting", "whitespace", "indentation", "style",
+        "warning", "warnings",
     ];
     let subject = subject.to_lowercase();
     let has_any =

@@ -21,40 +21,19 @@ pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
 
 /// A document that says how code should be, not how it is.
 pub(crate) fn is_specification(path: &RepoPath) -> bool {
-    has_word(
-        path,
-        &[
-            "spec",
-            "specs",
-            "specification",
-            "design",
-            "rfc",
-            "rfcs",
-            "adr",
-            "adrs",
-            "requirements",
-            "proposals",
-        ],
-    )
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "spec", "specs", "specification", "design", "rfc", "rfcs", "adr", "adrs", "requirements", "proposals",
+    ];
+    has_word(path, WORDS)
 }
 
 /// Examples, benchmarks and the like, which use the product and are no part of it.
 pub(crate) fn is_aside(path: &RepoPath) -> bool {
+    #[rustfmt::skip]
     const FOLDERS: &[&str] = &[
-        "example",
-        "examples",
-        "sample",
-        "samples",
-        "doc",
-        "docs",
-        "bench",
-        "benches",
-        "benchmarks",
-        "vendor",
-        "node_modules",
-        "fixtures",
-        "testdata",
-        "contrib",
+        "example", "examples", "sample", "samples", "doc", "docs", "bench", "benches", "benchmarks", "vendor",
+        "node_modules", "fixtures", "testdata", "contrib",
     ];
     is_test(path)
         || path

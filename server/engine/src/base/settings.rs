@@ -4,13 +4,15 @@ mod edit;
 mod load;
 
 use serde::{Deserialize, Serialize};
+use smart_default::SmartDefault;
 
 pub use self::edit::Setting;
 pub use self::load::SettingsSources;
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct Settings {
+    #[default = true]
     pub auto_add: bool,
     pub history: History,
     pub code: CodeSettings,
@@ -25,7 +27,7 @@ pub struct Settings {
     pub llm: Llm,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct Llm {
     pub provider: Provider,
@@ -37,12 +39,17 @@ pub struct Llm {
     /// For an OpenAI-compatible server of its own. Empty to use the provider.
     pub embedding_base_url: String,
     /// How many of the latest commits are embedded.
+    #[default = 2000]
     pub embedded_commits: u32,
+    #[default = 120]
     pub timeout_seconds: u32,
+    #[default = 300]
     pub daily_calls: u32,
     /// How much material goes into one call.
+    #[default = 8000]
     pub chunk_chars: u32,
     /// Whether a session's transcript is read when it ends.
+    #[default = true]
     pub after_session: bool,
 }
 
@@ -60,37 +67,17 @@ pub enum Provider {
     Gemini,
 }
 
-impl Default for Llm {
-    fn default() -> Self {
-        Self {
-            provider: Provider::Agent,
-            base_url: String::new(),
-            model: String::new(),
-            embedding_model: String::new(),
-            embedding_base_url: String::new(),
-            embedded_commits: 2000,
-            timeout_seconds: 120,
-            daily_calls: 300,
-            chunk_chars: 8000,
-            after_session: true,
-        }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct Hooks {
+    #[default = true]
     pub enabled: bool,
     /// Without it, hooks only capture and deny.
+    #[default = true]
     pub advice: bool,
     /// Whether a newer version rewrites the hooks and skills that an older one installed.
+    #[default = true]
     pub refresh: bool,
-}
-
-impl Default for Hooks {
-    fn default() -> Self {
-        Self { enabled: true, advice: true, refresh: true }
-    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -107,24 +94,20 @@ pub struct Locks {
     pub paths: Vec<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct Wrapup {
     /// For a shell. Empty to go by the project's manifests.
     pub test_command: String,
+    #[default = 300]
     pub timeout_seconds: u32,
 }
 
-impl Default for Wrapup {
-    fn default() -> Self {
-        Self { test_command: String::new(), timeout_seconds: 300 }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct History {
     /// A commit that changes more files than this says nothing of which belong together.
+    #[default = 30]
     pub bulk_commit_files: u32,
 }
 
@@ -134,11 +117,13 @@ pub struct Review {
     pub agent_notes: Reviewed,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct CodeSettings {
+    #[default = 512]
     pub max_file_kb: u32,
     /// Code that is mostly in longer lines is taken as minified.
+    #[default = 500]
     pub max_line_length: u32,
     /// Patterns as in `.gitignore`.
     pub exclude: Vec<String>,
@@ -162,17 +147,20 @@ pub enum Reviewed {
     None,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct NoteSettings {
+    #[default = 90]
     pub half_life_days: u32,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]
 #[serde(default)]
 pub struct SessionSettings {
+    #[default = true]
     pub capture: bool,
     /// For the notes given at a prompt.
+    #[default = 300]
     pub prompt_tokens: u32,
     /// This and the rest are given at a session's start.
     pub recent_commits: u32,
@@ -180,55 +168,4 @@ pub struct SessionSettings {
     pub persona: bool,
     pub profile: bool,
     pub tasks: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            auto_add: true,
-            history: History::default(),
-            code: CodeSettings::default(),
-            identity: Identity::default(),
-            review: Review::default(),
-            notes: NoteSettings::default(),
-            session: SessionSettings::default(),
-            locks: Locks::default(),
-            wrapup: Wrapup::default(),
-            hooks: Hooks::default(),
-            update: Update::default(),
-            llm: Llm::default(),
-        }
-    }
-}
-
-impl Default for SessionSettings {
-    fn default() -> Self {
-        Self {
-            capture: true,
-            prompt_tokens: 300,
-            recent_commits: 0,
-            brief: false,
-            persona: false,
-            profile: false,
-            tasks: false,
-        }
-    }
-}
-
-impl Default for History {
-    fn default() -> Self {
-        Self { bulk_commit_files: 30 }
-    }
-}
-
-impl Default for CodeSettings {
-    fn default() -> Self {
-        Self { max_file_kb: 512, max_line_length: 500, exclude: Vec::new() }
-    }
-}
-
-impl Default for NoteSettings {
-    fn default() -> Self {
-        Self { half_life_days: 90 }
-    }
 }

@@ -105,3 +105,66 @@ pub(crate) fn take_survey(code: &CodeIndex, version: Version) -> Result<Survey> 
     graph.add_stated_edges(&links);
     Ok(Survey { shape, graph, recent })
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+    use crate::fixture::Fixture;
+    use crate::index::SyncMode;
+
+    fn edges(fixture: &Fixture) -> String {
+        let repo = fixture.repo();
+        let code = CodeIndex::synced(&repo, SyncMode::Full, &|_, _, _| {}).unwrap();
+        let Graph { nodes, edges } = take_survey(&code, Version::Working).unwrap().graph;
+        edges
+            .iter()
+            .map(|edge| {
+                format!(
+                    "{} {} {}: {}\n",
+                    nodes[edge.from].name,
+                    edge.kind.as_str(),
+                    nodes[edge.to].name,
+                    edge.evidence
+                )
+            })
+            .collect()
+    }
+
+    #[test]
+    fn text_gives_imports_references_supertypes_tests_and_documents() {
+        let files = [
+            ("shop/base.py", "class Priced:\n    pass\n"),
+            ("shop/cart.py", "import json\nfrom .base import Priced\n\nclass Cart(Priced):\n    pass\n"),
+            ("tests/test_cart.py", "from shop.cart import Cart\n"),
+            ("README.md", "A `Cart` holds items.\n"),
+        ];
+        expect![[r#"
+            README.md documents shop/cart.py: Cart
+            shop/cart.py imports shop/base.py: .base.Priced
+            shop/cart.py references shop/base.py: Priced
+            shop/cart.py inherits shop/base.py: Priced
+            tests/test_cart.py imports shop/cart.py: shop.cart.Cart
+            tests/test_cart.py references shop/cart.py: Cart
+            tests/test_cart.py tests shop/cart.py: by name, by import
+        "#]]
+        .assert_eq(&edges(Fixture::new().commit("Add", &files)));
+    }
+
+    #[test]
+    fn history_joins_files_that_keep_changing_together() {
+        let mut fixture = Fixture::new();
+        for round in 0..3 {
+            let text = format!("LIMIT = {round}\n");
+            fixture
+                .commit("Raise", &[("limits.py", &text), ("tests/test_load.py", &text)])
+                .commit("Other", &[("other.py", &text)]);
+        }
+        expect![[r#"
+            limits.py co-change tests/test_load.py: in 3 commits
+            tests/test_load.py tests limits.py: by history
+        "#]]
+        .assert_eq(&edges(&fixture));
+    }
+}

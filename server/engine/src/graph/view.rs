@@ -106,19 +106,12 @@ impl Links {
                     .collect::<Vec<_>>(),
             )
         };
-        let titles = [
-            "Inherits from",
-            "Inherited by",
-            "Uses",
-            "Used by",
-            "Drives",
-            "Tests",
-            "Tested by",
-            "Describes",
-            "Described in",
-            "Edited together with",
+        #[rustfmt::skip]
+        const TITLES: &[&str] = &[
+            "Inherits from", "Inherited by", "Uses", "Used by", "Drives", "Tests", "Tested by", "Describes",
+            "Described in", "Edited together with",
         ];
-        titles.into_iter().map(group).filter(|(_, links)| !links.is_empty()).collect()
+        TITLES.iter().copied().map(group).filter(|(_, links)| !links.is_empty()).collect()
     }
 }
 
@@ -128,12 +121,15 @@ impl NodeView {
         let indirect =
             if self.reach > self.dependents { format!(", reaches {}", self.reach) } else { String::new() };
         let mut parts = Vec::new();
-        parts.extend((self.dependents > 0).then(|| format!("used by {}{indirect}", self.dependents)));
-        parts.extend((!self.effects.is_empty()).then(|| format!("effects: {}", self.effects.join(", "))));
-        parts.extend(
-            (!self.state.is_empty())
-                .then(|| format!("mutates {}", self.state[..self.state.len().min(3)].join(", "))),
-        );
+        if self.dependents > 0 {
+            parts.push(format!("used by {}{indirect}", self.dependents));
+        }
+        if !self.effects.is_empty() {
+            parts.push(format!("effects: {}", self.effects.join(", ")));
+        }
+        if !self.state.is_empty() {
+            parts.push(format!("mutates {}", self.state[..self.state.len().min(3)].join(", ")));
+        }
         parts.join("; ")
     }
 }

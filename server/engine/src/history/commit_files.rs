@@ -125,9 +125,9 @@ impl RecentChanges {
             for record in turn {
                 if let Action::Read(path) | Action::Edit(LineEdit { path, .. }) = &record.action {
                     *self.uses.entry(RepoPath::from_bytes(&**path)).or_default() += 1;
-                    edited.extend(
-                        matches!(record.action, Action::Edit(_)).then(|| RepoPath::from_bytes(&**path)),
-                    );
+                    if matches!(record.action, Action::Edit(_)) {
+                        edited.insert(RepoPath::from_bytes(&**path));
+                    }
                 }
             }
             if (2..=repo.settings.history.bulk_commit_files as usize).contains(&edited.len()) {

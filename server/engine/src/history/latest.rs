@@ -128,9 +128,8 @@ pub(crate) fn prepare_for_hooks(mut repo: Repo, file: &Path) -> Result<()> {
     // Nobody asked for this job, so it stays off the network as the hook that started it does.
     repo.worktree.reader = repo.git.reader(Fetch::Never);
     let repo = &repo;
-    let (path, lock_path) = (repo.path_of(file)?, repo.engine.data().path().join("index/prepare.lock"));
-    let lock = files::open_lock(&lock_path)?;
-    lock.lock().map_err(postil_memory::Error::io("lock", &lock_path))?;
+    let (path, _lock) =
+        (repo.path_of(file)?, files::lock(&repo.engine.data().path().join("index/prepare.lock"))?);
     let Some(((name, stamp, _), file)) = table_key(repo, &path)?.zip(head_file(repo, &path)?) else {
         return Ok(());
     };

@@ -126,6 +126,17 @@ pub(super) fn ignored_revisions(repo: &Repo) -> FxHashSet<Oid> {
     names.filter_map(|name| Oid::from_hex(name).or_else(|| repo.git.resolve(name).ok())).collect()
 }
 
+/// A file's name and text before a commit and after it.
+pub(super) fn versions_around(repo: &Repo, touch: &Touch) -> Result<[Option<(RepoPath, Vec<u8>)>; 2]> {
+    let commit = repo.reader.header(touch.oid)?;
+    let read = |tree: Option<Oid>, path: u32| {
+        let (Some(tree), path) = (tree, repo.index()?.path(path)?) else { return Ok(None) };
+        Result::Ok(repo.read_bytes(Version::Tree(tree), &path)?.map(|bytes| (path, bytes)))
+    };
+    let before = read(repo.reader.parent_tree(&commit)?, touch.renamed_from.unwrap_or(touch.path_id))?;
+    Ok([before, read(Some(commit.tree), touch.path_id)?])
+}
+
 /// The first `limit` of a file's commits that changed its tokens.
 pub(crate) fn real_changes<'a>(
     repo: &Repo,
@@ -137,19 +148,99 @@ pub(crate) fn real_changes<'a>(
         if found.len() == limit || repo.is_out_of_time() {
             break;
         }
-        let fingerprint = |commit: Option<&Oid>, path: u32| -> Result<_> {
-            let Some(&commit) = commit else { return Ok(None) };
-            let source =
-                repo.read(Version::Tree(repo.reader.header(commit)?.tree), &repo.index()?.path(path)?)?;
-            Ok(source.map(|source| source.fingerprint(&source.whole())))
-        };
-        let before = fingerprint(
-            repo.reader.header(touch.oid)?.parents.first(),
-            touch.renamed_from.unwrap_or(touch.path_id),
-        )?;
-        if before.is_none() || before != fingerprint(Some(&touch.oid), touch.path_id)? {
+        let fingerprint = |source: Arc<Source>| source.fingerprint(&source.whole());
+        let [before, after] = versions_around(repo, touch)?
+            .map(|file| file.map(|(path, bytes)| fingerprint(repo.engine.source(&path, bytes))));
+        if before.is_none() || before != after {
             found.push(touch.oid);
         }
     }
     Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+    use crate::base::{Error, Limits};
+    use crate::fixture::Fixture;
+    use crate::worktree::Caller;
+
+    const FIRST: &str = "def total(items):\n    subtotal = sum(item.price for item in items)\n    return round(subtotal * 1.19, 2)\n";
+
+    fn history(repo: &Repo, path: &str, line: u32, reach: Reach) -> Result<LineHistory> {
+        let (path, line) = (RepoPath::from_bytes(path), line - 1..line);
+        line_history(repo, &path, &repo.current_text(&path)?, &[line], reach)
+    }
+
+    /// The subjects of the commits that count, and then of those that were skipped.
+    fn told(repo: &Repo, path: &str, line: u32, reach: Reach) -> String {
+        let (history, subject) =
+            (history(repo, path, line, reach).unwrap(), |id| repo.reader.commit(id).unwrap().message.subject);
+        let skipped = history.skipped.iter().map(|&(id, why)| format!("{} ({why})", subject(id)));
+        history
+            .commits
+            .iter()
+            .map(|&id| subject(id))
+            .chain(skipped)
+            .chain(history.cut_short.map(str::to_owned))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    fn cart() -> Fixture {
+        let (mut fixture, raised) = (Fixture::new(), FIRST.replace("1.19", "1.21"));
+        let wrapped = raised
+            .replace("round(subtotal * 1.21, 2)", "round(\n        subtotal * 1.21,\n        2,\n    )");
+        fixture.commit("Add", &[("cart.py", FIRST)]).commit("Raise the tax", &[("cart.py", &raised)]);
+        fixture
+            .commit("Wrap", &[("cart.py", &wrapped)])
+            .commit("Rename", &[("cart.py", ""), ("shop/cart.py", &wrapped)]);
+        fixture
+    }
+
+    #[test]
+    fn a_line_is_followed_through_a_rename_and_a_reformatting() {
+        let fixture = cart();
+        let repo = fixture.repo();
+        expect!["Raise the tax, Add, Rename (rename), Wrap (formatting)"].assert_eq(&told(
+            &repo,
+            "shop/cart.py",
+            4,
+            Reach::WHOLE,
+        ));
+        expect!["Add, Rename (rename)"].assert_eq(&told(&repo, "shop/cart.py", 2, Reach::WHOLE));
+        expect!["Raise the tax, Rename (rename), Wrap (formatting)"].assert_eq(&told(
+            &repo,
+            "shop/cart.py",
+            4,
+            Reach::LATEST,
+        ));
+    }
+
+    #[test]
+    fn a_walk_stops_at_its_budget_and_says_what_it_spent() {
+        let fixture = cart();
+        let repo = fixture.repo();
+        let whole = history(&repo, "shop/cart.py", 4, Reach::WHOLE).unwrap().work;
+        expect!["Rename (rename), older history was not reached in time"].assert_eq(&told(
+            &repo,
+            "shop/cart.py",
+            4,
+            Reach::WHOLE.within(whole / 4),
+        ));
+        assert!(history(&repo, "shop/cart.py", 4, Reach::WHOLE.within(whole)).unwrap().cut_short.is_none());
+    }
+
+    #[test]
+    fn a_cancelled_walk_is_an_error_and_no_partial_answer() {
+        let (fixture, checks) = (cart(), std::sync::atomic::AtomicU32::new(0));
+        // The first few checks pass, so that the walk has begun.
+        let limits =
+            Limits::default().until(move || checks.fetch_add(1, std::sync::atomic::Ordering::Relaxed) > 3);
+        let repo =
+            Repo::open(&fixture.engine().with_limits(limits), &fixture.root(), Caller::Person).unwrap();
+        assert!(matches!(history(&repo, "shop/cart.py", 4, Reach::WHOLE), Err(Error::Cancelled)));
+    }
 }

@@ -1,12 +1,13 @@
 //! What a file's history shows was tried and taken back.
 
 use postil_git::{Oid, RepoPath};
+use postil_syntax::is_binary;
 use rustc_hash::FxHashSet;
 
 use super::commits::load_commit;
-use crate::base::{Error, Result, line_hashes, message, text};
+use super::lines::versions_around;
+use crate::base::{Result, line_hashes, message, text};
 use crate::index::{Repo, Touch, UNDONE, memo};
-use crate::worktree::Version;
 
 /// Without a message that says so, a revert follows within this many of the file's commits.
 const MAX_DISTANCE: usize = 25;
@@ -94,23 +95,10 @@ impl<'a> FileHistory<'a> {
             self.lines[at] = self.repo.index()?.line_changes(&self.touches[at])?;
         }
         if self.lines[at].is_none() && !self.repo.is_out_of_time() {
-            let (repo, touch) = (self.repo, &self.touches[at]);
-            let commit = repo.reader.header(touch.oid)?;
-            let text = |tree: Oid, path: u32| {
-                Ok::<_, Error>(
-                    repo.read_bytes(Version::Tree(tree), &repo.index()?.path(path)?)?
-                        .filter(|text| !postil_syntax::is_binary(text))
-                        .unwrap_or_default(),
-                )
-            };
-            let before = commit
-                .parents
-                .first()
-                .map(|&parent| {
-                    text(repo.reader.header(parent)?.tree, touch.renamed_from.unwrap_or(touch.path_id))
-                })
-                .transpose()?;
-            let lines = line_difference(&before.unwrap_or_default(), &text(commit.tree, touch.path_id)?);
+            let versions = versions_around(self.repo, &self.touches[at])?;
+            let [before, after] = versions
+                .map(|file| file.map(|(_, text)| text).filter(|text| !is_binary(text)).unwrap_or_default());
+            let lines = line_difference(&before, &after);
             self.lines[at] =
                 Some(if lines.len() > MAX_STORED_LINES { ChangedLines::default() } else { lines });
             self.fresh.push(at);

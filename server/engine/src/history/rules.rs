@@ -100,8 +100,8 @@ fn commits_of_rule(repo: &Repo, path: &RepoPath, source: &Arc<Source>, rule: &Ru
 
 /// Then the commit changed only its markup, such as its bullet.
 fn had_rule_before(repo: &Repo, commit: Oid, path: &RepoPath, rule: &Rule) -> Result<bool> {
-    let Some(&parent) = repo.reader.header(commit)?.parents.first() else { return Ok(false) };
-    let before = repo.read(Version::Tree(repo.reader.header(parent)?.tree), path)?;
+    let Some(tree) = repo.reader.parent_tree(&repo.reader.header(commit)?)? else { return Ok(false) };
+    let before = repo.read(Version::Tree(tree), path)?;
     let wording = |rule: &Rule| rule.text.replace(['*', '_', '`'], "");
     Ok(before.is_some_and(|source| of(&source).iter().any(|old| wording(old) == wording(rule))))
 }

@@ -7,10 +7,10 @@ use postil_git::{Oid, RepoPath};
 use postil_syntax::{Source, changed_lines};
 use serde::Serialize;
 
+use super::lines::versions_around;
 use super::reverts::{Effort, FileHistory, revert_message};
-use crate::base::{Error, Result, RevertSite, line_hashes, paths};
+use crate::base::{Result, RevertSite, line_hashes, paths};
 use crate::index::Repo;
-use crate::worktree::Version;
 
 const MAX_REVERTS: usize = 15;
 const MAX_SHOWN: usize = 2;
@@ -31,14 +31,10 @@ pub(super) fn revert_sites(repo: &Repo, path: &RepoPath) -> Result<Vec<RevertSit
     let (mut history, mut sites) =
         (FileHistory::new(repo, touches.clone(), 0, Effort::Thorough)?, Vec::new());
     for revert in history.reverts(MAX_REVERTS, |_| true)? {
-        let (commit, then) =
-            (repo.reader.header(revert.revert)?, repo.index()?.path(touches[revert.position].path_id)?);
-        let read = |tree: Oid| {
-            Ok::<_, Error>(Source::new(b"", repo.read_bytes(Version::Tree(tree), &then)?.unwrap_or_default()))
-        };
-        let Some(&parent) = commit.parents.first() else { continue };
         if !history.has_landed_again(&revert)? {
-            let (before, after) = (read(repo.reader.header(parent)?.tree)?, read(commit.tree)?);
+            let versions = versions_around(repo, &touches[revert.position])?;
+            let [before, after] =
+                versions.map(|file| Source::new(b"", file.map(|(_, text)| text).unwrap_or_default()));
             let hash = |line: u32| {
                 line_hashes::hash(after.line(line)).filter(|&hash| line_hashes::is_significant(hash))
             };

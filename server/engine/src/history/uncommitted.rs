@@ -61,7 +61,9 @@ pub(super) fn lines_in_head(
             donors = files;
             loaded
         });
-        found.uncommitted.extend((origin.fate >= LineFate::Edited).then_some(line));
+        if origin.fate >= LineFate::Edited {
+            found.uncommitted.push(line);
+        }
         let Some(file) = origin.donor.map_or(own.as_ref(), |index| donors.get(index)) else { continue };
         let at = found.files.iter().position(|(known, _)| known.path == file.path).unwrap_or_else(|| {
             found.files.push((file.clone(), Vec::new()));

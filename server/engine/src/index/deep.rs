@@ -59,9 +59,13 @@ fn unread_commits(repo: &Repo, limit: usize) -> Result<Vec<Oid>> {
     repo.index()?.rows(sql, [i64::try_from(limit).unwrap_or(-1)], |row| oid_at(row, 0))
 }
 
+pub(crate) fn deepen(repo: &Repo, progress: Progress) -> Result<usize> {
+    deepen_some(repo, SyncMode::Full, usize::MAX, progress)
+}
+
 /// Reads the symbols of up to `limit` commits that have not had that done, and returns how many.
 #[tracing::instrument(level = "debug", skip_all)]
-pub(crate) fn deepen(repo: &Repo, mode: SyncMode, limit: usize, progress: Progress) -> Result<usize> {
+pub(super) fn deepen_some(repo: &Repo, mode: SyncMode, limit: usize, progress: Progress) -> Result<usize> {
     let Some(_lock) = indexer_lock(repo, "deep", mode, progress)? else { return Ok(0) };
     let (index, commits, settings) = (repo.index()?, unread_commits(repo, limit)?, &repo.settings.code);
     if commits.is_empty() {
@@ -116,8 +120,7 @@ fn changes(
     settings: &CodeSettings,
 ) -> postil_git::Result<Vec<(RepoPath, String, SymbolEdit)>> {
     let header = reader.header(commit)?;
-    let parent = header.parents.first().map(|&parent| reader.header(parent)).transpose()?;
-    let mut files = reader.diff(parent.map(|parent| parent.tree), Some(header.tree))?;
+    let mut files = reader.changes_in(&header)?;
     files.retain(|file| {
         Language::of(file.path.file_name()).is_code() && exclusions.judge(&file.path) != Verdict::Out
     });

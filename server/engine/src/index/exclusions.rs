@@ -5,35 +5,15 @@ use postil_syntax::{Language, is_binary};
 
 use crate::base::{CodeSettings, paths};
 
+#[rustfmt::skip]
 const VENDORED_FOLDERS: &[&str] = &[
-    "vendor",
-    "vendored",
-    "_vendor",
-    "node_modules",
-    "bower_components",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "Pods",
-    "dist",
-    "site-packages",
-    ".yarn",
+    "vendor", "vendored", "_vendor", "node_modules", "bower_components", "third_party", "third-party",
+    "thirdparty", "Pods", "dist", "site-packages", ".yarn",
 ];
+#[rustfmt::skip]
 const GENERATED_ENDINGS: &[&str] = &[
-    ".min.js",
-    "-min.js",
-    ".bundle.js",
-    ".pb.go",
-    ".pb.cc",
-    ".pb.h",
-    "_pb2.py",
-    "_pb2_grpc.py",
-    ".g.dart",
-    ".freezed.dart",
-    ".designer.cs",
-    ".g.cs",
-    ".generated.cs",
-    ".generated.ts",
+    ".min.js", "-min.js", ".bundle.js", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2_grpc.py", ".g.dart",
+    ".freezed.dart", ".designer.cs", ".g.cs", ".generated.cs", ".generated.ts",
 ];
 const MARKS: [&str; 3] = ["linguist-vendored", "linguist-generated", "binary"];
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::deep::deepen;
+use super::deep::deepen_some;
 use super::repo::Repo;
 use super::sync::SyncMode;
 use super::write_code::sync_code;
@@ -22,7 +22,7 @@ pub(crate) fn index_when_idle(engine: &Engine, root: PathBuf) {
         let step = || {
             let repo = Repo::of(Worktree::open(&engine, &root, Caller::Agent, false)?);
             Ok(sync_code(&repo, SyncMode::Background, &|_, _, _| {})?
-                + deepen(&repo, SyncMode::Background, COMMITS_AT_A_TIME, &|_, _, _| {})?)
+                + deepen_some(&repo, SyncMode::Background, COMMITS_AT_A_TIME, &|_, _, _| {})?)
         };
         loop {
             while engine.idle_for() < IDLE_AFTER {

@@ -96,7 +96,9 @@ pub(crate) fn scan_for_repositories(engine: &Engine, folder: &Path, caller: Call
     while let Some((next, depth)) = waiting.pop() {
         if postil_git::is_root(&next) {
             // A home folder under version control is not a project, but holds many.
-            roots.extend((!engine.is_too_wide(&next)).then(|| next.clone()));
+            if !engine.is_too_wide(&next) {
+                roots.push(next.clone());
+            }
             if !next.join(".git").exists() {
                 continue;
             }

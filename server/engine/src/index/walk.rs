@@ -40,7 +40,9 @@ pub(super) fn walk(repo: &Repo, tips: &[Oid], is_whole: bool) -> Result<Walk> {
                 .map(|rank| rank.saturating_add(1));
             let rank = after_parents.fold(header.time, i64::max);
             ranks.insert(id, rank);
-            walk.missing.extend((!is_indexed).then_some(NewCommit { header, rank }));
+            if !is_indexed {
+                walk.missing.push(NewCommit { header, rank });
+            }
         } else if let Entry::Vacant(unseen) = ranks.entry(id) {
             let indexed = if is_empty { None } else { index.rank(id)? };
             unseen.insert(indexed.unwrap_or(0));

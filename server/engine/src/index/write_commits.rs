@@ -55,8 +55,7 @@ pub(super) fn write_commits(
 fn read(reader: &Reader, found: &NewCommit) -> Result<Record> {
     let header = &found.header;
     let diff = || {
-        let parent = header.parents.first().map(|&parent| reader.header(parent)).transpose()?;
-        let mut changes = reader.diff(parent.map(|parent| parent.tree), Some(header.tree))?;
+        let mut changes = reader.changes_in(header)?;
         let missing = reader.find_renames(&mut changes)?;
         Ok((changes, missing))
     };

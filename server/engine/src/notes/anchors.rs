@@ -257,3 +257,59 @@ impl Drop for AnchorResolver<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+    use crate::fixture::Fixture;
+    use crate::notes::{Draft, Notes, add_note, show_note};
+
+    const TOTAL: &str = "def total(items, discount):\n    subtotal = sum(item.price * item.count for item in items)\n    return subtotal - discount.amount_for(subtotal)\n";
+    const SHIPPING: &str = "def shipping(order):\n    weight = sum(parcel.grams for parcel in order.parcels)\n    return RATES.lookup(order.country, weight)\n";
+
+    /// Where a note on the file, on `total` and on its second line stand after a commit.
+    fn after(files: &[(&str, &str)]) -> String {
+        let mut fixture = Fixture::new();
+        fixture.commit("Add", &[("cart.py", &format!("{TOTAL}\n{SHIPPING}"))]);
+        let at = ["cart.py", "cart.py#total", "cart.py:2"].map(Into::into).into();
+        let id = add_note(
+            &Notes::of(&fixture.repo()),
+            &Draft { text: "Cents only".into(), at, ..Draft::default() },
+        )
+        .unwrap()
+        .note
+        .id;
+        let anchors = show_note(&Notes::of(&fixture.commit("Change", files).repo()), &id).unwrap().anchors;
+        anchors
+            .iter()
+            .map(|anchor| format!("{} {}", anchor.location, anchor.state.as_str()))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    #[test]
+    fn moving_and_reformatting_leave_an_anchor_fresh() {
+        expect!["shop/basket.py fresh, shop/basket.py#total fresh, shop/basket.py:2 fresh"]
+            .assert_eq(&after(&[("cart.py", ""), ("shop/basket.py", &format!("{TOTAL}\n{SHIPPING}"))]));
+        expect!["cart.py fresh, cart.py#total fresh, cart.py:4 fresh"]
+            .assert_eq(&after(&[("cart.py", &format!("\n\n{}\n{SHIPPING}", TOTAL.replace(" * ", "*")))]));
+        expect!["cart.py stale, sums.py#total fresh, sums.py:2 fresh"]
+            .assert_eq(&after(&[("cart.py", SHIPPING), ("sums.py", TOTAL)]));
+    }
+
+    #[test]
+    fn only_the_anchors_on_what_changed_go_stale_or_get_lost() {
+        expect!["cart.py stale, cart.py#total stale, cart.py:2 fresh"].assert_eq(&after(&[(
+            "cart.py",
+            &format!("{}\n{SHIPPING}", TOTAL.replace("subtotal - ", "subtotal + ")),
+        )]));
+        expect!["cart.py stale, cart.py#amount stale, cart.py:2 fresh"].assert_eq(&after(&[(
+            "cart.py",
+            &format!("{}\n{SHIPPING}", TOTAL.replace("def total", "def amount")),
+        )]));
+        expect!["cart.py stale, cart.py#total lost, cart.py lost"]
+            .assert_eq(&after(&[("cart.py", SHIPPING)]));
+    }
+}

@@ -61,11 +61,15 @@ pub(crate) fn add_cited(notes: &Notes, cited: Cited) -> Result<Option<Note>> {
     };
     for target in &cited.targets {
         let anchor = anchor_at(repo, target, None)?;
-        note.anchors.extend(note.anchors.iter().all(|known| known.at != anchor.at).then_some(anchor));
+        if note.anchors.iter().all(|known| known.at != anchor.at) {
+            note.anchors.push(anchor);
+        }
     }
     let live = |ids: &[String]| ids.iter().map(|id| notes.live(id)).collect::<Result<Vec<Stored>>>();
     for anchor in live(&cited.draws_on)?.into_iter().flat_map(|lesson| lesson.note.anchors) {
-        note.anchors.extend(note.anchors.iter().all(|known| known.at != anchor.at).then_some(anchor));
+        if note.anchors.iter().all(|known| known.at != anchor.at) {
+            note.anchors.push(anchor);
+        }
     }
     note.sources = cited.draws_on;
     if !cited.merges.is_empty() {

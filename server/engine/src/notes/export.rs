@@ -42,7 +42,9 @@ pub(crate) fn export_notes(notes: &Notes, filter: &Filter) -> Result<String> {
 fn section(note: &Note) -> String {
     const MAX_TITLE_CHARS: usize = 80;
     let mut facts = vec![note.kind.to_string()];
-    facts.extend((note.status != Status::Active).then(|| note.status.to_string()));
+    if note.status != Status::Active {
+        facts.push(note.status.to_string());
+    }
     facts.extend(note.anchors.iter().map(|anchor| match anchor.state {
         State::Fresh => format!("`{}`", anchor.location),
         state => format!("`{}` ({})", anchor.location, state.as_str()),

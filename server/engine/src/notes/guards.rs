@@ -81,13 +81,7 @@ pub(super) fn try_guard(repo: &Repo, guard: &Guard, targets: &[Target]) -> Resul
     let places: Vec<Location> =
         targets.iter().map(|target| Ok(repo.locate(target)?.0)).collect::<Result<_>>()?;
     let compiled = CompiledGuard::of(guard, places.iter().collect()).map_err(refuse)?;
-    let mut paths: Vec<RepoPath> = repo
-        .reader
-        .diff(None, repo.head.as_ref().map(|head| head.tree))?
-        .into_iter()
-        .map(|file| file.path)
-        .collect();
-    paths.extend_from_slice(repo.uncommitted_paths()?);
+    let mut paths = [repo.head_paths()?, repo.uncommitted_paths()?].concat();
     paths.retain(|path| compiled.covers(path));
     paths.sort();
     paths.dedup();

@@ -72,10 +72,16 @@ impl Note {
                 format!("a proposal to {} {}", proposal.action, proposal.notes.join(" and "))
             }),
         );
-        parts.extend((!self.guards.is_empty()).then(|| "with a guard".to_owned()));
-        parts.extend((self.status != Status::Active).then(|| self.status.to_string()));
+        if !self.guards.is_empty() {
+            parts.push("with a guard".to_owned());
+        }
+        if self.status != Status::Active {
+            parts.push(self.status.to_string());
+        }
         parts.extend(self.superseded_by.as_ref().map(|id| format!("superseded by {}", text::line(id, 40))));
-        parts.extend((self.state() != State::Fresh).then(|| self.state().as_str().to_owned()));
+        if self.state() != State::Fresh {
+            parts.push(self.state().as_str().to_owned());
+        }
         parts.join(", ")
     }
 

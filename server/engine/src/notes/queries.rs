@@ -113,7 +113,9 @@ pub(crate) fn untold_notes_on(
         for anchor in &stored.note.anchors {
             is_near = is_near || resolver.may_be_in(anchor, &location.path)?;
         }
-        likely.extend((is_near && !is_known(&stored.note.id)?).then(|| stored.clone()));
+        if is_near && !is_known(&stored.note.id)? {
+            likely.push(stored.clone());
+        }
     }
     drop(resolver);
     let is_on_lines =
@@ -150,7 +152,9 @@ pub(super) fn anchored_at(
                 || (resolver.may_be_in(anchor, &location.path)?
                     && reach(&resolver.resolve(&stored, anchor, false)?, location, lines).is_some());
         }
-        candidates.extend(is_candidate.then_some(stored));
+        if is_candidate {
+            candidates.push(stored);
+        }
     }
     drop(resolver);
     let mut found = notes.views(&candidates, explain)?;

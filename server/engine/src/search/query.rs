@@ -71,7 +71,9 @@ impl Query {
                 if word.starts_with(words::is_unspaced) {
                     // The lone character that closes a run is there for one-character queries.
                     let is_pair = word.chars().count() == 2;
-                    pairs.extend((is_pair || !ended_pair).then(|| word.to_owned()));
+                    if is_pair || !ended_pair {
+                        pairs.push(word.to_owned());
+                    }
                     ended_pair = is_pair;
                 } else {
                     plain.push(word.to_owned());
@@ -79,7 +81,9 @@ impl Query {
                     list.push(vec![vec![words::stem(word)]]);
                 }
             });
-            query.concepts.extend((!pairs.is_empty()).then(|| vec![pairs]));
+            if !pairs.is_empty() {
+                query.concepts.push(vec![pairs]);
+            }
             for concept in &mut query.concepts[first..] {
                 concept.extend(
                     meanings.iter().map(|meaning| words::stems(meaning)).filter(|terms| !terms.is_empty()),

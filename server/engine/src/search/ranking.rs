@@ -211,3 +211,42 @@ fn scale(files: &mut [Ranked], field: Field) {
     let best = files.iter_mut().map(|file| *field(&mut file.signals)).fold(f32::MIN_POSITIVE, f32::max);
     files.iter_mut().for_each(|file| *field(&mut file.signals) /= best);
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+    use crate::fixture::Fixture;
+    use crate::index::SyncMode;
+
+    fn ranked(fixture: &Fixture, query: &str) -> String {
+        let (repo, query) = (fixture.repo(), Query::parse(query, &Vec::new()).unwrap());
+        let code = CodeIndex::synced(&repo, SyncMode::Full, &|_, _, _| {}).unwrap();
+        let files = rank_files(&code, &query, &BestCommits::of(&query.terms())).unwrap();
+        files.iter().map(|file| file.document.path.to_string()).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn a_definition_outranks_a_use_and_a_document() {
+        let files = [
+            (
+                "app.py",
+                "from throttle import rate_limit\n\ndef serve(request):\n    return handle(request)\n",
+            ),
+            ("throttle.py", "def rate_limit(client):\n    return client.calls < 10\n"),
+            ("NOTES.md", "The rate limit is ten calls.\n"),
+            ("cart.py", "def total(items):\n    return sum(items)\n"),
+        ];
+        expect!["throttle.py, app.py, NOTES.md"]
+            .assert_eq(&ranked(Fixture::new().commit("Add", &files), "rate limits"));
+    }
+
+    #[test]
+    fn a_past_commit_finds_a_file_that_has_none_of_the_words() {
+        let mut fixture = Fixture::new();
+        fixture.commit("Add", &[("pool.py", "SIZE = 1\n"), ("cart.py", "ITEMS = []\n")]);
+        fixture.commit("Fix a deadlock at shutdown", &[("pool.py", "SIZE = 2\n")]);
+        expect!["pool.py"].assert_eq(&ranked(&fixture, "deadlock on shutdown"));
+    }
+}

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use postil_git::{Oid, RepoPath};
 use postil_memory::{Action, CheckRun, Journal, LineEdit};
+use postil_syntax::shell;
 
 use super::Session;
 use super::bind::{bind_new_commits, start_following};
 use super::fate::open_edit;
-use crate::base::{Edit, Provider, Result, Settings, line_hashes, shell, text};
+use crate::base::{Edit, Provider, Result, Settings, line_hashes, text};
 use crate::index::Repo;
 use crate::notes::Notes;
 use crate::worktree::{Caller, Version, real_path};
@@ -43,7 +44,7 @@ pub(crate) fn record_edit(session: &Session, file: &Path, edit: &Edit, original:
 /// What a file has that neither a commit nor an earlier record accounts for.
 fn edited_somehow(session: &Session, repo: &Repo, path: &RepoPath, base: Option<Oid>) -> Result<()> {
     let before = base
-        .map(|base| repo.read_bytes(Version::Tree(repo.reader.header(base)?.tree), path))
+        .map(|base| repo.read_bytes(Version::Tree(repo.reader.tree_of(base)?), path))
         .transpose()?
         .flatten();
     let mut edit = line_hashes::edit(

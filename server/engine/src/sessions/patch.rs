@@ -23,8 +23,7 @@ pub(super) fn patch_of_commit(
     commit: &CommitHeader,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<FilePatch>> {
-    let parent = commit.parents.first().map(|&parent| repo.reader.header(parent)).transpose()?;
-    let mut changes = repo.reader.diff(parent.map(|parent| parent.tree), Some(commit.tree))?;
+    let mut changes = repo.reader.changes_in(commit)?;
     if commit.is_boundary || !changes.iter().any(|change| is_wanted(&change.path.to_string())) {
         return Ok(Vec::new());
     }

@@ -199,7 +199,9 @@ pub(crate) fn pull_stories(repo: &Repo, remote: Option<&str>) -> Result<Pulled> 
                     )? =>
                 {
                     gained.insert(sha);
-                    adrift.extend((!repo.index()?.descends_from(sha)?).then_some(story.key));
+                    if !repo.index()?.descends_from(sha)? {
+                        adrift.insert(story.key);
+                    }
                 }
                 None if parse(line).is_none() => repo
                     .warn(format!("a line of the note on {} is not Postil's, and was skipped", sha.short())),

@@ -58,7 +58,9 @@ pub(super) fn tell(
         };
         let is_ours = has_work || (is_talk && !turn[0].is_taken && leads_to_work());
         // "Commit that" is the reason for neither this commit nor the next.
-        taken.extend((is_talk && is_mid_turn && at + 1 == turns.len()).then_some(turn[0].id));
+        if is_talk && is_mid_turn && at + 1 == turns.len() {
+            taken.push(turn[0].id);
+        }
         for record in turn
             .iter()
             .filter(|record| is_ours || (record.id > first_edit && matches!(record.action, Action::Check(_))))
@@ -69,10 +71,9 @@ pub(super) fn tell(
                         .iter()
                         .filter(|own| fate_of(own) == Some(EditFate::Committed))
                         .filter_map(|own| in_commit(&open_edit(own)?.path));
-                    prompts.extend(
-                        (!text.is_empty())
-                            .then(|| (has_work, record.id, text, committed.collect::<BTreeSet<_>>())),
-                    );
+                    if !text.is_empty() {
+                        prompts.push((has_work, record.id, text, committed.collect::<BTreeSet<_>>()));
+                    }
                 }
                 Action::Check(run) if !record.is_taken || record.id > first_edit => {
                     story.checks.retain(|known: &CheckRun| {

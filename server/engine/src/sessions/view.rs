@@ -9,7 +9,7 @@ use crate::base::{Error, Result};
 use crate::history::{Check, Prompt};
 use crate::notes::Notes;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct SessionView {
     pub id: String,
     pub client: String,
@@ -93,20 +93,8 @@ fn session_view(
     SessionRow { id, client, started }: SessionRow,
     stories: &[BoundStory],
 ) -> Result<SessionView> {
-    let (prompts, checks, read, edited, dropped, commits) = Default::default();
-    let started = Timestamp::from_second(started / 1000).unwrap_or(Timestamp::UNIX_EPOCH);
-    let mut view = SessionView {
-        id: id.clone(),
-        client,
-        started,
-        shared: false,
-        prompts,
-        checks,
-        read,
-        edited,
-        dropped,
-        commits,
-    };
+    let started = Timestamp::from_second(started / 1000).unwrap_or_default();
+    let mut view = SessionView { id: id.clone(), client, started, ..SessionView::default() };
     let mut records = notes.journal.records_of_session(&id)?;
     let oldest = records.first().map_or(i64::MAX, |record| record.time);
     for BoundStory { story, commits, is_own } in
@@ -127,7 +115,8 @@ fn session_view(
     }
     for record in records.drain(..) {
         match record.action {
-            Action::Prompt(text) => view.prompts.extend((!text.is_empty()).then(|| Prompt::new(text))),
+            Action::Prompt(text) if text.is_empty() => {}
+            Action::Prompt(text) => view.prompts.push(Prompt::new(text)),
             Action::Check(run) => view.checks.push(Check::of(run)),
             Action::Read(path) => add_new(&mut view.read, [path]),
             Action::Edit(edit) => add_new(&mut view.edited, [edit.path]),

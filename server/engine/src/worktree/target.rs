@@ -199,11 +199,10 @@ impl Worktree {
     }
 
     /// Listed once, since each word of a note that is no path is looked for among them.
-    pub(crate) fn head_paths(&self) -> Result<&Vec<RepoPath>> {
-        once(&self.head_paths, || {
-            let files = self.reader.diff(None, self.head.as_ref().map(|head| head.tree))?;
-            Ok(files.into_iter().map(|file| file.path).collect())
-        })
+    pub(crate) fn head_paths(&self) -> Result<&[RepoPath]> {
+        Ok(once(&self.head_paths, || {
+            Ok(self.head.as_ref().map_or(Ok(Vec::new()), |head| self.reader.paths(head.tree))?)
+        })?)
     }
 
     fn kind_now(&self, path: &RepoPath) -> Result<Option<EntryKind>> {

@@ -1,7 +1,8 @@
 use super::yaml::{self, Yaml};
 use super::{Fault, canonical, split};
+use crate::dates::parse_date;
 use crate::note::fold;
-use crate::{Anchor, Guard, GuardAction, Note, Proposal, parse_date};
+use crate::{Anchor, Guard, GuardAction, Note, Proposal};
 
 /// The note, with an empty id if the file gives none, and the faults that it can do without.
 pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {

@@ -71,7 +71,9 @@ fn guards(guards: &[Guard]) -> String {
     let lines = |guard: &Guard| {
         let mut lines =
             vec![format!("{}: {}", if guard.is_regex { "regex" } else { "pattern" }, scalar(&guard.pattern))];
-        lines.extend((guard.action != GuardAction::Block).then(|| format!("action: {}", guard.action)));
+        if guard.action != GuardAction::Block {
+            lines.push(format!("action: {}", guard.action));
+        }
         lines.extend(guard.language.iter().map(|language| format!("language: {}", scalar(language))));
         lines.extend(
             guard.other.iter().map(|(key, value)| format!("{}: {}", scalar(key), value.on_one_line())),

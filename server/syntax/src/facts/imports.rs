@@ -81,7 +81,9 @@ pub(crate) fn expand(prefix: &str, list: &str, found: &mut Vec<String>) {
         match c {
             '{' => prefixes.push(whole()),
             ',' | '}' => {
-                found.extend((!item.trim().is_empty()).then(whole));
+                if !item.trim().is_empty() {
+                    found.push(whole());
+                }
                 prefixes.pop_if(|_| c == '}');
             }
             _ => {

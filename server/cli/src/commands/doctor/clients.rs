@@ -42,9 +42,9 @@ pub(super) fn check(app: &App, site: &InstallEnv) -> Vec<Check> {
             }
         }
         // VS Code's extension, which leaves no entry, may be what connects it.
-        unconnected.extend(
-            (checks.len() == earlier && setup.name != "vscode" && setup.is_found(site)).then_some(setup.name),
-        );
+        if checks.len() == earlier && setup.name != "vscode" && setup.is_found(site) {
+            unconnected.push(setup.name);
+        }
     }
     if !unconnected.is_empty() {
         checks.push(Check::warning(

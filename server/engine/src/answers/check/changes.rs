@@ -75,7 +75,7 @@ pub(crate) fn change_of(repo: &Repo, subject: &Subject) -> Result<Change> {
                 "in CI, fetch all of history, as with `fetch-depth: 0`",
             )
         })?;
-        base = Some(repo.reader.header(fork)?.tree);
+        base = Some(repo.reader.tree_of(fork)?);
         own_commits.extend(repo.git.commits_since(&[head], &[fork], i32::MAX as usize)?);
     }
     let in_base = |path: &RepoPath| {

@@ -126,8 +126,12 @@ pub(crate) fn evaluate_impact(
 /// One file of a later change, with that change's diff of it.
 fn given_file(repo: &Repo, case: &Case, path: &RepoPath) -> Result<Given> {
     let commit = repo.reader.header(case.commit)?;
-    let parent = commit.parents.first().map(|&parent| repo.reader.header(parent)).transpose()?;
-    let old = parent.map(|parent| repo.read(Version::Tree(parent.tree), path)).transpose()?.flatten();
+    let old = repo
+        .reader
+        .parent_tree(&commit)?
+        .map(|tree| repo.read(Version::Tree(tree), path))
+        .transpose()?
+        .flatten();
     let versions = old.zip(repo.read(Version::Tree(commit.tree), path)?);
     Ok(Given {
         path: path.clone(),

@@ -202,8 +202,12 @@ impl Ranking<'_> {
                 (_, true) => signals[S::UsesShare] = edge.strength,
                 (_, false) => signals[S::UsedByShare] = edge.strength,
             }
-            supertypes.extend((edge.kind == EdgeKind::Inherits && is_out).then_some(edge.to));
-            users.extend((edge.kind == EdgeKind::References && !is_out).then_some(edge.from));
+            if edge.kind == EdgeKind::Inherits && is_out {
+                supertypes.insert(edge.to);
+            }
+            if edge.kind == EdgeKind::References && !is_out {
+                users.insert(edge.from);
+            }
         }
         for edge in edges {
             if edge.kind == EdgeKind::Inherits && supertypes.contains(&edge.to) {

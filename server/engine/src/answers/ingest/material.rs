@@ -11,7 +11,7 @@ use crate::base::text;
 pub(super) const MAX_ITEMS: usize = 8;
 
 /// Stored as JSON while it waits for an agent, so a new field needs a default.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Material {
     pub id: String,
     pub task: Task,

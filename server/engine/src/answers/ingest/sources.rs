@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use postil_git::RepoPath;
 use postil_memory::{Kind, Status, files, id_from};
 use postil_syntax::{Language, Source, is_binary};
+use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::material::{Material, pieces};
@@ -78,19 +79,7 @@ impl Reading {
 }
 
 fn blank(task: Task, source: String) -> Material {
-    let (id, text, image, choices, document, session, digests) = Default::default();
-    Material {
-        id,
-        task,
-        source,
-        instruction: task.instruction(),
-        text,
-        image,
-        choices,
-        document,
-        session,
-        digests,
-    }
+    Material { task, source, instruction: task.instruction(), ..Material::default() }
 }
 
 fn listed(note: &Note) -> String {
@@ -103,10 +92,7 @@ fn path_inside(repo: &Repo, file: &Path) -> Option<RepoPath> {
 
 /// Of a folder's files, those that git does not ignore. Images come last, as a model may be unable to read any.
 pub(crate) fn worth_reading(repo: &Repo, mut files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-    let tracked =
-        repo.reader.diff(None, repo.head.as_ref().map(|head| head.tree))?.into_iter().map(|file| file.path);
-    let known: rustc_hash::FxHashSet<RepoPath> =
-        tracked.chain(repo.uncommitted_paths()?.iter().cloned()).collect();
+    let known: FxHashSet<&RepoPath> = repo.head_paths()?.iter().chain(repo.uncommitted_paths()?).collect();
     files.retain(|file| path_inside(repo, file).is_none_or(|path| known.contains(&path)));
     files.sort_by_key(|file| image_type(file).is_some());
     Ok(files)

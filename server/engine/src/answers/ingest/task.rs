@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::notes::RELATIONS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Task {
+    #[default]
     Session,
     Document,
     Merge,

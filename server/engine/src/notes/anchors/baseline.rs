@@ -77,7 +77,7 @@ fn commit_that_wrote(repo: &Repo, note: &Stored, at: &str) -> Result<Option<Oid>
     let Some(path) = path.filter(|_| note.place == Place::Shared) else { return Ok(None) };
     for touch in repo.index()?.file_history(&path)?.into_iter().rev() {
         let text = repo.read_bytes(
-            Version::Tree(repo.reader.header(touch.oid)?.tree),
+            Version::Tree(repo.reader.tree_of(touch.oid)?),
             &repo.index()?.path(touch.path_id)?,
         )?;
         if text.is_some_and(|text| postil_memory::files::decode(&text).contains(at)) {
@@ -156,10 +156,8 @@ impl Baseline {
         for touch in
             repo.index()?.file_history(latest_name.as_ref().unwrap_or(path))?.into_iter().take(MAX_VERSIONS)
         {
-            versions.push((
-                Version::Tree(repo.reader.header(touch.oid)?.tree),
-                repo.index()?.path(touch.path_id)?,
-            ));
+            versions
+                .push((Version::Tree(repo.reader.tree_of(touch.oid)?), repo.index()?.path(touch.path_id)?));
         }
         let mut shifted = None;
         for (version, name) in versions.into_iter().take_while(|_| !repo.is_out_of_time()) {

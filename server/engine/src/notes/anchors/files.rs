@@ -41,7 +41,7 @@ fn is_namesake(repo: &Repo, baseline: &Baseline) -> Result<bool> {
         return Ok(false);
     };
     for touch in repo.index()?.departures(id, commit.time)? {
-        if repo.reader.entry(repo.reader.header(touch.oid)?.tree, path)?.is_none() {
+        if repo.reader.entry(repo.reader.tree_of(touch.oid)?, path)?.is_none() {
             let texts = repo.read(Version::Tree(commit.tree), path)?.zip(repo.read(Version::Working, path)?);
             return Ok(
                 texts.is_some_and(|(then, now)| then.whole_shape().similarity(&now.whole_shape()) < STRANGER)
@@ -97,31 +97,21 @@ fn rewritten_as(repo: &Repo, path: &RepoPath) -> Result<Option<RepoPath>> {
     else {
         return Ok(None);
     };
-    let Some(before) = last.parents.first().map(|&parent| repo.reader.header(parent)).transpose()? else {
-        return Ok(None);
-    };
+    let Some(before) = repo.reader.parent_tree(&last)? else { return Ok(None) };
     let (after, is_deleted) = (Version::Tree(last.tree), repo.reader.entry(last.tree, path)?.is_none());
-    let Some(text) = repo.read_bytes(Version::Tree(before.tree), path)?.filter(|_| is_deleted) else {
+    let Some(text) = repo.read_bytes(Version::Tree(before), path)?.filter(|_| is_deleted) else {
         return Ok(None);
     };
-    repo.renamed_file(
-        (path, &text),
-        &repo.changed_paths(before.tree, after)?,
-        after,
-        Version::Tree(before.tree),
-    )
+    repo.renamed_file((path, &text), &repo.changed_paths(before, after)?, after, Version::Tree(before))
 }
 
 /// A folder went where most of its surviving files went, under the names they had in it.
 pub(super) fn follow_folder(repo: &Repo, baseline: &Baseline) -> Result<Option<RepoPath>> {
     let folder = &baseline.target.path;
     let mut files = match baseline.tree().map(|tree| repo.reader.entry(tree, folder)).transpose()?.flatten() {
-        Some(entry) if entry.kind == EntryKind::Folder => repo
-            .reader
-            .diff(None, Some(entry.id))?
-            .into_iter()
-            .map(|change| folder.join(change.path.as_bytes()))
-            .collect(),
+        Some(entry) if entry.kind == EntryKind::Folder => {
+            repo.reader.paths(entry.id)?.iter().map(|path| folder.join(path.as_bytes())).collect()
+        }
         _ => repo.index()?.paths_below(folder)?,
     };
     let is_there = repo.kind_in(Version::Working, folder)? == Some(EntryKind::Folder);

@@ -203,18 +203,11 @@ impl Follower<'_> {
                 break;
             }
             let commit = repo.reader.header(touch.oid)?;
-            let Some(parent) =
-                commit.parents.first().map(|&parent| repo.reader.header(parent)).transpose()?
-            else {
-                continue;
-            };
-            if let Some(symbol) = self.find(Version::Tree(parent.tree), &at.path, &at.name)?
+            let Some(before) = repo.reader.parent_tree(&commit)? else { continue };
+            if let Some(symbol) = self.find(Version::Tree(before), &at.path, &at.name)?
                 && self.find(Version::Tree(commit.tree), &at.path, &at.name)?.is_none()
             {
-                return Ok(Some((
-                    symbol,
-                    Transition { repo, before: parent.tree, after: Version::Tree(commit.tree) },
-                )));
+                return Ok(Some((symbol, Transition { repo, before, after: Version::Tree(commit.tree) })));
             }
         }
         Ok(None)

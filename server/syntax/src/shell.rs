@@ -2,7 +2,7 @@
 
 /// One program and its arguments.
 #[derive(Debug)]
-pub(crate) struct Simple<'a> {
+pub struct Simple<'a> {
     pub text: &'a str,
     /// From the program on, without quotes, variables or runners such as `npx`.
     pub words: Vec<String>,
@@ -12,7 +12,7 @@ pub(crate) struct Simple<'a> {
 
 impl Simple<'_> {
     /// Without its folder.
-    pub(crate) fn program(&self) -> &str {
+    pub fn program(&self) -> &str {
         self.words
             .first()
             .and_then(|word| word.rsplit(['/', '\\']).next())
@@ -21,7 +21,7 @@ impl Simple<'_> {
     }
 
     /// The arguments that are no flags. `valued` names the flags that take the next word.
-    pub(crate) fn operands(&self, valued: &[&str]) -> Vec<&str> {
+    pub fn operands(&self, valued: &[&str]) -> Vec<&str> {
         let pairs = self.words.iter().zip(self.words.iter().skip(1));
         pairs
             .filter(|(before, word)| !word.starts_with(['-', '+']) && !valued.contains(&before.as_str()))
@@ -30,7 +30,7 @@ impl Simple<'_> {
     }
 
     /// The files that it writes, moves or removes by the look of it.
-    pub(crate) fn written_files(&self) -> Vec<&str> {
+    pub fn written_files(&self) -> Vec<&str> {
         let is_in_place = || {
             self.words.iter().any(|word| {
                 word.starts_with("--in-place")
@@ -64,7 +64,7 @@ impl Simple<'_> {
     }
 
     /// It runs a script given on the spot, which may write any file that it names.
-    pub(crate) fn is_inline_script(&self) -> bool {
+    pub fn is_inline_script(&self) -> bool {
         ["python", "node", "ruby", "perl"].iter().any(|name| self.program().starts_with(name))
             && self
                 .words
@@ -72,11 +72,11 @@ impl Simple<'_> {
                 .any(|word| matches!(word.as_str(), "-" | "-c" | "-e") || word.starts_with("<<"))
     }
 
-    pub(crate) fn is_commit(&self) -> bool {
+    pub fn is_commit(&self) -> bool {
         self.program() == "git" && self.operands(&["-C", "-c"]).first() == Some(&"commit")
     }
 
-    pub(crate) fn is_check(&self) -> bool {
+    pub fn is_check(&self) -> bool {
         const CHECKERS: &str = "ava biome clippy-driver ctest cypress eslint flake8 golangci-lint jest mocha mypy nosetests nox oxlint phpstan \
             phpunit playwright pre-commit pylint pyright pytest py.test rspec rubocop ruff shellcheck staticcheck swiftlint tox tsc ty \
             unittest vitest vue-tsc";
@@ -120,7 +120,7 @@ impl Simple<'_> {
     }
 }
 
-pub(crate) fn commands(line: &str) -> Vec<Simple<'_>> {
+pub fn commands(line: &str) -> Vec<Simple<'_>> {
     let (bytes, mut found) = (line.as_bytes(), Vec::new());
     let (mut start, mut at, mut quote) = (0, 0, None);
     let mut line_start = 0;
