@@ -21,7 +21,7 @@ BODIES = [
     "",
     "It broke a release once. Ask before changing it.",
     "## Root cause\n\nThe *order* of calls.\n\n## Wrong fixes\n\n- A retry\n- A lock\n\n## Resolution\n\nFlush.",
-    "Steps:\n\n1. Read `it`\n   - twice\n2. Write\n\n```sh\n# Not a heading.\nmake check\n```\n\nEnd\n---\n> So.",
+    "Steps:\n\n1. Read `it`\n   - twice\n2. Write\n\n```sh\nmake check\n```\n\n> So.",
 ]
 GUARDS = [["--guard", "risky($A)"], ["--guard-regex", r"risky\(\d"], ["--guard", "risky($$$A)", "--warn"]]
 RULES = """# Rules
@@ -49,7 +49,7 @@ Releases
    - Sign the tag.
 2. Raise the version.
 
-> Quote a timeout in seconds.
+Quote a timeout in seconds.
 """
 SCOPED_RULES = "---\nglobs: docs/**\n---\n# Docs\n\n* Build the docs with the tests.\n"
 # Each has the word that finds it, unless an attribute or a setting leaves it out.

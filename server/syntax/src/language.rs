@@ -1,5 +1,9 @@
 //! Which language a file is in. The languages themselves are listed in `ecosystems`.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::Ecosystem;
 use crate::definitions::Definition;
 use crate::dialect::Dialect;
@@ -59,9 +63,13 @@ impl Language {
     /// The language of a file by its name. Anything unknown is plain text.
     pub fn of(file_name: &[u8]) -> &'static Self {
         let ending = file_name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
-        let has_ending =
-            |language: &&Self| language.endings.iter().any(|e| e.as_bytes().eq_ignore_ascii_case(ending));
-        all().find(has_ending).unwrap_or(&UNKNOWN)
+        // Every path of a project is asked about, several times for each answer.
+        static BY_ENDING: LazyLock<FxHashMap<&[u8], &Language>> = LazyLock::new(|| {
+            all()
+                .flat_map(|language| language.endings.iter().map(move |ending| (ending.as_bytes(), language)))
+                .collect()
+        });
+        BY_ENDING.get(&*ending.to_ascii_lowercase()).copied().unwrap_or(&UNKNOWN)
     }
 
     /// As [`Self::of`], but a script with no extension is known by its `#!` line.

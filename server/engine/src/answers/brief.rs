@@ -56,7 +56,7 @@ struct Section {
 
 /// The brief may stand in a Markdown file, where a name must not open a comment.
 fn inert_name(name: impl ToString) -> String {
-    text::name(name).replace("<!--", "‹!--")
+    text::clip(&text::name(name), 120).replace("<!--", "‹!--")
 }
 
 fn quoted(stored: &str, limit: usize) -> String {

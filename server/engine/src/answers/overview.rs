@@ -77,7 +77,7 @@ pub(crate) fn overview(code: &CodeIndex) -> Result<Overview> {
         stack: tools_of(repo)?,
         languages: top(languages.map(|language| language.name.to_owned())),
         activity: quarters(&rows),
-        folders: busiest_folders(repo, authored())?,
+        folders: repo.index()?.at_once(|| busiest_folders(repo, authored()))?,
         authors: top(people),
         notable: notable_commits(repo, &authored().collect::<Vec<_>>())?,
         coverage: repo.coverage()?,
@@ -88,7 +88,7 @@ pub(crate) fn overview(code: &CodeIndex) -> Result<Overview> {
 fn busiest_folders<'a>(repo: &Repo, commits: impl Iterator<Item = &'a CommitSummary>) -> Result<Vec<Tally>> {
     let mut touched = Vec::new();
     for row in commits.filter(|row| row.files <= repo.settings.history.bulk_commit_files).take(BUSY_WINDOW) {
-        let paths = repo.index()?.files_of_commit(row.oid)?;
+        let paths = repo.index()?.paths_of(row.id)?;
         touched.extend(
             paths
                 .iter()

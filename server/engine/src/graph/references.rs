@@ -115,6 +115,7 @@ impl<'a> Names<'a> {
 
     fn uses(&self, from: usize, sight: &Sight) -> BTreeMap<usize, Vec<Use<'a>>> {
         let (node, mut uses) = (&self.nodes[from], BTreeMap::<usize, Vec<Use>>::new());
+        let folder = node.folder();
         for mention in node.facts.mentions.iter().filter(|mention| mention.in_code) {
             let Some(homes) = self.homes.get(&mention.name) else { continue };
             // Its own, unless it only declares or overrides what is elsewhere; that shows as an import.
@@ -133,7 +134,7 @@ impl<'a> Names<'a> {
                 definition,
                 is_imported: sight.imported.contains(&at),
                 is_near: sight.near.contains(&at),
-                is_in_same_folder: node.folder() == self.nodes[at].folder(),
+                is_in_same_folder: folder == self.nodes[at].folder(),
             };
             let mut meant: Vec<_> =
                 possible.iter().copied().filter(|home| node.ecosystem.sees(&name_use(home))).collect();

@@ -69,6 +69,12 @@ impl Index {
         self.rows(sql, [commit.as_bytes()], |row| path_at(row, 0))
     }
 
+    /// By row id, and in no order.
+    pub(crate) fn paths_of(&self, commit_id: u32) -> Result<Vec<RepoPath>> {
+        let sql = "SELECT p.path FROM changes x JOIN paths p ON p.id = x.path_id WHERE x.commit_id = ?";
+        self.rows(sql, [commit_id], |row| path_at(row, 0))
+    }
+
     /// Of the latest `limit` commits with at most `most_files` files, those that HEAD reaches. Newest first.
     pub(crate) fn ordinary_commits(&self, most_files: u32, limit: usize) -> Result<Vec<CommitRow>> {
         let sql = "SELECT c.id, c.rank, c.files, c.is_fix, c.change_key, m.author_id FROM commits c JOIN messages m ON m.commit_id = c.id

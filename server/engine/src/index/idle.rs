@@ -13,7 +13,7 @@ use crate::worktree::{Caller, Engine, Worktree};
 const IDLE_AFTER: Duration = Duration::from_secs(2);
 
 const COMMITS_AT_A_TIME: usize = 25;
-/// For a server: finishes a repository's index on one thread, pausing for every request and half of the time besides.
+/// Finishes a repository's index on one thread, pausing for every request and half of the time besides.
 pub(crate) fn index_when_idle(engine: &Engine, root: PathBuf) {
     let Some(claim) = engine.claim_idle_work(&root) else { return };
     let engine = engine.with_limits(Limits::default());
