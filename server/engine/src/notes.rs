@@ -116,7 +116,7 @@ impl<'a> Notes<'a> {
         })
     }
 
-    /// Every note on these dirs, whoever may see it. Broken files become warnings.
+    /// Every note in these folders, whoever may see it. Broken files become warnings.
     #[tracing::instrument(name = "load_notes", level = "debug", skip_all)]
     fn load(&self, dirs: &[NoteDir], with_trash: bool) -> Vec<Stored> {
         let mut problems = Vec::new();

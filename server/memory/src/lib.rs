@@ -23,4 +23,4 @@ pub use note::{
 };
 pub use note_dir::{NoteDir, Place, Stored};
 pub use note_file::{Yaml, described};
-pub use redact::{credential_in, redact};
+pub use redact::{Secret, blot, credential_in, redact, redact_prompt, secrets_in};

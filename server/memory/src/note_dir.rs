@@ -38,7 +38,7 @@ pub struct Stored {
     pub note: Note,
     pub place: Place,
     pub file: PathBuf,
-    /// The file's path within its dir or trash.
+    /// The file's path within its folder or the trash.
     pub name: PathBuf,
     pub modified: Option<jiff::Timestamp>,
 }
@@ -196,7 +196,7 @@ impl NoteDir {
         Ok(moved)
     }
 
-    /// Moves a note onto this dir as `name`: from its trash, from another dir, or within it.
+    /// Moves a note into this folder as `name`: from its trash, from another folder, or within it.
     pub fn take(&self, stored: &Stored, name: &Path) -> Result<Stored> {
         let moved = self.relocate(stored, &self.folder, name)?;
         Ok(self

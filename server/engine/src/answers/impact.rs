@@ -118,7 +118,7 @@ fn files_of(repo: &Repo, targets: &[Target], ranker: &Ranker) -> Result<Vec<Targ
     let whole = |path: &RepoPath| Target { path: path.clone(), part: Part::File };
     if targets.is_empty() {
         let changed = repo.changed_paths(repo.head()?.tree, Version::Working)?;
-        return Ok(changed.iter().filter(|path| !paths::is_own(&path)).map(whole).collect());
+        return Ok(changed.iter().filter(|path| !paths::is_own(path)).map(whole).collect());
     }
     let files = |target: &Target| match target.part {
         Part::Folder => ranker.paths().filter(|path| path.is_within(&target.path)).map(whole).collect(),

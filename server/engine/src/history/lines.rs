@@ -126,8 +126,10 @@ pub(super) fn ignored_revisions(repo: &Repo) -> FxHashSet<Oid> {
     names.filter_map(|name| Oid::from_hex(name).or_else(|| repo.git.resolve(name).ok())).collect()
 }
 
+type NamedText = (RepoPath, Vec<u8>);
+
 /// A file's name and text before a commit and after it.
-pub(super) fn versions_around(repo: &Repo, touch: &Touch) -> Result<[Option<(RepoPath, Vec<u8>)>; 2]> {
+pub(super) fn versions_around(repo: &Repo, touch: &Touch) -> Result<[Option<NamedText>; 2]> {
     let commit = repo.reader.header(touch.oid)?;
     let read = |tree: Option<Oid>, path: u32| {
         let (Some(tree), path) = (tree, repo.index()?.path(path)?) else { return Ok(None) };

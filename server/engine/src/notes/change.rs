@@ -247,7 +247,7 @@ pub(crate) fn file_text(notes: &Notes, id: &str) -> Result<(Note, String)> {
     Ok((notes.views(&[stored], false)?.remove(0), text))
 }
 
-/// Takes back what [`Self::file_text`] gave, edited in `scratch`, unless it is broken or the note changed meanwhile.
+/// Takes back what [`file_text`] gave, edited in `scratch`, unless it is broken or the note changed meanwhile.
 pub(crate) fn save_file_text(notes: &Notes, id: &str, before: &str, scratch: &Path) -> Result<Note> {
     let text = redact(&files::read_text(scratch)?.unwrap_or_default());
     let mut edited = NoteDir::parse(scratch, &text)?;

@@ -23,7 +23,6 @@ pub struct Filter {
     pub topic: Option<String>,
 }
 
-#[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn show_note(notes: &Notes, id: &str) -> Result<Note> {
     let note = notes.view(notes.visible(id)?)?;
     notes.met(std::slice::from_ref(&note));

@@ -1,6 +1,6 @@
 //! A prompt: which of it is the person's own words, and what they ask to have noted.
 
-use postil_memory::{Action, Kind, redact};
+use postil_memory::{Action, Kind, redact_prompt};
 
 use super::Session;
 use super::bind::start_following;
@@ -70,7 +70,7 @@ fn kind_of(prompt: &str) -> PromptKind {
             PromptKind::SlashCommand
         };
     }
-    let own = without_client_tags(&redact(prompt));
+    let own = without_client_tags(&redact_prompt(prompt));
     let parts = own.split("```").enumerate().map(|(index, part)| match index % 2 {
         0 => part.to_owned(),
         _ if part.lines().count() > MAX_TYPED_FENCE_LINES + 1 => "[pasted]".to_owned(),

@@ -10,7 +10,7 @@ pub(crate) fn secret_findings(repo: &Repo, change: &Change) -> Vec<Finding> {
     let finding = |file: &FileChange, line: u32| {
         let text = String::from_utf8_lossy(file.after.line(line));
         let what = postil_memory::credential_in(&text)
-            .or_else(|| repo.engine.has_home_path(&text).then_some("the path of your home folder"))?;
+            .or_else(|| repo.engine.has_home_path(&text).then(|| "the path of your home folder".into()))?;
         Some(Finding::new(
             FindingKind::Secret,
             &file.path,
