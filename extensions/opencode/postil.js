@@ -6,7 +6,7 @@ const LAUNCH = { "program": "postil", "env": {} };
 const TIMEOUT_MS = 5000;
 const SESSION_EVENTS = ["session.created", "session.compacted", "session.idle"];
 
-export const Postil = async ({ directory }) => {
+export const Postil = async ({ client, directory }) => {
   const parents = new Map();
   // The system prompt is built anew for each request, so what a session was told there is repeated.
   const told = new Map();
@@ -21,7 +21,12 @@ export const Postil = async ({ directory }) => {
       child.stdin?.end(JSON.stringify({ input, output, cwd: directory, parent }));
     })
       .then((stdout) => ({ ...JSON.parse(stdout) }))
-      .catch(() => ({}));
+      .catch(() => ({}))
+      .then(async (answer) => {
+        // There is no screen to show it on when OpenCode runs as a server.
+        if (answer.notice) await client?.tui?.showToast({ body: { message: answer.notice, variant: "warning" } }).catch(() => {});
+        return answer;
+      });
 
   return {
     event: async ({ event }) => {

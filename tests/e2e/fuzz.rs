@@ -190,12 +190,9 @@ fn no_mangled_payload_patch_or_command_denies_or_crashes() {
         let mut payload: Value = serde_json::from_str(text).unwrap();
         payload["cwd"] = p.root.to_str().into();
         mangle(&mut payload, &mut fastrand::Rng::with_seed(seed));
-        let reply = postil_agents::handle(
-            &engine,
-            postil_agents::Client::named(client).unwrap(),
-            None,
-            payload.to_string().as_bytes(),
-        );
+        let client = postil_agents::Client::named(client).unwrap();
+        let call = postil_agents::Call::read(client, None, payload.to_string().as_bytes()).unwrap();
+        let reply = call.map(|call| call.answer(&engine)).unwrap_or_default();
         assert!(reply.faults.is_empty(), "{payload}: {:?}", reply.faults);
         let stdout = reply.output.stdout;
         assert!(reply.output.code == 0 && !stdout.contains("\"deny\""), "{payload}: {stdout}");

@@ -61,7 +61,8 @@ export class Threads implements vscode.Disposable {
 
   async saveEdit({ key, file, note, body }: NoteComment): Promise<void> {
     const text = typeof body === "string" ? body : body.value;
-    await this.server.change("editNote", file, note.id, text).catch((error: unknown) => {
+    // `note` is as it was when the editing began, so the server can tell if it has changed since.
+    await this.server.change("editNote", file, note.id, text, { seen: note.text }).catch((error: unknown) => {
       warnUnsaved(error, text);
     });
     this.draw(key, vscode.CommentMode.Preview);

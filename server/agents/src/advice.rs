@@ -112,11 +112,14 @@ pub(crate) fn findings(findings: &[&Finding]) -> String {
     }
 }
 
-pub(crate) fn denial(findings: &[Finding]) -> String {
+pub(crate) const TAKE_IT_BACK: &str = "A guard that the user approved forbids that code, and it cannot be committed. Write it another way now, or ask the user.";
+
+/// `step` is an edit or a command.
+pub(crate) fn denial(step: &str, findings: &[Finding]) -> String {
     let lines: String =
         findings.iter().filter(|finding| finding.blocking).take(MAX_FINDINGS).map(finding).collect();
     format!(
-        "Postil denied this edit, and nothing was changed. A guard that the user approved matches it:{lines}\nWrite it another way. If this place is an exception, ask the user, who can allow it with a comment that names the note."
+        "Postil denied this {step}, and nothing was changed. A guard that the user approved matches it:{lines}\nWrite it another way. If this place is an exception, ask the user, who can allow it with a comment that names the note."
     )
 }
 

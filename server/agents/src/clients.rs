@@ -22,6 +22,8 @@ pub(crate) struct Dialect {
     pub reply: fn(&Event, Say) -> Output,
     /// Advice for an event that cannot carry it waits for the next that can.
     pub takes_advice: fn(&EventKind) -> bool,
+    /// The field of a reply that the client shows to the user. Without one, a line goes to stderr.
+    pub notice_field: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]

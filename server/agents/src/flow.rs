@@ -1,85 +1,31 @@
 //! What happens at each event, whichever client sent it.
 
+use crate::call::Job;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use postil_engine::{Edit, Engine, Finding, Limits, PlannedEdit, Repo, Result, Session, text};
+use postil_engine::{Edit, Engine, Finding, Limits, PlannedEdit, Repo, Result, Session, Verdict, text};
 
-use crate::event::{Event, EventKind, Outcome, Output, Say, Tool};
+use crate::event::{Event, EventKind, Outcome, Say, Tool};
 use crate::{Client, advice, card};
 
 /// Past this, a card goes out with what has been found so far.
 const CARD_BUDGET: Duration = Duration::from_millis(400);
+/// For the guards of a shell command, where asking git what has changed takes a part of it.
+const COMMAND_BUDGET: Duration = Duration::from_millis(1200);
 /// Of one patch.
 const MAX_CARDS: usize = 3;
 
-#[derive(Debug)]
-pub enum Job {
-    /// A repository whose index is behind.
-    Sync(PathBuf),
-    /// A repository with transcripts for a model.
-    Ingest(PathBuf),
-    /// A file with a long history, which is being edited.
-    Prepare(PathBuf),
-}
-
-#[derive(Debug, Default)]
-pub struct Reply {
-    pub output: Output,
-    /// A hook does nothing slow itself; the caller may start processes that do.
-    pub jobs: Vec<Job>,
-    pub is_session_start: bool,
-    /// For the log.
-    pub faults: Vec<String>,
-}
-
-pub fn handle(engine: &Engine, client: Client, event_name: Option<&str>, payload: &[u8]) -> Reply {
-    let mut reply = Reply::default();
-    let payload = match serde_json::from_slice(payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(payload))
-    {
-        Ok(payload) => payload,
-        Err(error) => return Reply { faults: vec![format!("cannot read the payload: {error}")], ..reply },
-    };
-    let client = client.sender_of(&payload);
-    let Some(event) = (client.dialect.parse)(&payload, event_name) else { return reply };
-    // Settings that cannot be read are reported by what needs them.
-    let settings = engine.user_settings().unwrap_or_default().hooks;
-    if !settings.enabled {
-        return Reply { output: (client.dialect.reply)(&event, Say::Nothing), ..reply };
-    }
-    reply.is_session_start = matches!(event.kind, EventKind::SessionStart { .. });
-    let session = engine.session(client.name, &event.session, event.subagent.as_deref(), &event.folder);
-    if reply.is_session_start || event.kind == EventKind::Stop {
-        let transcript =
-            payload["transcript_path"].as_str().filter(|_| !reply.is_session_start).map(Path::new);
-        // Each turn queues it, as a session may never be seen to end; the next one's start then reads it.
-        let is_due = reply.is_session_start || event.name == "SessionEnd";
-        match session.leave_for_model(transcript) {
-            Ok(root) => reply.jobs.extend(root.filter(|_| is_due).map(Job::Ingest)),
-            Err(error) => reply.faults.push(error.explain()),
-        }
-    }
-    let mut flow = Flow { engine, session, event: &event, jobs: &mut reply.jobs };
-    let said = flow.respond().and_then(|say| match say {
-        Say::Advice(_) if !settings.advice => Ok(Say::Nothing),
-        say => flow.deliver(say, client),
-    });
-    reply.output = (client.dialect.reply)(
-        &event,
-        said.unwrap_or_else(|error| {
-            reply.faults.push(error.explain());
-            Say::Nothing
-        }),
-    );
-    reply.jobs.retain(|job| settings.advice || !matches!(job, Job::Prepare(_)));
-    reply
-}
-
-struct Flow<'a> {
+pub(crate) struct Flow<'a> {
     engine: &'a Engine,
     session: Session,
     event: &'a Event,
-    jobs: &'a mut Vec<Job>,
+    pub jobs: Vec<Job>,
+    /// Where a guard may have failed to hold.
+    pub gaps: Vec<String>,
+    /// The edits that [`Self::denial`] has read, and the warnings that guards gave on the way.
+    planned: Vec<(PlannedEdit, PathBuf)>,
+    findings: Vec<Finding>,
 }
 
 fn advise(parts: impl IntoIterator<Item = String>) -> Say {
@@ -87,14 +33,70 @@ fn advise(parts: impl IntoIterator<Item = String>) -> Say {
     if parts.is_empty() { Say::Nothing } else { Say::Advice(parts.join("\n\n")) }
 }
 
-impl Flow<'_> {
+impl<'a> Flow<'a> {
+    pub(crate) fn new(engine: &'a Engine, session: Session, event: &'a Event) -> Self {
+        let (jobs, gaps, planned, findings) = Default::default();
+        Self { engine, session, event, jobs, gaps, planned, findings }
+    }
+
+    /// Locks and guards come first and alone, so that nothing slow or broken in the rest can lose a denial.
+    pub(crate) fn denial(&mut self) -> Result<Option<String>> {
+        let mut verdict = Verdict::default();
+        let step = match &self.event.kind {
+            EventKind::BeforeTool(Tool::Edit(edits)) => {
+                for (file, edit) in edits {
+                    if let Some(lock) = self.session.lock_on_file(file)? {
+                        return Ok(Some(advice::locked(&lock)));
+                    }
+                    let Some(repo) = self.session.repo_within(file, Limits::within(CARD_BUDGET))? else {
+                        continue;
+                    };
+                    let file = self.event.folder.join(file);
+                    let planned = PlannedEdit::new(repo, &file, edit)?;
+                    verdict.add(planned.verdict()?);
+                    self.planned.push((planned, file));
+                }
+                "edit"
+            }
+            EventKind::BeforeTool(Tool::Shell(line)) => {
+                if let Some(lock) = self.session.lock_on_command(line)? {
+                    return Ok(Some(advice::locked(&lock)));
+                }
+                verdict = self.session.judge_command(line, Limits::within(COMMAND_BUDGET))?;
+                "command"
+            }
+            _ => return Ok(None),
+        };
+        (self.findings, self.gaps) = (verdict.findings, verdict.gaps);
+        Ok(self.findings.iter().any(|finding| finding.blocking).then(|| advice::denial(step, &self.findings)))
+    }
+
+    /// All else that an event calls for. What it records is recorded even if advice is not wanted.
+    pub(crate) fn advice(
+        &mut self,
+        transcript: Option<&Path>,
+        is_wanted: bool,
+        client: Client,
+    ) -> Result<Say> {
+        let is_start = matches!(self.event.kind, EventKind::SessionStart { .. });
+        if is_start || self.event.kind == EventKind::Stop {
+            // Each turn queues it, as a session may never be seen to end; the next one's start then reads it.
+            let root = self.session.leave_for_model(transcript.filter(|_| !is_start))?;
+            self.jobs.extend(root.filter(|_| is_start || self.event.name == "SessionEnd").map(Job::Ingest));
+        }
+        match self.respond()? {
+            Say::Advice(_) if !is_wanted => Ok(Say::Nothing),
+            say => self.deliver(say, client),
+        }
+    }
+
     fn respond(&mut self) -> Result<Say> {
         match &self.event.kind {
             EventKind::SessionStart { has_forgotten } => self.start(*has_forgotten),
             EventKind::Prompt(prompt) if self.event.subagent.is_none() => {
                 Ok(advise([advice::heard(&self.session.prompted(prompt)?)]))
             }
-            EventKind::BeforeTool(Tool::Edit(edits)) => self.before_edits(edits),
+            EventKind::BeforeTool(Tool::Edit(_)) => self.before_edits(),
             EventKind::BeforeTool(Tool::Shell(line)) => self.before_command(line),
             EventKind::AfterTool(tool, outcome) => self.after(tool, outcome),
             EventKind::Stop => {
@@ -137,24 +139,9 @@ impl Flow<'_> {
         })
     }
 
-    fn before_edits(&mut self, edits: &[(PathBuf, Edit)]) -> Result<Say> {
-        let (mut places, mut findings) = (Vec::new(), Vec::new());
-        for (file, edit) in edits {
-            if let Some(lock) = self.session.lock_on_file(file)? {
-                return Ok(Say::Deny(advice::locked(&lock)));
-            }
-            let Some(repo) = self.session.repo_within(file, Limits::within(CARD_BUDGET))? else { continue };
-            let file = self.event.folder.join(file);
-            let planned = PlannedEdit::new(repo, &file, edit)?;
-            findings.extend(planned.guard_findings()?);
-            places.push((planned, file));
-        }
-        // Guards come first and alone, so that nothing slow or broken in the rest can lose a denial.
-        if findings.iter().any(|finding| finding.blocking) {
-            return Ok(Say::Deny(advice::denial(&findings)));
-        }
-        let mut cards = Vec::new();
-        for (planned, file) in places.iter().take(MAX_CARDS) {
+    fn before_edits(&mut self) -> Result<Say> {
+        let (mut findings, mut cards) = (std::mem::take(&mut self.findings), Vec::new());
+        for (planned, file) in std::mem::take(&mut self.planned).iter().take(MAX_CARDS) {
             findings.extend(planned.warnings(self.session.id())?);
             cards.push(self.card(planned, file)?);
         }
@@ -162,9 +149,7 @@ impl Flow<'_> {
     }
 
     fn before_command(&self, line: &str) -> Result<Say> {
-        if let Some(lock) = self.session.lock_on_command(line)? {
-            return Ok(Say::Deny(advice::locked(&lock)));
-        }
+        self.session.mark_command(line)?;
         let Some(repo) = self
             .session
             .commit_folder(line)
@@ -174,7 +159,7 @@ impl Flow<'_> {
         else {
             return Ok(Say::Nothing);
         };
-        // The same line usually stages what it commits. A guard that an edit by shell slipped past is told here too.
+        // Also of what is not staged, which may be what the commit lacks.
         let checked = repo.check_before_commit()?;
         Ok(advise([self.untold(&checked.findings, &text::some(&checked.files, usize::MAX))?]))
     }
@@ -200,17 +185,33 @@ impl Flow<'_> {
         Ok(if is_sent { text } else { String::new() })
     }
 
+    fn judge_after(&mut self, line: &str, files: &[PathBuf]) -> Result<String> {
+        let verdict = self.session.judge_after(line, files, Limits::within(COMMAND_BUDGET))?;
+        self.gaps.extend(verdict.gaps);
+        let told = self.untold(&verdict.findings, "written")?;
+        let is_forbidden = !told.is_empty() && verdict.findings.iter().any(|finding| finding.blocking);
+        Ok(if is_forbidden { format!("{told}\n{}", advice::TAKE_IT_BACK) } else { told })
+    }
+
     fn after(&mut self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
         match tool {
             Tool::Shell(line) => {
+                let failure = self.session.ran(line, outcome.passed, &outcome.output)?;
                 return Ok(advise(
-                    self.session.ran(line, outcome.passed, &outcome.output)?.as_ref().map(advice::failure),
+                    [self.judge_after(line, &[])?].into_iter().chain(failure.as_ref().map(advice::failure)),
                 ));
             }
             _ if outcome.passed == Some(false) => {}
-            Tool::Edit(edits) => edits
-                .iter()
-                .try_for_each(|(file, edit)| self.session.edited(file, edit, outcome.original.as_deref()))?,
+            Tool::Edit(edits) => {
+                edits.iter().try_for_each(|(file, edit)| {
+                    self.session.edited(file, edit, outcome.original.as_deref())
+                })?;
+                let unseen = edits.iter().filter(|(_, edit)| *edit == Edit::Unknown);
+                let unseen: Vec<PathBuf> = unseen.map(|(file, _)| file.clone()).collect();
+                if !unseen.is_empty() {
+                    return Ok(advise([self.judge_after("", &unseen)?]));
+                }
+            }
             Tool::Read(file) => {
                 self.session.read(file)?;
                 let file = self.event.folder.join(file);

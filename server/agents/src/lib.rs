@@ -2,6 +2,7 @@
 //! Knows no SQL, git or ranking; it renders what the engine returns.
 
 mod advice;
+mod call;
 mod card;
 mod clients;
 mod event;
@@ -11,9 +12,9 @@ mod patch;
 mod tool;
 mod transcript;
 
+pub use call::{Call, Job, Reply, give_up_unread};
 pub use clients::Client;
 pub use event::Output;
-pub use flow::{Job, Reply, handle};
 pub use install::{
     Action, FileChange, InstallEnv, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup,
 };

@@ -31,6 +31,14 @@ pub(crate) fn of(name: &str, input: &Value) -> Tool {
 }
 
 fn edit(input: &Value) -> Edit {
+    if let Some(source) = text(input, &["new_source"]) {
+        let mode = input["edit_mode"].as_str();
+        return Edit::Cell {
+            id: text(input, &["cell_id"]).filter(|_| mode != Some("insert")),
+            source: if mode == Some("delete") { String::new() } else { source },
+            is_code: input["cell_type"].as_str().map(|kind| kind == "code"),
+        };
+    }
     let replacement = |edit: &Value| {
         Some(Replacement {
             old: text(edit, &["old_string", "old_str", "oldString", "TargetContent"])?,

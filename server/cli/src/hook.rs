@@ -1,12 +1,13 @@
-//! `postil hook CLIENT`. Whatever happens it ends in time, says nothing of its faults but to the log, and exits 0.
+//! `postil hook CLIENT`. Whatever happens it ends in time and exits 0. Its faults go to the log, and once to the user.
 
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use postil_agents::{Client, Job, Reply};
+use postil_agents::{Call, Client, Job, Reply, give_up_unread};
 use postil_engine::Engine;
 
 use crate::commands::{doctor, install};
@@ -28,13 +29,16 @@ pub(crate) fn run(words: &[OsString]) -> u8 {
     std::panic::set_hook(Box::new(move |panic| log.log_fault("hook", &panic.to_string())));
 
     let (sender, receiver) = mpsc::channel();
-    let (worker_engine, words) = (engine.clone(), words.to_vec());
-    std::thread::spawn(move || sender.send(reply(&worker_engine, &words)));
-    let reply = match receiver.recv_timeout(DEADLINE) {
-        Ok(reply) => reply,
-        Err(RecvTimeoutError::Timeout) => fault(format!("gave up after {DEADLINE:?}")),
-        Err(RecvTimeoutError::Disconnected) => return 0,
-    };
+    let (worker_engine, words, call) = (engine.clone(), words.to_vec(), Arc::new(OnceLock::new()));
+    let worker_call = Arc::clone(&call);
+    std::thread::spawn(move || sender.send(reply(&worker_engine, &words, &worker_call)));
+    let reply = receiver.recv_timeout(DEADLINE).unwrap_or_else(|error| {
+        let cause = match error {
+            RecvTimeoutError::Timeout => format!("gave up after {DEADLINE:?}"),
+            RecvTimeoutError::Disconnected => "it stopped on a fault of its own".to_owned(),
+        };
+        call.get().map_or(fault(cause.clone()), |call: &Call| call.give_up(&engine, cause))
+    });
     if !reply.output.stdout.is_empty() {
         let _ = writeln!(std::io::stdout(), "{}", reply.output.stdout);
     }
@@ -54,36 +58,40 @@ fn fault(message: String) -> Reply {
     Reply { faults: vec![message], ..Reply::default() }
 }
 
+/// Leaves the `call` where the main thread finds it, which must answer in its place if this takes too long.
 #[tracing::instrument(name = "hook", level = "debug", skip_all)]
-fn reply(engine: &Engine, words: &[OsString]) -> Reply {
+fn reply(engine: &Engine, words: &[OsString], call: &OnceLock<Call>) -> Reply {
     // Read first in any case, so that the client's write does not meet a closed pipe.
-    let mut payload = Vec::new();
-    if let Err(error) = std::io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload) {
-        return fault(format!("cannot read the payload: {error}"));
-    }
-    if payload.len() as u64 == MAX_PAYLOAD_BYTES {
-        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
-        return fault(format!("the payload is over {} MiB", MAX_PAYLOAD_BYTES >> 20));
-    }
+    let payload = payload();
     let words: Vec<&str> = words.iter().filter_map(|word| word.to_str()).collect();
     let event = words.get(1).copied();
-    match words
-        .first()
-        .and_then(|name| Client::named(name))
-        .filter(|_| words.len() <= 2 && !event.is_some_and(|name| name.starts_with('-')))
-    {
-        Some(client) => {
-            let reply = postil_agents::handle(engine, client, event, &payload);
-            if reply.is_session_start {
-                install::refresh(engine);
-            }
-            reply
-        }
-        None => fault(format!(
-            "expected one of {}, and at most an event's name, not {words:?}",
-            Client::names().collect::<Vec<_>>().join(", ")
-        )),
+    let is_usual = words.len() <= 2 && !event.is_some_and(|name| name.starts_with('-'));
+    let Some(client) = words.first().and_then(|name| Client::named(name)).filter(|_| is_usual) else {
+        let clients = Client::names().collect::<Vec<_>>().join(", ");
+        return fault(format!("expected one of {clients}, and at most an event's name, not {words:?}"));
+    };
+    let reply = match payload.and_then(|payload| Call::read(client, event, &payload)) {
+        Ok(Some(read)) => call.get_or_init(|| read).answer(engine),
+        Ok(None) => Reply::default(),
+        Err(cause) => give_up_unread(engine, client, cause),
+    };
+    if reply.is_session_start {
+        install::refresh(engine);
     }
+    reply
+}
+
+fn payload() -> Result<Vec<u8>, String> {
+    let mut payload = Vec::new();
+    std::io::stdin()
+        .take(MAX_PAYLOAD_BYTES)
+        .read_to_end(&mut payload)
+        .map_err(|error| format!("cannot read the payload: {error}"))?;
+    if payload.len() as u64 == MAX_PAYLOAD_BYTES {
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+        return Err(format!("the payload is over {} MiB", MAX_PAYLOAD_BYTES >> 20));
+    }
+    Ok(payload)
 }
 
 /// The client reads our stdout to its end, so the child must not hold it.

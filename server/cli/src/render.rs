@@ -14,7 +14,9 @@ use postil_engine::Coverage;
 pub(crate) use self::check::{checked, sarif};
 pub(crate) use self::diagram::{dot, mermaid, page};
 pub(crate) use self::history::{context, shown, why};
-pub(crate) use self::notes::{added, done, duplicates, for_review, notes, swept, topic, topics, whole_note};
+pub(crate) use self::notes::{
+    added, done, duplicates, for_review, notes, swept, topic, topics, versions, whole_note,
+};
 pub(crate) use self::overview::overview;
 pub(crate) use self::project::{impact, impact_evaluation, recent};
 pub(crate) use self::search::{evaluation, hits};

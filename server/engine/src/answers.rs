@@ -25,8 +25,11 @@ pub(crate) use self::advice::{hear_command, hear_prompt, welcome};
 pub use self::brief::{BlockChange, BlockEdit, Brief, DEFAULT_BUDGET};
 pub(crate) use self::brief::{brief, keep_brief};
 pub use self::card::Card;
-pub use self::check::{Checked, Finding, FindingKind, Precedents, Subject};
-pub(crate) use self::check::{check, check_before_commit, check_proposal, find_precedents};
+pub use self::check::{Checked, Finding, FindingKind, NotJudged, Precedents, Subject, Verdict};
+pub(crate) use self::check::{
+    check, check_before_commit, check_proposal, check_without_history, commit_folder, find_precedents,
+    judge_after, judge_command, mark_command,
+};
 pub use self::context::Context;
 pub(crate) use self::context::context;
 pub use self::evaluate_search::Evaluation;
@@ -38,7 +41,7 @@ pub(crate) use self::impact::{evaluate_impact, impact};
 pub use self::ingest::{Conversation, Dropped, Ingested, Item, Material, Reading, Turn};
 pub(crate) use self::ingest::{answer_material, ingest, next_material, queued_transcripts, worth_reading};
 pub use self::locks::Lock;
-pub(crate) use self::locks::{commit_folder, lock_on_command, lock_on_file};
+pub(crate) use self::locks::{lock_on_command, lock_on_file};
 pub(crate) use self::overview::overview;
 pub use self::overview::{Overview, Tally};
 pub use self::planned_edit::PlannedEdit;

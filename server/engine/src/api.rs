@@ -9,12 +9,13 @@ use postil_memory::{self as memory, Problem};
 use crate::answers::{
     BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, Health, Heard, Impact, ImpactEvaluation,
     ImpactRequest, Ingested, Item, Lock, Material, Overview, Precedents, Reading, Recent, Shown, Subject,
-    Watch, Welcome, Why, answer_material, brief, check, check_before_commit, check_data_folder, check_health,
-    check_proposal, commit_folder, context, evaluate_impact, evaluate_search, find_precedents, hear_command,
-    hear_prompt, impact, ingest, keep_brief, lock_on_command, lock_on_file, next_material, overview,
-    queued_transcripts, recent_events, show_commits, watch_repo, welcome, why, worth_reading,
+    Verdict, Watch, Welcome, Why, answer_material, brief, check, check_before_commit, check_data_folder,
+    check_health, check_proposal, check_without_history, commit_folder, context, evaluate_impact,
+    evaluate_search, find_precedents, hear_command, hear_prompt, impact, ingest, judge_after, judge_command,
+    keep_brief, lock_on_command, lock_on_file, mark_command, next_material, overview, queued_transcripts,
+    recent_events, show_commits, watch_repo, welcome, why, worth_reading,
 };
-use crate::base::{Edit, Result};
+use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
 use crate::history::{CoChanges, co_changes, expect_edit, prepare_for_hooks, prepare_open_file};
 use crate::index::{
@@ -23,12 +24,13 @@ use crate::index::{
 };
 use crate::models::{Embedded, embed_all};
 use crate::notes::{
-    Added, Draft, Filter, Note, Notes, Patterns, Revision, Scope, Topic, TopicSummary, UserText, add_note,
-    approve_note, archive_faded, check_note_exists, check_pending, compact_topics, confirm_note,
-    export_notes, file_text, find_duplicates, find_patterns, list_notes, list_topics, load_topic,
-    merge_notes, note_exists, note_problems, notes_in_file, open_scope, pending_ids, pending_in, reject_note,
-    related_notes, remove_note, restore_note, retire_note, review_queue, revise_note, save_file_text,
-    scratch_folder, session_texts, share_note, show_note, target_at, user_prompts,
+    Added, Draft, Filter, Note, NoteVersion, Notes, Patterns, Revision, Scope, Topic, TopicSummary, UserText,
+    add_note, approve_note, archive_faded, check_note_exists, check_pending, check_restorable,
+    compact_topics, confirm_note, export_notes, file_text, find_duplicates, find_patterns, list_notes,
+    list_topics, load_topic, merge_notes, note_exists, note_history, note_problems, notes_in_file,
+    open_scope, pending_ids, pending_in, reject_note, related_notes, remove_note, restore_note, retire_note,
+    review_queue, revise_note, save_file_text, scratch_folder, session_texts, share_note, show_note,
+    target_at, user_prompts,
 };
 use crate::search::{Hits, Search, find_hits};
 use crate::sessions::{
@@ -72,6 +74,7 @@ impl Repo {
         fn code(mode: SyncMode, progress: Progress) -> Result<CodeIndex<'_>> = CodeIndex::synced;
         fn deepen(progress: Progress) -> Result<usize> = deepen;
         fn check(subject: &Subject) -> Result<Checked> = check;
+        fn check_without_history(subject: &Subject) -> Result<Checked> = check_without_history;
         fn check_before_commit() -> Result<Checked> = check_before_commit;
         fn check_proposal(file: &Path, old: Option<String>, new: String) -> Result<Checked> = check_proposal;
         fn evaluate_search(with_samples: bool, progress: Progress) -> Result<Evaluation> = evaluate_search;
@@ -129,7 +132,9 @@ impl Notes<'_> {
         fn confirm(id: &str) -> Result<Note> = confirm_note;
         fn share(id: &str) -> Result<Note> = share_note;
         fn remove(id: &str) -> Result<Note> = remove_note;
-        fn restore(id: &str) -> Result<Note> = restore_note;
+        fn restore(id: &str, version: Option<usize>) -> Result<Note> = restore_note;
+        fn check_restorable(id: &str) -> Result<()> = check_restorable;
+        fn history(id: &str) -> Result<Vec<NoteVersion>> = note_history;
         fn file_text(id: &str) -> Result<(Note, String)> = file_text;
         fn save_file_text(id: &str, before: &str, scratch: &Path) -> Result<Note> = save_file_text;
         fn pending_in(path: &RepoPath) -> Result<Vec<Note>> = pending_in;
@@ -167,7 +172,10 @@ impl Session {
         fn started(repo: Option<&Repo>, has_forgotten: bool) -> Result<Option<Welcome>> = welcome;
         fn lock_on_file(file: &Path) -> Result<Option<Lock>> = lock_on_file;
         fn lock_on_command(line: &str) -> Result<Option<Lock>> = lock_on_command;
-        fn commit_folder(line: &str) -> Option<std::path::PathBuf> = commit_folder;
+        fn commit_folder(line: &str) -> Option<PathBuf> = commit_folder;
+        fn judge_command(line: &str, limits: Limits) -> Result<Verdict> = judge_command;
+        fn mark_command(line: &str) -> Result<()> = mark_command;
+        fn judge_after(line: &str, files: &[PathBuf], limits: Limits) -> Result<Verdict> = judge_after;
         fn read(file: &Path) -> Result<()> = record_read;
         fn edited(file: &Path, edit: &Edit, original: Option<&str>) -> Result<()> = record_edit;
         fn stopped() -> Result<()> = record_stop;

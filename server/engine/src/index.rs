@@ -108,6 +108,13 @@ impl Index {
         Ok(Self::of(db, timeout, worktree))
     }
 
+    /// Knows no history, and keeps nothing.
+    fn empty(worktree: &str) -> Result<Self> {
+        let db = Connection::open_in_memory()?;
+        db.execute_batch(SCHEMA)?;
+        Ok(Self::of(db, Duration::ZERO, worktree))
+    }
+
     fn discard(path: &Path) {
         for ending in ["db", "db-wal", "db-shm"] {
             let _ = std::fs::remove_file(path.with_extension(ending));

@@ -43,8 +43,8 @@ pub use self::answers::{
     BlockChange, BlockEdit, Brief, Candidate, Card, Checked, Context, Conversation, DEFAULT_BUDGET,
     DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event, FailureAdvice, Finding, FindingKind,
     Happening, Health, Heard, Impact, ImpactEvaluation, ImpactRequest, IndexHealth, Ingested, Item, Lock,
-    Material, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release, Shown, ShownCommit,
-    Subject, Tally, Turn, Watch, Welcome, Why,
+    Material, NotJudged, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release, Shown,
+    ShownCommit, Subject, Tally, Turn, Verdict, Watch, Welcome, Why,
 };
 pub use self::base::{
     Edit, Error, Limits, Llm, Model, ModelError, Provider, Question, Replacement, Result, Setting, Settings,
@@ -55,8 +55,8 @@ pub use self::history::{Check, CoChanges, Commit, Partner, Prompt, Tried};
 pub use self::index::{CodeIndex, Coverage, Progress, Repo, SymbolEdit, SyncMode, SyncReport};
 pub use self::models::Embedded;
 pub use self::notes::{
-    Added, Anchor, AnchorChange, Binding, Draft, Filter, GuardMatch, Note, Notes, Patterns, Revision, Scope,
-    State, Topic, TopicSummary, UserText,
+    Added, Anchor, AnchorChange, Binding, Draft, Filter, GuardMatch, Note, NoteVersion, Notes, Patterns,
+    Revision, Scope, State, Topic, TopicSummary, UserText,
 };
 pub use self::search::{CommitHit, DEFAULT_HITS, Detail, FileHit, Hit, Hits, RuleHit, Search, What};
 pub use self::sessions::{Forgotten, Outgoing, Pulled, Session, SessionView, SharedCommit};

@@ -18,32 +18,34 @@ mod patterns;
 mod queries;
 mod review;
 mod scope;
+mod secrets;
+mod share;
 mod similarity;
 mod user_texts;
+mod versions;
 
+use postil_git::RepoPath;
 use std::collections::HashMap;
 
 use jiff::Timestamp;
-use postil_memory::{Journal, NoteDir, Place, Status, Stored, Use, redact};
+use postil_memory::{Journal, NoteDir, Place, Problem, Status, Stored, Use, redact};
 use rustc_hash::FxHashSet;
 
 pub use self::add::{Added, Binding, Draft};
 pub(crate) use self::add::{add_note, named_paths};
-use self::anchors::AnchorResolver;
 pub use self::anchors::{Anchor, AnchorChange, State};
+pub(crate) use self::anchors::{AnchorResolver, Nearness};
 pub use self::change::Revision;
-pub(crate) use self::change::{
-    confirm_note, file_text, remove_note, restore_note, retire_note, revise_note, save_file_text, share_note,
-};
+pub(crate) use self::change::{file_text, remove_note, retire_note, revise_note, save_file_text};
 pub(crate) use self::cited::{Cited, RELATIONS, add_cited, claim_of, link_notes, relation_of};
 pub(crate) use self::editing::{note_problems, pending_in, scratch_folder, target_at};
 pub(crate) use self::export::export_notes;
 pub(crate) use self::fading::archive_faded;
 pub use self::guards::GuardMatch;
-pub(crate) use self::guards::{CompiledGuard, fault_of};
+pub(crate) use self::guards::{GuardScope, fault_of, pattern_of};
 pub(crate) use self::merge::merge_notes;
 pub use self::note::Note;
-pub(crate) use self::note::section_of;
+pub(crate) use self::note::{gist_of, section_of};
 pub use self::notebook::{Topic, TopicSummary};
 pub(crate) use self::notebook::{compact_topics, list_topics, load_topic};
 pub use self::patterns::Patterns;
@@ -58,12 +60,17 @@ pub(crate) use self::review::{
 };
 pub use self::scope::Scope;
 pub(crate) use self::scope::open_scope;
+pub(crate) use self::share::{confirm_note, share_note};
 pub(crate) use self::similarity::find_duplicates;
 pub use self::user_texts::UserText;
 pub(crate) use self::user_texts::{session_texts, user_prompts};
+pub use self::versions::NoteVersion;
+pub(crate) use self::versions::{check_restorable, note_history, restore_note};
 use crate::base::{Error, Result, Settings};
 use crate::index::Repo;
 use crate::worktree::{Caller, Engine, Warnings, Worktree, real_path};
+
+const SHORTEST_PREFIX: usize = 3;
 
 /// The notes of one repository, if there is one, and of the notebook.
 #[derive(Clone, Copy)]
@@ -82,6 +89,8 @@ pub(crate) fn note_dirs(repo: &Repo) -> Vec<NoteDir> {
     let shared = repo.git.has_worktree().then(|| NoteDir::shared(data, repo.id(), repo.root()));
     // A cloned repository could link `.postil` to any folder of the user's.
     let shared = shared.filter(|dir| real_path(&dir.folder).starts_with(repo.root()));
+    let shared =
+        shared.map(|dir| dir.with_left_out(repo.left_out_files(&RepoPath::from_bytes(".postil/notes"))));
     shared.into_iter().chain([NoteDir::private(data, repo.id())]).collect()
 }
 
@@ -117,8 +126,12 @@ impl<'a> Notes<'a> {
     }
 
     /// Every note in these folders, whoever may see it. Broken files become warnings.
-    #[tracing::instrument(name = "load_notes", level = "debug", skip_all)]
     fn load(&self, dirs: &[NoteDir], with_trash: bool) -> Vec<Stored> {
+        self.load_with_problems(dirs, with_trash).0
+    }
+
+    #[tracing::instrument(name = "load_notes", level = "debug", skip_all)]
+    fn load_with_problems(&self, dirs: &[NoteDir], with_trash: bool) -> (Vec<Stored>, Vec<Problem>) {
         let mut problems = Vec::new();
         let mut notes: Vec<Stored> = dirs.iter().flat_map(|dir| dir.load(&mut problems)).collect();
         // A copied file keeps its original's id, and both must stay within reach. The one that we named keeps it.
@@ -137,8 +150,8 @@ impl<'a> Notes<'a> {
         if with_trash {
             notes.extend(dirs.iter().flat_map(|dir| dir.load_trash(&mut problems)));
         }
-        problems.into_iter().for_each(|problem| self.warnings.add(problem.to_string()));
-        notes
+        problems.iter().for_each(|problem| self.warnings.add(problem.to_string()));
+        (notes, problems)
     }
 
     pub(crate) fn all(&self) -> Vec<Stored> {
@@ -151,7 +164,6 @@ impl<'a> Notes<'a> {
 
     /// By its id, or the start of it. A note in the trash is found only if no other is.
     fn stored(&self, id: &str) -> Result<Stored> {
-        const SHORTEST_PREFIX: usize = 3;
         let mut notes = self.load(&self.dirs(), true);
         if let Some(at) = notes.iter().position(|stored| stored.note.id.eq_ignore_ascii_case(id)) {
             return Ok(notes.swap_remove(at));
@@ -256,11 +268,15 @@ impl<'a> Notes<'a> {
     }
 
     pub(crate) fn active(&self) -> Result<Vec<Stored>> {
-        let mut notes = self.load(&note_dirs(self.repo()?), false);
+        Ok(self.active_with_problems()?.0)
+    }
+
+    pub(crate) fn active_with_problems(&self) -> Result<(Vec<Stored>, Vec<Problem>)> {
+        let (mut notes, problems) = self.load_with_problems(&note_dirs(self.repo()?), false);
         notes.retain(|stored| stored.note.status == Status::Active);
         let successors = successors(notes.iter());
         notes.retain(|stored| !successors.contains_key(&stored.note.id));
-        Ok(notes)
+        Ok((notes, problems))
     }
 
     /// Text as it may leave: redacted, and without this machine's paths.

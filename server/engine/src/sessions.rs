@@ -14,6 +14,7 @@ mod story;
 mod sync;
 mod view;
 
+use postil_syntax::shell;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -36,6 +37,7 @@ use crate::notes::{Notes, Scope, open_scope};
 use crate::worktree::{Caller, Engine};
 
 /// One event of one session.
+#[derive(Clone)]
 pub struct Session {
     pub(crate) engine: Engine,
     /// Ours, which is short and says nothing of the client's.
@@ -70,6 +72,34 @@ impl Session {
 
     pub(crate) fn scope(&self) -> Result<Scope> {
         open_scope(&self.engine, &self.folder, None, Caller::Hook)
+    }
+
+    /// A path as one of a line's commands would find it.
+    pub(crate) fn path_in(&self, command: &shell::Simple, typed: &str) -> PathBuf {
+        let step = |folder: &Path, typed: &str| {
+            let after = |name: &str| {
+                let rest =
+                    typed.strip_prefix(&format!("${name}")).or(typed.strip_prefix(&format!("${{{name}}}")))?;
+                rest.strip_prefix('/').or(rest.is_empty().then_some(""))
+            };
+            match (after("POSTIL_HOME"), after("HOME"), after("PWD")) {
+                (Some(rest), ..) => self.engine.data().path().join(rest),
+                (_, Some(rest), _) => self.engine.expand_home(folder, &format!("~/{rest}")),
+                (.., Some(rest)) => folder.join(rest),
+                _ => self.engine.expand_home(folder, typed),
+            }
+        };
+        let folder = command.folders.iter().fold(self.folder.clone(), |folder, next| {
+            // After a command, a client may report the folder that it ended in.
+            let inside = step(&folder, next);
+            if !inside.exists() && folder.ends_with(next) { folder } else { inside }
+        });
+        step(&folder, typed)
+    }
+
+    /// The same event, for an engine that does without the data folder.
+    pub fn without_storage(&self) -> Self {
+        Self { engine: self.engine.without_storage(), ..self.clone() }
     }
 
     /// The file decides the repository, since an agent may work in another worktree or a submodule.

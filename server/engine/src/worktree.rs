@@ -6,6 +6,8 @@
 mod caller;
 mod engine;
 mod identity;
+mod reattach;
+mod storage;
 mod target;
 mod unpack;
 mod versions;
@@ -21,6 +23,7 @@ pub use self::caller::Caller;
 pub(crate) use self::engine::real_path;
 pub use self::engine::{Engine, Options};
 pub use self::identity::Known;
+pub(crate) use self::storage::Storage;
 pub use self::target::{Location, Part, Target};
 pub(crate) use self::unpack::MAX_PACKED_BYTES;
 pub(crate) use self::versions::{MAX_FILE_BYTES, Version};
@@ -45,6 +48,7 @@ pub struct Worktree {
     mailmap: OnceCell<Mailmap>,
     uncommitted: OnceCell<Vec<RepoPath>>,
     head_paths: OnceCell<Vec<RepoPath>>,
+    left_out: OnceCell<Vec<RepoPath>>,
 }
 
 /// What went wrong without stopping the answer.
@@ -94,6 +98,7 @@ impl Worktree {
             mailmap: OnceCell::new(),
             uncommitted: OnceCell::new(),
             head_paths: OnceCell::new(),
+            left_out: OnceCell::new(),
         })
     }
 
@@ -182,10 +187,18 @@ fn registered(
     let root = git.root();
     let settings = engine.settings_for(caller, Some(root), warnings)?;
     let journal = engine.journal(caller)?;
+    if engine.storage == Storage::Nothing {
+        return Ok((settings, journal, identity::unregistered(git)));
+    }
+    if caller.policy().has_time && !engine.data().is_writable() {
+        let folder = engine.data().path().display();
+        warnings
+            .push(format!("{folder} is read-only or full, so this is answered from a temporary copy of it"));
+    }
     let is_too_wide = engine.is_too_wide(root);
     let may_add =
         if is_asked { caller == Caller::Person || !is_too_wide } else { settings.auto_add && !is_too_wide };
-    let mut registration = identity::identify(engine, &journal, git, may_add)?;
+    let mut registration = identity::identify(engine, &journal, git, may_add.then_some(caller))?;
     if registration.is_removed {
         if !may_add || !(is_asked || caller.policy().is_attended) {
             return Err(Error::NotRegistered(root.to_owned()));

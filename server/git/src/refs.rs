@@ -64,6 +64,24 @@ impl Repository {
             .collect()
     }
 
+    /// The commits that a merge, rebase or cherry-pick in progress is bringing in.
+    pub fn incoming(&self) -> Vec<Oid> {
+        let own = self.inner.git_dir();
+        // Git leaves `REBASE_HEAD` behind after some rebases.
+        let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|folder| own.join(folder).is_dir());
+        let mut found = Vec::new();
+        for name in ["MERGE_HEAD", "CHERRY_PICK_HEAD"].into_iter().chain(is_rebasing.then_some("REBASE_HEAD"))
+        {
+            match std::fs::read(own.join(name)) {
+                Ok(listed) => found.extend(listed.lines().filter_map(Oid::from_hex)),
+                Err(_) if self.uses_reftable => found.extend(self.resolve(name)),
+                Err(_) => {}
+            }
+        }
+        found.dedup();
+        found
+    }
+
     /// The commit that a revision such as `HEAD~2`, a tag or a short sha names.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         let spec = format!("{revision}^{{commit}}");

@@ -15,6 +15,7 @@ pub struct Repository {
     /// gix opens these repositories but lists their refs wrongly.
     pub(crate) uses_reftable: bool,
     is_partial: bool,
+    pub(crate) is_sparse: bool,
     remote_url: Option<String>,
 }
 
@@ -36,6 +37,7 @@ impl Repository {
             has_worktree: local.workdir().is_some(),
             uses_reftable: config.string("extensions.refStorage").is_some_and(|value| value == "reftable"),
             is_partial: config.string("extensions.partialClone").is_some() || names.iter().any(is_promisor),
+            is_sparse: config.boolean("core.sparseCheckout") == Some(true),
             root: root.to_owned(),
             common_dir,
             inner,

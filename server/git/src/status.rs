@@ -26,6 +26,16 @@ impl Repository {
         Ok(fields.as_chunks().0.iter().map(entry).collect())
     }
 
+    /// The files at or below a path that a sparse checkout keeps off the disk, sorted.
+    pub fn left_out(&self, below: &RepoPath) -> Result<Vec<RepoPath>> {
+        if !self.is_sparse {
+            return Ok(Vec::new());
+        }
+        let listing = git(self.root(), &["ls-files", "-t", "-z", "--", &format!(":(top,literal){below}")])?;
+        let paths = listing.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"S "));
+        Ok(paths.map(RepoPath::from_bytes).collect())
+    }
+
     /// Paths whose working copy may differ from HEAD: edited, staged, deleted or untracked.
     ///
     /// This asks `git`, since gix's status fails on sparse indexes and reftables. It never writes git's index.

@@ -132,22 +132,37 @@ pub(crate) async fn run(session: &Arc<Session>, name: String, arguments: &[Value
             session.show(&session.demand(file, move |repo| report(repo, &name, &arguments)).await?, None)
         }
         (NOTES | REVIEW | IMPACT | CHECK | WHY | SEARCH, _) => {
-            return session.demand(file, move |repo| answer(repo, &name, &arguments)).await;
+            let answer = session.demand(file, move |repo| answer(repo, &name, &arguments)).await?;
+            answer["notes"].as_array().into_iter().flatten().for_each(|note| remember_seen(session, note));
+            return Ok(answer);
         }
         (STATUS, _) => return status(session, file).await,
         _ => {
+            let served = || session.notes_seen.get(arguments.texts.first()?).map(|text| text.clone());
+            let seen = arguments.options["seen"].as_str().map(str::to_owned).or_else(served);
             let act = move |repo: &mut Repo| {
-                Ok((act(&repo.notes(), &name, &arguments)?, repo.root().to_owned(), repo.take_warnings()))
+                Ok((
+                    act(&repo.notes(), &name, &arguments, seen)?,
+                    repo.root().to_owned(),
+                    repo.take_warnings(),
+                ))
             };
             let (note, root, warnings) = session.demand(file, act).await?;
             for warning in warnings.iter().filter(|warning| warning.contains(&note.id)) {
                 session.tell(MessageType::WARNING, warning).await;
             }
             refresh::changed(session, &root);
+            remember_seen(session, &json!(note));
             return Ok(json!(note));
         }
     }
     Ok(Value::Null)
+}
+
+fn remember_seen(session: &Session, note: &Value) {
+    if let Some((id, text)) = note["id"].as_str().zip(note["text"].as_str()) {
+        session.notes_seen.insert(id.to_owned(), text.to_owned());
+    }
 }
 
 fn draft(repo: &Repo, arguments: &Arguments) -> Result<Draft> {
@@ -167,13 +182,12 @@ fn draft(repo: &Repo, arguments: &Arguments) -> Result<Draft> {
     })
 }
 
-fn act(notes: &Notes, name: &str, arguments: &Arguments) -> Result<Note> {
+fn act(notes: &Notes, name: &str, arguments: &Arguments, seen: Option<String>) -> Result<Note> {
     let id = || arguments.text("a note's id");
     match name {
         ADD_NOTE => Ok(notes.add(&draft(notes.repo()?, arguments)?)?.note),
-        EDIT_NOTE => {
-            notes.revise(id()?, &Revision { text: arguments.texts.get(1).cloned(), ..Revision::default() })
-        }
+        EDIT_NOTE => notes
+            .revise(id()?, &Revision { text: arguments.texts.get(1).cloned(), seen, ..Revision::default() }),
         CONFIRM_NOTE => notes.confirm(id()?),
         SHARE_NOTE => notes.share(id()?),
         APPROVE_NOTE => notes.approve(id()?),

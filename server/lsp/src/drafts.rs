@@ -18,7 +18,8 @@ pub(crate) struct Draft {
     /// The file that it is about.
     file: PathBuf,
     note: postil_engine::Draft,
-    id: Option<String>,
+    /// The note's id and text, once it has been saved.
+    saved: Option<(String, String)>,
 }
 
 pub(crate) async fn begin(
@@ -34,7 +35,7 @@ pub(crate) async fn begin(
         let scratch = folder.join(format!("note-{number}.md"));
         if files::create(&scratch, template.as_bytes())? {
             session.show(&scratch, Some(Range::default()));
-            session.drafts.lock().await.push(Draft { scratch, file, note, id: None });
+            session.drafts.lock().await.push(Draft { scratch, file, note, saved: None });
             break;
         }
     }
@@ -67,20 +68,24 @@ pub(crate) async fn collect(session: &Arc<Session>) {
             continue;
         }
         draft.note.text = text.trim().to_owned();
-        let (note, id) = (draft.note.clone(), draft.id.clone());
+        let (note, earlier) = (draft.note.clone(), draft.saved.clone());
         let save = move |repo: &mut postil_engine::Repo| {
-            let saved = match id {
-                Some(id) => {
-                    repo.notes().revise(&id, &Revision { text: Some(note.text), ..Revision::default() })?
-                }
+            let saved = match earlier {
+                Some((id, seen)) => repo.notes().revise(
+                    &id,
+                    &Revision { text: Some(note.text), seen: Some(seen), ..Revision::default() },
+                )?,
                 None => repo.notes().add(&note)?.note,
             };
-            Ok((saved.id, repo.root().to_owned()))
+            Ok((saved, repo.root().to_owned(), repo.take_warnings()))
         };
         match session.demand(draft.file.clone(), save).await {
-            Ok((id, root)) => {
-                if draft.id.replace(id.clone()).is_none() {
-                    session.tell(MessageType::INFO, &format!("added note {id}")).await;
+            Ok((note, root, warnings)) => {
+                if draft.saved.replace((note.id.clone(), note.text)).is_none() {
+                    session.tell(MessageType::INFO, &format!("added note {}", note.id)).await;
+                }
+                for warning in warnings.iter().filter(|warning| warning.contains(&note.id)) {
+                    session.tell(MessageType::WARNING, warning).await;
                 }
                 refresh::changed(session, &root);
             }
@@ -89,7 +94,7 @@ pub(crate) async fn collect(session: &Arc<Session>) {
                     .tell(
                         MessageType::ERROR,
                         &format!(
-                            "the note was not added, and its text stays in {}: {}",
+                            "the note was not saved, and its text stays in {}: {}",
                             draft.scratch.display(),
                             error.explain()
                         ),

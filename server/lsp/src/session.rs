@@ -1,5 +1,6 @@
 //! What the server knows of one editor, and its way to the engine.
 
+use dashmap::DashMap;
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -27,6 +28,8 @@ pub(crate) struct Session {
     /// The latest of each open file, which may be of an earlier text.
     marks: Mutex<HashMap<PathBuf, Arc<Marks>>>,
     pub drafts: tokio::sync::Mutex<Vec<Draft>>,
+    /// The text of each note as a command last gave it to the editor, by its id.
+    pub notes_seen: DashMap<String, String>,
     /// What the editor has been told, so that a lasting fault is told once.
     reported: Mutex<HashSet<String>>,
     /// Has the watcher look now.
@@ -39,8 +42,21 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Session {
     pub(crate) fn new(engine: Engine, client: Client, mcp: Value) -> Self {
-        let (capabilities, settings, documents, marks, drafts, reported, wake) = Default::default();
-        Self { engine, client, mcp, capabilities, settings, documents, marks, drafts, reported, wake }
+        let (capabilities, settings, documents, marks, drafts, notes_seen, reported, wake) =
+            Default::default();
+        Self {
+            engine,
+            client,
+            mcp,
+            capabilities,
+            settings,
+            documents,
+            marks,
+            drafts,
+            notes_seen,
+            reported,
+            wake,
+        }
     }
 
     pub(crate) fn settings(&self) -> MutexGuard<'_, Settings> {

@@ -279,7 +279,8 @@ impl Call {
             };
             return Ok(render::added(&notes.add(&draft)?));
         }
-        let revision = Revision { text: Some(text.clone()), kind, at, tags, guard, rationale, agent };
+        let revision =
+            Revision { seen: None, text: Some(text.clone()), kind, at, tags, guard, rationale, agent };
         let note = match (action.as_str(), &ids[..]) {
             ("merge", _) => notes.merge(&ids, &revision)?,
             ("revise", [id]) => notes.revise(id, &revision)?,

@@ -26,6 +26,12 @@ impl DataFolder {
             .map_err(|cause| Error::DataFolder { path: self.0.clone(), cause })
     }
 
+    /// False if it is read-only or its disk is full.
+    pub fn is_writable(&self) -> bool {
+        self.create().is_ok()
+            && tempfile::tempfile_in(&self.0).is_ok_and(|mut file| file.write_all(b".").is_ok())
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -46,6 +52,31 @@ impl DataFolder {
     pub fn lock(&self) -> Result<std::fs::File> {
         self.create()?;
         files::lock(&self.0.join("write.lock"))
+    }
+
+    /// True the first time that it is given some key. This must work when the folder does not, so the mark may go
+    /// among the system's temporary files instead.
+    pub fn is_first_time(&self, key: &str) -> bool {
+        const KEEP: std::time::Duration = std::time::Duration::from_secs(14 * 86_400);
+        let name =
+            format!("postil-told-{:x}", xxhash_rust::xxh3::xxh3_64(format!("{:?}{key}", self.0).as_bytes()));
+        let own = self.0.join("told");
+        let _ = self.create().map(|()| std::fs::create_dir(&own));
+        let mark = |folder: &PathBuf| match std::fs::File::create_new(folder.join(&name)) {
+            Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => None,
+            made => Some(made.is_ok()),
+        };
+        let is_first = [own.clone(), std::env::temp_dir()].iter().find_map(mark).unwrap_or(true);
+        for old in std::fs::read_dir(own).into_iter().flatten().flatten().filter(|_| is_first) {
+            if old
+                .metadata()
+                .and_then(|meta| meta.modified())
+                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEEP))
+            {
+                let _ = std::fs::remove_file(old.path());
+            }
+        }
+        is_first
     }
 
     /// The last week's, oldest first.

@@ -23,6 +23,19 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding.decode_without_bom_handling(&bytes[mark..]).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// Whether a path below `root` is reached through a link that leads out of it, or into git's own folder.
+/// A cloned repository could point one at any file of the user's. `root` must have no links in it.
+pub fn leaves(root: &Path, path: &Path) -> bool {
+    let mut below = path.ancestors().take_while(|part| *part != root);
+    below.any(Path::is_symlink)
+        && !fs::canonicalize(root).is_ok_and(|root| {
+            let real = path.ancestors().find(|part| part.symlink_metadata().is_ok()).map(fs::canonicalize);
+            real.is_some_and(|real| {
+                real.is_ok_and(|real| real.starts_with(&root) && !real.starts_with(root.join(".git")))
+            })
+        })
+}
+
 /// `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     match fs::read(path) {
@@ -40,25 +53,19 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let linked = || Some(path.parent()?.join(fs::read_link(path).ok()?));
     let target = fs::canonicalize(path).ok().or_else(linked).unwrap_or_else(|| path.to_owned());
-    let write = || {
-        let staged = stage(&target, bytes)?;
+    let write = |staged: NamedTempFile| {
         if let Ok(old) = target.metadata() {
             staged.as_file().set_permissions(old.permissions())?;
         }
         staged.persist(&target)?;
         sync_folder(&target)
     };
-    write().map_err(Error::io("write", path))
+    with_staged(&target, bytes, write).map_err(Error::io("write", path))
 }
 
 /// Writes a file that does not exist yet. False if it does.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
-    let write = || match stage(path, bytes)?.persist_noclobber(path) {
-        Ok(_) => sync_folder(path).map(|()| true),
-        Err(failed) if failed.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
-        Err(failed) => Err(failed.error),
-    };
-    write().map_err(Error::io("write", path))
+    with_staged(path, bytes, |staged| place_new(staged, path)).map_err(Error::io("write", path))
 }
 
 /// As [`create`], for a file that only its owner may ever read.
@@ -67,10 +74,8 @@ pub fn create_private(path: &Path, bytes: &[u8]) -> Result<bool> {
         fs::create_dir_all(folder_of(path))?;
         let mut staged = NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, folder_of(path))?;
         staged.write_all(bytes)?;
-        match staged.persist_noclobber(path) {
-            Err(failed) if failed.error.kind() != std::io::ErrorKind::AlreadyExists => Err(failed.error),
-            outcome => Ok(outcome.is_ok()),
-        }
+        staged.as_file().sync_all()?;
+        place_new(staged, path)
     };
     write().map_err(Error::io("write", path))
 }
@@ -106,13 +111,39 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new("."))
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
+fn place_new(staged: NamedTempFile, path: &Path) -> std::io::Result<bool> {
+    match staged.persist_noclobber(path) {
+        Ok(_) => sync_folder(path).map(|()| true),
+        Err(failed) if failed.error.kind() == std::io::ErrorKind::AlreadyExists => Ok(false),
+        Err(failed) => Err(failed.error),
+    }
+}
+
+/// Has `place` move a temporary file with these bytes to `path`.
+///
+/// People commit all of `.postil/`, so its files are staged in git's folder, where one that a kill leaves does no
+/// harm. That fails if git's folder is read-only or on another disk.
+fn with_staged<T>(
+    path: &Path,
+    bytes: &[u8],
+    place: impl Fn(NamedTempFile) -> std::io::Result<T>,
+) -> std::io::Result<T> {
     fs::create_dir_all(folder_of(path))?;
+    let root = path.ancestors().find(|folder| folder.ends_with(".postil")).and_then(Path::parent);
+    let git_folder = root.map(|root| match fs::read_to_string(root.join(".git")) {
+        Ok(link) => root.join(link.trim_start_matches("gitdir:").trim()),
+        Err(_) => root.join(".git"),
+    });
+    let elsewhere = git_folder.and_then(|folder| stage(&folder, bytes).and_then(&place).ok());
+    elsewhere.map_or_else(|| place(stage(folder_of(path), bytes)?), Ok)
+}
+
+fn stage(folder: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     // As any new file: the umask decides.
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut staged = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder_of(path))?;
+    let mut staged = builder.prefix(TEMPORARY_PREFIX).tempfile_in(folder)?;
     staged.write_all(bytes)?;
     staged.as_file().sync_all()?;
     Ok(staged)

@@ -53,6 +53,13 @@ impl Journal {
         }
     }
 
+    /// Holds nothing, and keeps nothing past its own life.
+    pub fn in_memory() -> Result<Self> {
+        let mut db = Connection::open_in_memory()?;
+        migrate(&mut db)?;
+        Ok(Self { db })
+    }
+
     /// Closing folds the log into the database and waits for the disk. A hook leaves that to others while the log is short.
     pub fn leave_log(&self, folder: &DataFolder) {
         const SHORT_BYTES: u64 = 200 << 10;

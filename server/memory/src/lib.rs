@@ -21,6 +21,6 @@ pub use journal::{
 pub use note::{
     Anchor, Guard, GuardAction, Kind, Note, Proposal, ProposedChange, Status, Writer, id_from, new_id,
 };
-pub use note_dir::{NoteDir, Place, Stored};
+pub use note_dir::{FormerVersion, NoteDir, Place, Stored};
 pub use note_file::{Yaml, described};
 pub use redact::{Secret, blot, credential_in, redact, redact_prompt, secrets_in};

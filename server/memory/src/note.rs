@@ -94,6 +94,10 @@ pub struct Anchor {
     pub at: String,
     pub commit: Option<String>,
     pub fingerprint: Option<String>,
+    /// The code had already changed under the note when this baseline was taken.
+    pub is_stale: bool,
+    /// What other confirmations of a shared note say, as on another branch. Never written to the note's file.
+    pub alternatives: Vec<Anchor>,
     /// Keys that this version does not know.
     pub other: Vec<(String, Yaml)>,
 }
@@ -123,9 +127,21 @@ pub struct Proposal {
     pub action: ProposedChange,
     pub notes: Vec<String>,
     pub rationale: String,
+    /// The [`Note::digest`] of each note as the proposal's writer saw it.
+    #[serde(skip)]
+    pub seen: Vec<String>,
 }
 
 impl Note {
+    /// Changes when anything that a revision would replace does.
+    pub fn digest(&self) -> String {
+        let places = self.anchors.iter().map(|anchor| &anchor.at);
+        let guards = self.guards.iter().map(|guard| format!("{} {}", guard.action, guard.pattern));
+        let parts: Vec<String> =
+            [&self.text].into_iter().chain(&self.tags).chain(places).cloned().chain(guards).collect();
+        id_from(xxhash_rust::xxh3::xxh3_64(format!("{}\0{}", self.kind, parts.join("\0")).as_bytes()))
+    }
+
     /// The first line, without heading marks.
     pub fn title(&self) -> &str {
         let line = self.text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();

@@ -1,13 +1,17 @@
 //! Folders of note files. The files are the truth, so every read goes to them.
 
+mod confirmed;
 mod parsed;
+mod versions;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::versions::FormerVersion;
 use crate::note::id_from;
 use crate::{DataFolder, Error, Note, Problem, Result, Status, files, note_file};
 
@@ -31,6 +35,9 @@ pub struct NoteDir {
     pub place: Place,
     pub folder: PathBuf,
     trash: PathBuf,
+    versions: PathBuf,
+    /// The committed files that a sparse checkout keeps off the disk, by where they would be.
+    left_out: BTreeMap<PathBuf, Vec<u8>>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,23 +57,46 @@ impl NoteDir {
     pub const HISTORY: &str = "_history";
 
     pub fn private(data: &DataFolder, repository: &str) -> Self {
-        let trash = data.path().join("trash").join(repository).join("private");
-        Self { place: Place::Private, folder: data.path().join("notes").join(repository), trash }
+        Self::new(data, Place::Private, data.path().join("notes").join(repository), repository, "private")
     }
 
     pub fn shared(data: &DataFolder, repository: &str, worktree: &Path) -> Self {
-        let trash = data.path().join("trash").join(repository).join("shared");
-        Self { place: Place::Shared, folder: worktree.join(".postil").join("notes"), trash }
+        Self::new(data, Place::Shared, worktree.join(".postil").join("notes"), repository, "shared")
     }
 
     pub fn notebook(data: &DataFolder) -> Self {
-        let trash = data.path().join("trash").join("notebook");
-        Self { place: Place::Notebook, folder: data.path().join("notebook"), trash }
+        Self::new(data, Place::Notebook, data.path().join("notebook"), "notebook", "")
+    }
+
+    fn new(data: &DataFolder, place: Place, folder: PathBuf, owner: &str, in_trash: &str) -> Self {
+        let [trash, versions] = ["trash", "versions"].map(|name| data.path().join(name).join(owner));
+        Self { place, folder, trash: trash.join(in_trash), versions, left_out: BTreeMap::new() }
+    }
+
+    pub fn with_left_out(self, left_out: BTreeMap<PathBuf, Vec<u8>>) -> Self {
+        Self { left_out, ..self }
+    }
+
+    fn files_in(&self, folder: &Path, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
+        let is_listed = |file: &&PathBuf| {
+            let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
+            file.strip_prefix(folder).is_ok_and(|name| !name.iter().any(is_hidden))
+        };
+        list(folder, problems).into_iter().chain(self.left_out.keys().filter(is_listed).cloned()).collect()
+    }
+
+    pub fn bytes_of(&self, file: &Path) -> std::io::Result<Vec<u8>> {
+        fs::read(file).or_else(|error| self.left_out.get(file).cloned().ok_or(error))
     }
 
     /// Every readable note. A broken file adds to `problems` and stops nothing.
     pub fn load(&self, problems: &mut Vec<Problem>) -> Vec<Stored> {
-        self.load_from(&self.folder, problems)
+        let mut notes = self.load_from(&self.folder, problems);
+        let confirmations = self.confirmations();
+        if !confirmations.is_empty() {
+            notes.iter_mut().for_each(|stored| self.apply_confirmations(&mut stored.note, &confirmations));
+        }
+        notes
     }
 
     pub fn load_trash(&self, problems: &mut Vec<Problem>) -> Vec<Stored> {
@@ -89,13 +119,14 @@ impl NoteDir {
         list(&self.folder, &mut Vec::new())
             .iter()
             .filter(|file| is_note(file))
+            .chain(&self.confirmations())
             .map(stamp)
             .fold(0, u64::wrapping_add)
     }
 
     fn load_from(&self, folder: &Path, problems: &mut Vec<Problem>) -> Vec<Stored> {
         let mut notes = Vec::new();
-        for file in list(folder, problems).into_iter().filter(|file| is_note(file)) {
+        for file in self.files_in(folder, problems).into_iter().filter(|file| is_note(file)) {
             let name = file.strip_prefix(folder).unwrap_or(&file).to_owned();
             if self.place == Place::Notebook && name == Path::new(Self::MAP) {
                 continue;
@@ -116,16 +147,22 @@ impl NoteDir {
     ) -> std::result::Result<Stored, Problem> {
         let problem = |(line, message)| Problem { file: file.clone(), line, message };
         let unreadable = |error: std::io::Error| problem((1, format!("cannot be read: {error}")));
-        let meta = file.metadata().map_err(unreadable)?;
-        if meta.len() > MAX_FILE_BYTES {
-            return Err(problem((
-                1,
-                format!("is over the {} KiB that a note may have", MAX_FILE_BYTES >> 10),
-            )));
-        }
-        let (mut note, faults) = parsed::file(&file, &meta).map_err(unreadable)?.map_err(problem)?;
+        let (parsed, size, modified) = match (file.metadata(), self.left_out.get(&file)) {
+            (Ok(meta), _) if meta.len() > MAX_FILE_BYTES => {
+                return Err(problem((
+                    1,
+                    format!("is over the {} KiB that a note may have", MAX_FILE_BYTES >> 10),
+                )));
+            }
+            (Ok(meta), _) => {
+                (parsed::file(&file, &meta).map_err(unreadable)?, meta.len(), meta.modified().ok())
+            }
+            (Err(_), Some(bytes)) => (note_file::parse(&files::decode(bytes)), bytes.len() as u64, None),
+            (Err(error), None) => return Err(unreadable(error)),
+        };
+        let (mut note, faults) = parsed.map_err(problem)?;
         problems.extend(faults.into_iter().map(problem));
-        if note.text.is_empty() && meta.len() > 0 {
+        if note.text.is_empty() && size > 0 {
             problems.push(problem((1, "the note has no text".into())));
         }
         if note.id.is_empty() {
@@ -136,7 +173,7 @@ impl NoteDir {
             note.topic = Some(folders.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
                 .filter(|t| !t.is_empty());
         }
-        let modified = meta.modified().ok().and_then(|time| time.try_into().ok());
+        let modified = modified.and_then(|time| time.try_into().ok());
         Ok(Stored { note, place: self.place, file, name, modified })
     }
 
@@ -168,7 +205,9 @@ impl NoteDir {
     pub fn add(&self, note: Note) -> Result<Stored> {
         let topic = note.topic.as_deref().filter(|_| self.place == Place::Notebook).unwrap_or_default();
         let name = Path::new(topic).join(format!("{}{}.md", slug(note.title()), note.id));
-        let name = create_beside(&self.folder, &name, self.render(&note, "").as_bytes())?;
+        let text = self.render(&note, "");
+        let name = create_beside(&self.folder, &name, text.as_bytes())?;
+        self.keep_if_shared(&note.id, &name, text.as_bytes());
         Ok(Stored {
             note,
             place: self.place,
@@ -178,10 +217,45 @@ impl NoteDir {
         })
     }
 
-    /// Writes a changed note back. Hold [`DataFolder::lock`] from before it was read.
+    /// Writes a changed note back, and keeps its former version. Hold [`DataFolder::lock`] from before it was read.
     pub fn save(&self, stored: &Stored) -> Result<()> {
+        let earlier = self.bytes_of(&stored.file).map_err(Error::io("read", &stored.file))?;
+        self.save_as_typed(stored, &files::decode(&earlier))
+    }
+
+    /// As [`Self::save`], with the comments, order and unknown keys of `typed`.
+    pub fn save_as_typed(&self, stored: &Stored, typed: &str) -> Result<()> {
+        self.keep_current(stored)?;
+        self.write(stored, self.render(&stored.note, typed).as_bytes())?;
+        self.drop_confirmations(&stored.note.id);
+        Ok(())
+    }
+
+    fn write(&self, stored: &Stored, bytes: &[u8]) -> Result<()> {
+        files::replace(&stored.file, bytes)?;
+        self.keep_if_shared(&stored.note.id, &stored.name, bytes);
+        Ok(())
+    }
+
+    /// Until it is committed, a shared file is one `git clean` away from being gone. It has been written, so a
+    /// data folder that takes no copy is no reason to report a failure.
+    fn keep_if_shared(&self, id: &str, name: &Path, bytes: &[u8]) {
+        if self.place == Place::Shared {
+            let _ = self.keep_version(id, name, bytes);
+            self.sweep();
+        }
+    }
+
+    /// Moves a note here from another folder, as `stored` now has it. The file as it was stays as a version.
+    pub fn move_from(&self, from: &Self, stored: &Stored) -> Result<Stored> {
+        from.keep_current(stored)?;
         let earlier = files::read_text(&stored.file)?.unwrap_or_default();
-        files::replace(&stored.file, self.render(&stored.note, &earlier).as_bytes())
+        let text = self.render(&stored.note, &earlier);
+        let name = Path::new(stored.name.file_name().unwrap_or_default());
+        let name = create_beside(&self.folder, name, text.as_bytes())?;
+        self.keep_if_shared(&stored.note.id, &name, text.as_bytes());
+        files::remove(&stored.file)?;
+        Ok(Stored { place: self.place, file: self.folder.join(&name), name, ..stored.clone() })
     }
 
     fn render(&self, note: &Note, earlier: &str) -> String {
@@ -191,6 +265,10 @@ impl NoteDir {
     }
 
     pub fn move_to_trash(&self, stored: &Stored) -> Result<Stored> {
+        if stored.place == Place::Shared && !self.confirmations().is_empty() {
+            // The file in the trash must have what its confirmations say.
+            self.save(stored)?;
+        }
         let mut moved = self.relocate(stored, &self.trash, &stored.name)?;
         moved.note.status = Status::Trashed;
         Ok(moved)
@@ -206,6 +284,12 @@ impl NoteDir {
 
     /// Copies first and deletes after, so that a crash leaves two files and never none.
     fn relocate(&self, stored: &Stored, folder: &Path, name: &Path) -> Result<Stored> {
+        let copy = self.copy_in(stored, folder, name)?;
+        files::remove(&stored.file)?;
+        Ok(copy)
+    }
+
+    fn copy_in(&self, stored: &Stored, folder: &Path, name: &Path) -> Result<Stored> {
         let bytes = fs::read(&stored.file).map_err(Error::io("read", &stored.file))?;
         let name = create_beside(folder, name, &bytes)?;
         let (file, text) = (folder.join(&name), files::decode(&bytes));
@@ -217,13 +301,31 @@ impl NoteDir {
                 note_file::render(&Note { id: stored.note.id.clone(), ..typed }, &text).as_bytes(),
             )?;
         }
-        fs::remove_file(&stored.file).map_err(Error::io("remove", &stored.file))?;
+
         Ok(Stored { place: self.place, file, name, ..stored.clone() })
+    }
+
+    /// Gives every private file, in the trash and among the versions too, to another repository's id.
+    pub fn hand_over(data: &DataFolder, from: &str, to: &str) -> Result<()> {
+        let (old, new) = (Self::private(data, from), Self::private(data, to));
+        for stored in old.load(&mut Vec::new()) {
+            new.take(&stored, &stored.name)?;
+        }
+        for kind in ["notes", "trash", "versions"] {
+            let [old, new] = [from, to].map(|id| data.path().join(kind).join(id));
+            for file in list(&old, &mut Vec::new()) {
+                let bytes = fs::read(&file).map_err(Error::io("read", &file))?;
+                if files::create_private(&new.join(file.strip_prefix(&old).unwrap_or(&file)), &bytes)? {
+                    files::remove(&file)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Deletes the half-written files that killed writers left behind.
     pub fn sweep(&self) {
-        const SURELY_ABANDONED: Duration = Duration::from_secs(3600);
+        const SURELY_ABANDONED: Duration = Duration::from_secs(60);
         for file in list(&self.folder, &mut Vec::new()) {
             let is_ours = file
                 .file_name()
@@ -246,6 +348,13 @@ fn create_beside(folder: &Path, name: &Path, bytes: &[u8]) -> Result<PathBuf> {
         free = name.with_file_name(format!("{stem}-{number}.md"));
     }
     Ok(free)
+}
+
+/// An id that was typed by hand may be any text.
+fn file_name_for(id: &str) -> String {
+    let is_plain =
+        id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    if is_plain { id.to_owned() } else { id_from(xxh3_64(id.as_bytes())) }
 }
 
 fn is_note(file: &Path) -> bool {

@@ -13,6 +13,7 @@ mod lexer;
 mod line_diff;
 mod manifests;
 pub mod markdown;
+pub mod notebook;
 mod outline;
 mod packed;
 mod patch;

@@ -1,10 +1,12 @@
 //! A guard's pattern: ast-grep syntax or a regular expression, which match code and nothing else.
 
+use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use ast_grep_core::matcher::PatternBuilder;
+use ast_grep_core::matcher::{MatcherExt, PatternBuilder};
 use ast_grep_core::tree_sitter::{LanguageExt, StrDoc};
-use ast_grep_core::{AstGrep, PatternError};
+use ast_grep_core::{AstGrep, Node, PatternError};
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::language::Structure;
@@ -54,6 +56,19 @@ impl Grammar {
     fn of(language: &Language) -> Option<Self> {
         let Structure::Grammar(grammar, _) = language.structure else { return None };
         Some(Self { inner: grammar(), expando: language.ecosystem.rules().expando })
+    }
+
+    /// The pattern in each way that the same code may be written.
+    fn spellings(&self, pattern: &str, language: &Language) -> Vec<ast_grep_core::Pattern> {
+        let mut quoted = vec![pattern.to_owned()];
+        if language.dialect.quotes_are_style && pattern.contains(['"', '\'']) {
+            quoted.extend([pattern.replace('"', "'"), pattern.replace('\'', "\"")]);
+        }
+        quoted
+            .iter()
+            .flat_map(|text| with_empty_lists(text))
+            .flat_map(|text| self.compile(&text, language))
+            .collect()
     }
 
     /// A fragment is parsed where it could stand: alone, `f(x)` is a declaration in C and a conversion in Go.
@@ -164,42 +179,81 @@ impl Pattern {
 
     /// The bytes of each match, in order. A structural pattern is looked for only on `lines`, which must parse alone.
     pub fn matches_on(&self, source: &Source, lines: &Range<u32>) -> Vec<Range<u32>> {
-        match self {
-            Self::Structural(text) => {
-                let bytes = source.bytes_of(lines);
-                let found =
-                    structural_matches(text, source.language(), source.slice(&bytes)).unwrap_or_default();
-                found.into_iter().map(|own| own.start + bytes.start..own.end + bytes.start).collect()
-            }
+        Self::matches_of_each(&[self], source, lines).remove(0)
+    }
+
+    /// As [`Self::matches_on`] for each pattern, with one parse for them all.
+    pub fn matches_of_each(patterns: &[&Self], source: &Source, lines: &Range<u32>) -> Vec<Vec<Range<u32>>> {
+        let (bytes, language) = (source.bytes_of(lines), source.language());
+        let text = source.slice(&bytes);
+        let (tree, nodes) = (OnceCell::new(), OnceCell::new());
+        let structural = |pattern: &str| {
+            let grammar = Grammar::of(language).filter(|_| Self::may_match(pattern, text))?;
+            let tree =
+                tree.get_or_init(|| AstGrep::try_new(&as_utf8(text), grammar.clone()).ok()).as_ref()?;
+            let nodes = nodes.get_or_init(|| Nodes::of(tree));
+            let found = nodes.matching(pattern, &grammar.spellings(pattern, language), text);
+            Some(found.into_iter().map(|own| own.start + bytes.start..own.end + bytes.start).collect())
+        };
+        let matches = |pattern: &&Self| match pattern {
+            Self::Structural(pattern) => structural(pattern).unwrap_or_default(),
             Self::Regex(regex) => regex
                 .find_iter(source.bytes())
                 .map(|found| found.start() as u32..found.end() as u32)
                 .filter(|bytes| source.starts_in_code(bytes))
                 .collect(),
-        }
+        };
+        patterns.iter().map(matches).collect()
     }
 }
 
-fn structural_matches(pattern: &str, language: &Language, bytes: &[u8]) -> Option<Vec<Range<u32>>> {
-    let grammar = Grammar::of(language).filter(|_| Pattern::may_match(pattern, bytes))?;
-    let mut spellings = vec![pattern.to_owned()];
-    if language.dialect.quotes_are_style && pattern.contains(['"', '\'']) {
-        spellings.extend([pattern.replace('"', "'"), pattern.replace('\'', "\"")]);
-    }
-    // One byte for one, so that offsets hold in any encoding.
-    let text = String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| {
+/// One byte for one, so that offsets hold in any encoding.
+fn as_utf8(bytes: &[u8]) -> String {
+    String::from_utf8(bytes.to_vec()).unwrap_or_else(|_| {
         bytes.iter().map(|&byte| if byte.is_ascii() { byte.into() } else { '_' }).collect()
-    });
-    let (tree, mut found) = (AstGrep::try_new(&text, grammar.clone()).ok()?, Vec::new());
-    let spellings = spellings.iter().flat_map(|text| with_empty_lists(text));
-    for compiled in spellings.flat_map(|text| grammar.compile(&text, language)) {
-        found.extend(
-            tree.root().find_all(&compiled).map(|node| node.range().start as u32..node.range().end as u32),
-        );
+    })
+}
+
+/// A tree's nodes in the order of the text, each with the index of its parent.
+struct Nodes<'t>(Vec<(Node<'t, StrDoc<Grammar>>, Option<usize>)>);
+
+impl<'t> Nodes<'t> {
+    fn of(tree: &'t AstGrep<StrDoc<Grammar>>) -> Self {
+        let (mut nodes, mut open) = (Vec::<(Node<_>, _)>::new(), Vec::<usize>::new());
+        for node in tree.root().dfs() {
+            while open.last().is_some_and(|&at| nodes[at].0.range().end < node.range().end) {
+                open.pop();
+            }
+            nodes.push((node, open.last().copied()));
+            open.push(nodes.len() - 1);
+        }
+        Self(nodes)
     }
-    found.sort_by_key(|bytes| (bytes.start, bytes.end));
-    found.dedup();
-    Some(found)
+
+    /// A match has every fixed word of its pattern, so only the nodes around the longest need be tried.
+    fn matching(&self, pattern: &str, spellings: &[ast_grep_core::Pattern], text: &[u8]) -> Vec<Range<u32>> {
+        let mut tried: FxHashSet<usize> = FxHashSet::default();
+        match fixed_words(pattern).filter(|word| word.is_ascii()).max_by_key(|word| word.len()) {
+            None => tried.extend(0..self.0.len()),
+            Some(word) => {
+                for start in memchr::memmem::find_iter(text, word) {
+                    let mut at =
+                        self.0.partition_point(|(node, _)| node.range().start <= start).checked_sub(1);
+                    while let Some(own) = at.filter(|&own| tried.insert(own)) {
+                        at = self.0[own].1;
+                    }
+                }
+            }
+        }
+        let nodes = tried.into_iter().map(|at| &self.0[at].0);
+        let matching = nodes
+            .filter(|node| spellings.iter().any(|compiled| compiled.match_node((*node).clone()).is_some()));
+        let mut found: Vec<_> =
+            matching.map(|node| node.range().start as u32..node.range().end as u32).collect();
+        found.sort_by_key(|bytes| (bytes.start, bytes.end));
+        found.dedup();
+        found
+    }
 }
 
 impl Source {
@@ -223,12 +277,17 @@ impl Source {
         let start = bytes.end - self.slice(bytes).trim_ascii_start().len() as u32;
         let tokens = self.tokens(Layer::Code);
         let before = &tokens[..tokens.partition_point(|token| token.end <= start)];
-        let in_string = before
+        // Few strings have so many words, and looking further back for each match would take quadratic time.
+        const MAX_STRING_TOKENS: usize = 2000;
+        let in_string = before[before.len().saturating_sub(MAX_STRING_TOKENS)..]
             .iter()
             .rfind(|token| matches!(token.class, Class::OpenQuote | Class::CloseQuote))
             .is_some_and(|quote| quote.class == Class::OpenQuote);
         let first = |layer| {
-            self.tokens(layer).iter().find(|token| token.end > start).map_or(u32::MAX, |token| token.start)
+            let tokens = self.tokens(layer);
+            tokens
+                .get(tokens.partition_point(|token| token.end <= start))
+                .map_or(u32::MAX, |token| token.start)
         };
         !in_string && first(Layer::Code) < bytes.end.min(first(Layer::Comment))
     }

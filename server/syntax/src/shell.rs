@@ -1,16 +1,30 @@
-//! Reads a shell command line well enough to tell which programs it runs. Nothing is ever run from here.
+//! Tells which programs a shell command line runs, and what they do to files. Nothing is ever run from here.
+//!
+//! `parse` reads the line with the bash grammar, and `writes` knows what the usual programs write.
+
+mod parse;
+mod writes;
+
+pub use self::parse::commands;
+pub use self::writes::Writing;
 
 /// One program and its arguments.
-#[derive(Debug)]
-pub struct Simple<'a> {
-    pub text: &'a str,
+#[derive(Debug, Default)]
+pub struct Simple {
+    pub text: String,
     /// From the program on, without quotes, variables or runners such as `npx`.
     pub words: Vec<String>,
     /// Its exit status is lost, to a pipe or to the next command.
     pub is_masked: bool,
+    /// Each `cd` that applies to it, in order.
+    pub folders: Vec<String>,
+    /// The files that its output goes to, and whether it is added to them.
+    outputs: Vec<(String, bool)>,
+    /// What it reads, where the line itself gives that.
+    input: Option<String>,
 }
 
-impl Simple<'_> {
+impl Simple {
     /// Without its folder.
     pub fn program(&self) -> &str {
         self.words
@@ -29,51 +43,23 @@ impl Simple<'_> {
             .collect()
     }
 
-    /// The files that it writes, moves or removes by the look of it.
-    pub fn written_files(&self) -> Vec<&str> {
-        let is_in_place = || {
-            self.words.iter().any(|word| {
-                word.starts_with("--in-place")
-                    || (word.starts_with('-')
-                        && word[1..].starts_with(|c: char| c == 'E' || c.is_ascii_lowercase())
-                        && !word.starts_with("-m")
-                        && word.contains('i'))
-            })
-        };
-        let mut files = self.operands(&[]);
-        match self.program() {
-            "sed" | "perl" if is_in_place() => {}
-            "tee" | "mv" | "rm" | "touch" | "truncate" | "patch" => {}
-            "git" if matches!(files.first(), Some(&("rm" | "mv"))) => drop(files.remove(0)),
-            "cp" | "ln" | "install" => drop(files.drain(..files.len().saturating_sub(1))),
-            _ => files.clear(),
-        }
-        let has_redirect = self.text.split(['"', '\'']).step_by(2).any(|unquoted| unquoted.contains('>'));
-        for (at, word) in self.words.iter().enumerate().filter(|_| has_redirect) {
-            match word
-                .split_once('>')
-                .filter(|(before, _)| before.len() <= 1)
-                .map(|(_, rest)| rest.trim_start_matches('>'))
-            {
-                Some("") => files.extend(self.words.get(at + 1).map(String::as_str)),
-                Some(file) => files.push(file),
-                None => {}
-            }
-        }
-        files
-    }
-
     /// It runs a script given on the spot, which may write any file that it names.
     pub fn is_inline_script(&self) -> bool {
         ["python", "node", "ruby", "perl"].iter().any(|name| self.program().starts_with(name))
-            && self
-                .words
-                .iter()
-                .any(|word| matches!(word.as_str(), "-" | "-c" | "-e") || word.starts_with("<<"))
+            && (self.input.is_some()
+                || self.words.iter().any(|word| matches!(word.as_str(), "-" | "-c" | "-e")))
+    }
+
+    /// For git: its subcommand and what follows.
+    pub fn git_words(&self) -> Option<(&str, &[String])> {
+        let is_subcommand =
+            |pair: &[String]| !pair[1].starts_with('-') && !matches!(pair[0].as_str(), "-C" | "-c");
+        let at = self.words.windows(2).position(is_subcommand).filter(|_| self.program() == "git")? + 1;
+        Some((&self.words[at], &self.words[at + 1..]))
     }
 
     pub fn is_commit(&self) -> bool {
-        self.program() == "git" && self.operands(&["-C", "-c"]).first() == Some(&"commit")
+        self.git_words().is_some_and(|(subcommand, _)| subcommand == "commit")
     }
 
     pub fn is_check(&self) -> bool {
@@ -120,82 +106,6 @@ impl Simple<'_> {
     }
 }
 
-pub fn commands(line: &str) -> Vec<Simple<'_>> {
-    let (bytes, mut found) = (line.as_bytes(), Vec::new());
-    let (mut start, mut at, mut quote) = (0, 0, None);
-    let mut line_start = 0;
-    while at <= bytes.len() {
-        let (byte, next) = (bytes.get(at).copied(), bytes.get(at + 1).copied());
-        match (byte, quote) {
-            (Some(b'\\'), None | Some(b'"')) if next.is_some() => at += 1,
-            (Some(closer), Some(open)) => quote = Some(open).filter(|&open| open != closer),
-            (Some(open @ (b'"' | b'\'')), None) => quote = Some(open),
-            (Some(b'&'), None) if next == Some(b'>') || bytes[..at].ends_with(b">") => {}
-            (None, _) | (Some(b';' | b'|' | b'&' | b'\n' | b'(' | b')'), None) => {
-                let is_and = bytes[at..].starts_with(b"&&");
-                let is_masked =
-                    !is_and && byte != Some(b')') && !line[at..].trim_matches([';', '\n', ' ']).is_empty();
-                found.extend(simple(line[start..at].trim(), is_masked));
-                at += usize::from(is_and);
-                if byte == Some(b'\n') {
-                    at += here_document(&line[line_start..at], &line[at + 1..]);
-                    line_start = at;
-                }
-                start = at + 1;
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-    found
-}
-
-/// How many bytes of `rest` are the text of a here-document that `line` opens.
-fn here_document(line: &str, rest: &str) -> usize {
-    let opener = line.split_once("<<").map(|(_, after)| after).filter(|after| !after.starts_with('<'));
-    let Some(word) = opener.and_then(|after| {
-        after.split(|c: char| !(c.is_alphanumeric() || c == '_')).find(|word| !word.is_empty())
-    }) else {
-        return 0;
-    };
-    let mut lines = rest.split_inclusive('\n');
-    let body: usize = lines
-        .by_ref()
-        .map(|line| (line.trim() != word).then_some(line.len()))
-        .map_while(|length| length)
-        .sum();
-    body + rest[body..].split_inclusive('\n').next().map_or(0, str::len)
-}
-
-fn simple(text: &str, is_masked: bool) -> Option<Simple<'_>> {
-    let all = shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect());
-    let mut words: &[String] = &all;
-    loop {
-        let first = words.first()?.rsplit('/').next().unwrap_or_default();
-        let skipped = match (first, words.get(1).map_or("", String::as_str)) {
-            ("uv" | "poetry" | "pipenv" | "hatch" | "pdm", "run")
-            | ("bundle" | "pnpm" | "npm" | "yarn", "exec")
-            | ("timeout", _) => 2,
-            (python, _) if python.starts_with("python") => {
-                words.iter().take(5).position(|word| word == "-m").map_or(0, |at| at + 1)
-            }
-            (
-                "npx" | "bunx" | "uvx" | "env" | "time" | "nice" | "sudo" | "command" | "exec" | "then"
-                | "do" | "{" | "!",
-                _,
-            ) => 1,
-            _ => usize::from(
-                words[0].starts_with('-')
-                    || words[0].split_once('=').is_some_and(|(name, _)| !name.contains('/')),
-            ),
-        };
-        if skipped == 0 {
-            return Some(Simple { text, words: words.to_vec(), is_masked });
-        }
-        words = words.get(skipped..)?;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -238,16 +148,48 @@ mod tests {
     }
 
     #[test]
-    fn written_files_are_found() {
+    fn only_files_count_as_written() {
         let written = |line: &str| {
-            commands(line)
-                .iter()
-                .flat_map(|one| one.written_files().into_iter().map(str::to_owned).collect::<Vec<_>>())
-                .collect::<Vec<_>>()
+            let paths = |one: &Simple| {
+                one.written_files()
+                    .iter()
+                    .map(|file| [&one.folders[..], &[(*file).to_owned()]].concat().join("/"))
+                    .collect::<Vec<_>>()
+            };
+            commands(line).iter().flat_map(paths).collect::<Vec<_>>().join(", ")
         };
         assert_eq!(
-            written("sed -n 1p a; echo x >>b; cp c d; sed -i s/x/y/ e; cat f > 'g h'"),
-            ["b", "d", "s/x/y/", "e", "g h"]
+            written("sed -n 1p a; echo x >>b; cp c d; sed -i s/x/y/ e; cat f > 'g h' 2>&1"),
+            "b, d, e, g h"
+        );
+        assert_eq!(written("# let's rm a\necho 'b > c' \"rm d\" # > e\nsed -i.bak -e s/f/g/ -e 1d h"), "h");
+        assert_eq!(written("(cd a && touch b); cd c; touch d; git -C e rm f"), "a/b, c/d, c/e/f");
+        assert_eq!(
+            written("D=a; x=$(rm $D/b) && sh -c 'cd c; tee d' && if true; then mv e f; fi"),
+            "a/b, c/d, e, f"
+        );
+        assert_eq!(written("cat <<E > a && touch b\nrm c\nE\nbash <<E\nrm d\nE"), "a, b, d");
+        assert_eq!(
+            written("perl -pi -e 's/a/b/' c; cp -t d e f; dd if=g of=h; find i -name j -delete"),
+            "c, d, h, i"
+        );
+    }
+
+    #[test]
+    fn what_is_written_is_known_where_the_line_spells_it() {
+        let writings = |line: &str| {
+            format!("{:?}", commands(line).iter().flat_map(Simple::writings).collect::<Vec<_>>())
+        };
+        assert_eq!(writings("echo 'a(b)' >> c"), r#"[("c", Appended("a(b)\n"))]"#);
+        assert_eq!(writings("cat > c <<'E'\na\nb\nE"), r#"[("c", Whole("a\nb\n"))]"#);
+        assert_eq!(writings("printf 'a\\n' | tee -a c"), r#"[("c", Appended("a\n"))]"#);
+        assert_eq!(
+            writings("sed -i 's|a(1)|b|g' c"),
+            r#"[("c", Replaced { old: "a(1)", new: "b", everywhere: true })]"#
+        );
+        assert_eq!(
+            writings("sed -i 's/a.*/b/;$a d' c; make > e"),
+            r#"[("c", Somewhere("b")), ("c", Somewhere("d"))]"#
         );
     }
 }

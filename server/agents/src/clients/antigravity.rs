@@ -8,7 +8,7 @@ use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skill
 use crate::tool;
 
 pub(super) const DIALECT: Dialect =
-    Dialect { parse, reply, takes_advice: |kind| *kind == EventKind::BeforeModel };
+    Dialect { parse, reply, takes_advice: |kind| *kind == EventKind::BeforeModel, notice_field: None };
 
 fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {
     let call = &payload["toolCall"];

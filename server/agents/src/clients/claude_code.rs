@@ -22,6 +22,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     parse: |payload, _| parse(payload, outcome),
     reply,
     takes_advice: |kind| *kind != EventKind::Stop,
+    notice_field: Some("systemMessage"),
 };
 
 /// Other clients have copied this shape, and differ in how a tool's outcome looks.

@@ -7,7 +7,7 @@ use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
 use crate::install::{Entry, InstallEnv, Os, Part, READ_ONLY_TOOLS, Setup, skills};
 use crate::tool;
 
-pub(super) const DIALECT: Dialect = Dialect { parse, reply, ..claude_code::DIALECT };
+pub(super) const DIALECT: Dialect = Dialect { parse, reply, notice_field: None, ..claude_code::DIALECT };
 
 fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
     let name = text(payload, &["hookName"])?;

@@ -11,6 +11,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     parse,
     reply,
     takes_advice: |kind| matches!(kind, EventKind::SessionStart { .. } | EventKind::AfterTool(..)),
+    notice_field: Some("user_message"),
 };
 
 fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {

@@ -12,6 +12,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         Say::Deny(text) => json!({"decision": "deny", "reason": text}).into(),
         other => claude_code::reply(event, other),
     },
+    notice_field: claude_code::DIALECT.notice_field,
     takes_advice: |kind| !matches!(kind, EventKind::BeforeTool(_) | EventKind::Stop),
 };
 

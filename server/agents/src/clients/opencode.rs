@@ -11,6 +11,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     parse,
     reply,
     takes_advice: |kind| matches!(kind, EventKind::AfterTool(..) | EventKind::BeforeModel),
+    notice_field: Some("notice"),
 };
 
 fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {

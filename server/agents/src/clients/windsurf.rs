@@ -13,6 +13,7 @@ pub(super) const DIALECT: Dialect = Dialect {
         Say::Deny(text) => Output { stderr: text, code: 2, ..Output::default() },
         _ => Output::default(),
     },
+    notice_field: None,
     takes_advice: |_| false,
 };
 

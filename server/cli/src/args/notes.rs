@@ -55,8 +55,16 @@ pub(crate) enum NoteCommand {
     },
     /// Move notes to the trash
     Rm(Ids),
-    /// Bring notes back from the trash or the archive
-    Restore(Ids),
+    /// Bring notes back from the trash or the archive, or as they were before their last change
+    Restore {
+        #[command(flatten)]
+        ids: Ids,
+        /// Bring back this version, as `note history` numbers them
+        #[arg(long, value_name = "NUMBER")]
+        to: Option<usize>,
+    },
+    /// List a note's former versions
+    History { id: String },
     /// Write the notes as one Markdown document
     Export {
         #[command(flatten)]

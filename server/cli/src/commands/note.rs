@@ -20,7 +20,10 @@ pub(crate) fn run(app: &App, command: NoteCommand) -> Result<()> {
             app.emit(&json!({"notes": groups.concat(), "groups": groups}), |_| render::duplicates(&groups))
         }
         NoteCommand::List { filter: args, .. } => {
-            let notes = app.ask(args.at.as_deref(), |notes| notes.list(&filter(notes, &args)?))?;
+            let notes = app.ask(args.at.as_deref(), |notes| {
+                notes.repo().iter().try_for_each(|repo| repo.warn_of_stranded_notes())?;
+                notes.list(&filter(notes, &args)?)
+            })?;
             app.emit(&json!({"notes": notes}), |_| render::notes(&notes))
         }
         NoteCommand::Show { id } => app.emit(&app.ask(None, |notes| notes.show(&id))?, render::whole_note),
@@ -41,7 +44,17 @@ pub(crate) fn run(app: &App, command: NoteCommand) -> Result<()> {
         NoteCommand::Confirm(ids) => each(app, &ids, "Confirmed", |notes, id| notes.confirm(id)),
         NoteCommand::Share(ids) => each(app, &ids, "Shared", |notes, id| notes.share(id)),
         NoteCommand::Rm(ids) => each(app, &ids, "Removed", |notes, id| notes.remove(id)),
-        NoteCommand::Restore(ids) => each(app, &ids, "Restored", |notes, id| notes.restore(id)),
+        NoteCommand::Restore { ids, to } => {
+            let done = app.ask(None, |notes| {
+                ids.ids.iter().try_for_each(|id| notes.check_restorable(id))?;
+                ids.ids.iter().map(|id| notes.restore(id, to)).collect::<Result<Vec<_>>>()
+            })?;
+            report(app, "Restored", &done)
+        }
+        NoteCommand::History { id } => {
+            let versions = app.ask(None, |notes| notes.history(&id))?;
+            app.emit(&json!({"versions": versions}), |_| render::versions(&id, &versions))
+        }
         NoteCommand::Export { filter: args, output } => {
             let markdown = app.ask(args.at.as_deref(), |notes| notes.export(&filter(notes, &args)?))?;
             let Some(file) = output.map(|file| app.folder.join(file)) else {
@@ -85,13 +98,18 @@ fn add(app: &App, args: AddArgs) -> Result<()> {
     )
 }
 
-/// One id gives its note as JSON, and several give `notes`. An unknown id stops them all before any changes.
+/// An unknown id stops them all before any changes.
 fn each(app: &App, Ids { ids }: &Ids, verb: &str, act: impl Fn(&Notes, &str) -> Result<Note>) -> Result<()> {
     let done = app.ask(None, |notes| {
         ids.iter().try_for_each(|id| notes.check_exists(id))?;
         ids.iter().map(|id| act(notes, id)).collect::<Result<Vec<_>>>()
     })?;
-    let json = if let [only] = &done[..] { json!(only) } else { json!({"notes": done}) };
+    report(app, verb, &done)
+}
+
+/// One id gives its note as JSON, and several give `notes`.
+fn report(app: &App, verb: &str, done: &[Note]) -> Result<()> {
+    let json = if let [only] = done { json!(only) } else { json!({"notes": done}) };
     app.emit(&json, |_| done.iter().map(|note| render::done(verb, note)).collect())
 }
 

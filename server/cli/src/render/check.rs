@@ -28,7 +28,12 @@ pub(crate) fn checked(checked: &Checked) -> String {
         .findings
         .is_empty()
         .then(|| format!("No findings in {}.\n", text::count(checked.files.len(), "changed file")));
-    paragraphs(checked.findings.iter().map(finding).chain(none).chain([partial(&checked.coverage)]))
+    let unread: Vec<_> = checked.not_judged.iter().map(|file| &file.path).collect();
+    let unread =
+        (!unread.is_empty()).then(|| wrapped(&format!("Not checked: {}.", text::some(&unread, 20)), ""));
+    paragraphs(
+        checked.findings.iter().map(finding).chain(none).chain(unread).chain([partial(&checked.coverage)]),
+    )
 }
 
 /// SARIF 2.1.0.

@@ -1,3 +1,4 @@
+use postil_engine::NoteVersion;
 use postil_engine::{
     Added, Anchor, Binding, Guard, GuardAction, Note, Place, ProposedChange, State, Status, Topic,
     TopicSummary, text,
@@ -139,7 +140,13 @@ pub(crate) fn done(verb: &str, note: &Note) -> String {
     let next = match note.status {
         Status::Trashed => format!("{INDENT}`postil note restore {}` brings it back.\n", plain(&note.id)),
         _ if note.place == Place::Shared => {
-            format!("{INDENT}Commit {} for others to see it.\n", plain(note.file.display()))
+            // A confirmation is a file of its own.
+            let folder =
+                note.file.ancestors().find(|folder| verb == "Confirmed" && folder.ends_with(".postil/notes"));
+            format!(
+                "{INDENT}Commit {} for others to see it.\n",
+                plain(folder.unwrap_or(&note.file).display())
+            )
         }
         _ => String::new(),
     };
@@ -151,6 +158,24 @@ pub(crate) fn done(verb: &str, note: &Note) -> String {
         Style::Green.paint(&note.id),
         text::line(&note.title, 70)
     )
+}
+
+pub(crate) fn versions(id: &str, versions: &[NoteVersion]) -> String {
+    let entry = |own: &NoteVersion| {
+        let place = if own.place == Place::Shared { "shared" } else { "private" };
+        let about = format!("{} · {place} · {}", own.kept.strftime("%Y-%m-%d %H:%M UTC"), own.status);
+        format!(
+            "{}  {}\n{}",
+            Style::Green.paint(own.version),
+            Style::Dim.paint(about),
+            indented(&own.text, INDENT)
+        )
+    };
+    let last = match versions {
+        [] => "It has no former version.\n".to_owned(),
+        _ => format!("`postil note restore {} --to NUMBER` brings one back.\n", plain(id)),
+    };
+    paragraphs(versions.iter().map(entry).chain([last]))
 }
 
 pub(crate) fn added(added: &Added) -> String {

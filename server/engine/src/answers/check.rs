@@ -2,11 +2,16 @@
 
 mod approach;
 mod changes;
+mod command;
 mod guards;
+mod introduced;
 mod missing;
 mod reverted;
 mod secrets;
+mod verdict;
 
+use crate::worktree::Version;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use postil_git::{Oid, RepoPath};
@@ -15,10 +20,13 @@ use serde::Serialize;
 pub use self::approach::Precedents;
 pub(crate) use self::approach::find_precedents;
 pub(crate) use self::changes::{Change, change_of};
-pub(crate) use self::guards::guard_findings;
+pub(crate) use self::command::{commit_folder, judge_after, judge_command, mark_command};
+use self::guards::judge_guards;
 use self::missing::missing_changes;
 pub(crate) use self::reverted::reverted_findings;
 pub(crate) use self::secrets::secret_findings;
+pub(crate) use self::verdict::Guards;
+pub use self::verdict::Verdict;
 use crate::base::{Edit, Error, Replacement, Result};
 use crate::history::Effort;
 use crate::index::{Coverage, Repo};
@@ -94,12 +102,26 @@ impl Finding {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct NotJudged {
+    pub path: RepoPath,
+    /// Goes on from the path, as in "is binary".
+    pub reason: &'static str,
+}
+
+impl std::fmt::Display for NotJudged {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}, and was not checked", self.path, self.reason)
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Checked {
     /// The blocking ones first.
     pub findings: Vec<Finding>,
     /// The files that were judged.
     pub files: Vec<RepoPath>,
+    pub not_judged: Vec<NotJudged>,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -114,30 +136,51 @@ impl Checked {
 pub(crate) fn check(repo: &Repo, subject: &Subject) -> Result<Checked> {
     let change = change_of(repo, subject)?;
     let findings = [
-        guard_findings(repo, &change, &Notes::of(repo).active()?, Effort::Thorough)?,
         secret_findings(repo, &change),
         reverted_findings(repo, &change, None, Effort::Thorough)?,
         missing_changes(repo, &change)?,
     ];
-    checked_with(repo, change, findings.concat())
+    checked_with(repo, change, findings.concat(), Effort::Thorough)
 }
 
 /// For a hook that sees an agent about to commit. Reverted code was pointed out as it was written.
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn check_before_commit(repo: &Repo) -> Result<Checked> {
     let change = change_of(repo, &Subject::Uncommitted)?;
-    let findings = [
-        guard_findings(repo, &change, &Notes::of(repo).active()?, Effort::Quick)?,
-        secret_findings(repo, &change),
-        missing_changes(repo, &change)?,
-    ];
-    checked_with(repo, change, findings.concat())
+    let findings = [secret_findings(repo, &change), missing_changes(repo, &change)?];
+    checked_with(repo, change, findings.concat(), Effort::Quick)
 }
 
-fn checked_with(repo: &Repo, change: Change, mut findings: Vec<Finding>) -> Result<Checked> {
+/// Without the findings that need history, for when the index cannot be had.
+pub(crate) fn check_without_history(repo: &Repo, subject: &Subject) -> Result<Checked> {
+    let change = change_of(repo, subject)?;
+    let findings = secret_findings(repo, &change);
+    let coverage = Coverage::lacking("only guards and secrets were looked for");
+    Ok(Checked { coverage, ..checked_with(repo, change, findings, Effort::Thorough)? })
+}
+
+/// Adds what the guards find to the other `findings`.
+fn checked_with(repo: &Repo, change: Change, mut findings: Vec<Finding>, effort: Effort) -> Result<Checked> {
+    let verdict = judge_guards(repo, &change, &Notes::of(repo).active()?, effort)?;
+    verdict.faults.into_iter().for_each(|fault| repo.warn(fault));
+    findings.retain(|finding| change.is_own(&finding.path, &(finding.line - 1..finding.end_line)));
+    findings.extend(verdict.findings);
     findings.sort_by_key(|finding| (!finding.blocking, finding.kind));
-    let coverage = if repo.head.is_some() { repo.coverage()? } else { Coverage::default() };
-    Ok(Checked { findings, files: change.files.into_iter().map(|file| file.path).collect(), coverage })
+    // A picture is no news, but code that escapes its guards is.
+    let is_alarming = |file: &NotJudged| verdict.not_judged.contains(file) || file.reason != changes::BINARY;
+    let unreadable = change
+        .files
+        .iter()
+        .filter_map(|file| Some(NotJudged { path: file.path.clone(), reason: file.unreadable? }));
+    let not_judged: BTreeSet<NotJudged> = unreadable.chain(verdict.not_judged.iter().cloned()).collect();
+    not_judged.iter().filter(|file| is_alarming(file)).for_each(|file| repo.warn(file.to_string()));
+    let files = change.files.into_iter().map(|file| file.path);
+    Ok(Checked {
+        findings,
+        files: files.filter(|path| not_judged.iter().all(|file| file.path != *path)).collect(),
+        not_judged: not_judged.into_iter().collect(),
+        coverage: if repo.head.is_some() { repo.coverage()? } else { Coverage::default() },
+    })
 }
 
 /// Code proposed for a file, in place of `old` or else at its end.
@@ -148,10 +191,9 @@ pub(crate) fn check_proposal(repo: &Repo, file: &Path, old: Option<String>, new:
         old: old.unwrap_or_default(),
         everywhere: false,
     }]);
-    let checked = check(repo, &Subject::Edit(path.clone(), edit))?;
-    if checked.files.is_empty() {
-        Err(Error::request(format!("{path} does not have the text in `old`")))
-    } else {
-        Ok(checked)
+    let text = repo.read_bytes(Version::Working, &path)?.unwrap_or_default();
+    if changes::edited(&text, std::slice::from_ref(&edit)).is_none() {
+        return Err(Error::request(format!("{path} does not have the text in `old`")));
     }
+    check(repo, &Subject::Edit(path, edit))
 }

@@ -51,6 +51,7 @@ pub(crate) fn check_health(repo: &Repo) -> Result<Health> {
         outcome => outcome?,
     };
     Notes::of(repo).all();
+    repo.warn_of_stranded_notes()?;
     let has_identity = repo.git.config("user.email").is_some() || !repo.settings.identity.emails.is_empty();
     Ok(Health { index, has_identity, warnings: repo.take_warnings() })
 }

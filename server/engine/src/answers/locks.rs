@@ -1,8 +1,8 @@
 //! What an agent may not touch or run, because it speaks for the person. This stops accidents, not attacks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use postil_git::{PathPatterns, RepoPath};
+use postil_git::{EntryKind, Fetch, PathPatterns, RepoPath, Repository};
 use postil_syntax::shell;
 
 use crate::base::Result;
@@ -12,7 +12,7 @@ use crate::worktree::{Caller, real_path};
 #[rustfmt::skip]
 const PERSONS_COMMANDS: &[&[&str]] = &[
     &["review"], &["note", "add"], &["note", "edit"], &["note", "confirm"], &["note", "merge"],
-    &["note", "share"], &["note", "rm"], &["note", "restore"], &["config", "set"], &["config", "unset"],
+    &["note", "share"], &["note", "rm"], &["note", "restore"], &["note", "history"], &["config", "set"], &["config", "unset"],
     &["session", "forget"], &["share", "push"], &["uninstall"], &["update"], &["remove"], &["gc"],
 ];
 
@@ -26,85 +26,88 @@ pub enum Lock {
 }
 
 pub(crate) fn lock_on_file(session: &Session, file: &Path) -> Result<Option<Lock>> {
-    let typed = session.folder.join(file);
-    let real = real_path(&typed);
-    let is_own = |path: &Path| path.components().any(|part| part.as_os_str().eq_ignore_ascii_case(".postil"));
+    lock_on(session, file, false)
+}
+
+/// `with_contents` is for what is moved or removed, which takes along any locked file inside it.
+fn lock_on(session: &Session, file: &Path, with_contents: bool) -> Result<Option<Lock>> {
+    let (real, shown) = (real_path(&session.folder.join(file)), file.display().to_string());
     let root = postil_git::find_root(&real).ok();
-    let inside = root.as_ref().and_then(|root| real.strip_prefix(root).ok());
-    if real.starts_with(real_path(session.engine.data().path())) || inside.is_some_and(is_own) {
-        return Ok(Some(Lock::OwnFile(file.display().to_string())));
+    let inside = root.as_ref().and_then(|root| RepoPath::from_relative(real.strip_prefix(root).ok()?));
+    // An agent may throw away a clone that it made.
+    let is_other_clone = root.as_ref() == Some(&real) && !real_path(&session.folder).starts_with(&real);
+    let with_contents = with_contents && real.is_dir() && !is_other_clone;
+    let touches = |place: &Path| {
+        real.starts_with(place) || (with_contents && place.starts_with(&real) && place.exists())
+    };
+    let is_own = |path: &RepoPath| path.parts().any(|part| part.eq_ignore_ascii_case(b".postil"));
+    if touches(&real_path(session.engine.data().path()))
+        || root.iter().any(|root| touches(&root.join(".postil")))
+        || inside.as_ref().is_some_and(is_own)
+    {
+        return Ok(Some(Lock::OwnFile(shown)));
     }
-    let settings = session.engine.settings_for(Caller::Hook, root.as_deref(), &mut Vec::new())?;
-    let on_disk = |pattern: &String| session.engine.expand_home(Path::new(""), pattern);
-    let (places, patterns): (Vec<&String>, Vec<&String>) = settings.locks.paths.iter().partition(|pattern| {
-        on_disk(pattern).is_absolute() && (pattern.starts_with('~') || on_disk(pattern).exists())
+    let locks = session.engine.settings_for(Caller::Hook, root.as_deref(), &mut Vec::new())?.locks.paths;
+    // `/lib` is a place on the disk, and as in `.gitignore`, the repository's own `lib`.
+    let places = locks.iter().map(|pattern| session.engine.expand_home(Path::new(""), pattern));
+    let is_place = |place: PathBuf| {
+        let place = Some(place).filter(|place| place.is_absolute()).map(|place| real_path(&place));
+        // `/tmp` as a pattern must not lock all of a repository that lies there.
+        place.is_some_and(|place| {
+            touches(&place)
+                && !root
+                    .as_ref()
+                    .is_some_and(|root| root.starts_with(&place) && place.components().count() == 2)
+        })
+    };
+    let patterns = PathPatterns::new(&locks);
+    let is_matched = root.as_ref().zip(inside).is_some_and(|(root, path)| {
+        patterns.matches(&path, real.is_dir())
+            || (with_contents
+                && !locks.is_empty()
+                && files_below(root, &path).iter().any(|file| patterns.matches(file, false)))
     });
-    let is_locked = places.into_iter().any(|place| real.starts_with(real_path(&on_disk(place))))
-        || inside
-            .and_then(RepoPath::from_relative)
-            .is_some_and(|path| PathPatterns::new(patterns).matches(&path, real.is_dir()));
-    Ok(is_locked.then(|| Lock::UsersFile(file.display().to_string())))
+    Ok((is_matched || places.into_iter().any(is_place)).then_some(Lock::UsersFile(shown)))
+}
+
+/// The committed files in a folder, and those at its top that are not committed yet.
+fn files_below(root: &Path, folder: &RepoPath) -> Vec<RepoPath> {
+    let committed = || {
+        let git = Repository::open(root).ok()?;
+        let reader = git.reader(Fetch::Never);
+        let entry = reader.entry(reader.tree_of(git.head().ok()??).ok()?, folder).ok()??;
+        reader.paths(Some(entry.id).filter(|_| entry.kind == EntryKind::Folder)?).ok()
+    };
+    let at_top = std::fs::read_dir(folder.on_disk(root)).into_iter().flatten().flatten();
+    let at_top = at_top.filter_map(|entry| RepoPath::from_relative(Path::new(&entry.file_name())));
+    committed().into_iter().flatten().chain(at_top).map(|path| folder.join(path.as_bytes())).collect()
 }
 
 pub(crate) fn lock_on_command(session: &Session, line: &str) -> Result<Option<Lock>> {
-    let mut folder = session.folder.clone();
     for command in shell::commands(line) {
+        let only_looks = command
+            .words
+            .iter()
+            .any(|word| matches!(word.as_str(), "--help" | "-h" | "--dry-run" | "--check"));
         let operands = command.operands(&["-C"]);
-        let lock = match (command.program(), &operands[..]) {
-            ("postil", _)
-                if command
-                    .words
-                    .iter()
-                    .any(|word| matches!(word.as_str(), "--help" | "-h" | "--dry-run" | "--check")) =>
-            {
-                None
-            }
-            ("postil", _) => PERSONS_COMMANDS
-                .iter()
-                .find(|words| operands.starts_with(words))
-                .map(|words| Lock::Command(format!("postil {}", words.join(" ")))),
-            ("sh" | "bash" | "zsh" | "eval", [inner, ..]) if inner.contains(' ') => {
-                lock_on_command(session, inner)?
-            }
-            ("cd", [next]) => {
-                folder = session.engine.expand_home(&folder, next);
-                None
-            }
-            _ => None,
-        };
-        let files = command
+        let persons = PERSONS_COMMANDS.iter().find(|words| operands.starts_with(words));
+        if let Some(words) = persons.filter(|_| command.program() == "postil" && !only_looks) {
+            return Ok(Some(Lock::Command(format!("postil {}", words.join(" ")))));
+        }
+        let (taken_away, (sources, target)) = (command.taken_away(), command.copied());
+        let written = command
             .written_files()
             .into_iter()
-            .map(|file| lock_on_file(session, &expanded_path(session, &folder, file)).transpose());
-        if let Some(lock) = lock.map(Ok).or_else(|| files.flatten().next()) {
-            return lock.map(Some);
+            .map(|file| (session.path_in(&command, file), taken_away.contains(&file)));
+        let folder = target.map(|target| session.path_in(&command, target)).filter(|target| target.is_dir());
+        let copies = sources
+            .iter()
+            .filter_map(|source| Some((folder.as_ref()?.join(Path::new(source).file_name()?), false)));
+        for (file, with_contents) in written.chain(copies) {
+            if let Some(lock) = lock_on(session, &file, with_contents)? {
+                return Ok(Some(lock));
+            }
         }
     }
     Ok(None)
-}
-
-fn expanded_path(session: &Session, folder: &Path, typed: &str) -> std::path::PathBuf {
-    let after = |variable: &str| {
-        typed.strip_prefix(&format!("${variable}/")).or(typed.strip_prefix(&format!("${{{variable}}}/")))
-    };
-    match (after("POSTIL_HOME"), after("HOME")) {
-        (Some(rest), _) => session.engine.data().path().join(rest),
-        (_, Some(rest)) => session.engine.expand_home(folder, &format!("~/{rest}")),
-        _ => session.engine.expand_home(folder, typed),
-    }
-}
-
-/// Whether a command line is about to commit, and in which folder.
-pub(crate) fn commit_folder(session: &Session, line: &str) -> Option<std::path::PathBuf> {
-    let mut folder = session.folder.clone();
-    for command in shell::commands(line) {
-        let moves = command.words.windows(2).filter(|pair| {
-            pair[0] == "cd" || (pair[0] == "-C" && command.is_commit() && folder.join(&pair[1]).is_dir())
-        });
-        folder = moves.fold(folder.clone(), |folder, pair| folder.join(&pair[1]));
-        if command.is_commit() {
-            return Some(folder);
-        }
-    }
-    None
 }

@@ -3,32 +3,32 @@
 use std::path::Path;
 
 use postil_git::RepoPath;
-use postil_memory::Stored;
 
 use super::card::{Card, card, claim_card};
-use super::check::{Change, Finding, Subject, change_of, guard_findings, reverted_findings, secret_findings};
+use super::check::{
+    Change, Finding, Guards, Subject, Verdict, change_of, reverted_findings, secret_findings,
+};
 use crate::base::{Edit, Result};
 use crate::history::Effort;
 use crate::index::Repo;
-use crate::notes::Notes;
 
 pub struct PlannedEdit {
     repo: Repo,
     path: RepoPath,
     edit: Edit,
     change: Change,
-    active_notes: Vec<Stored>,
+    guards: Guards,
 }
 
 impl PlannedEdit {
     pub fn new(repo: Repo, file: &Path, edit: &Edit) -> Result<Self> {
         let path = repo.path_of(file)?;
         let change = change_of(&repo, &Subject::Edit(path.clone(), edit.clone()))?;
-        Ok(Self { active_notes: Notes::of(&repo).active()?, repo, path, edit: edit.clone(), change })
+        Ok(Self { guards: Guards::of(&repo)?, repo, path, edit: edit.clone(), change })
     }
 
-    pub fn guard_findings(&self) -> Result<Vec<Finding>> {
-        guard_findings(&self.repo, &self.change, &self.active_notes, Effort::Quick)
+    pub fn verdict(&self) -> Result<Verdict> {
+        self.guards.judge(&self.repo, &self.change)
     }
 
     /// Secrets, and code that was reverted or that a session other than `session` dropped.
@@ -38,7 +38,7 @@ impl PlannedEdit {
     }
 
     pub fn card(&self, context: &str) -> Result<Card> {
-        card(&self.repo, self.path.clone(), &self.edit, &self.active_notes, context)
+        card(&self.repo, self.path.clone(), &self.edit, &self.guards.active, context)
     }
 
     pub fn claim_card(&self, context: &str, card: &Card, notes: &[&str]) -> Result<bool> {

@@ -5,12 +5,18 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use postil_git::RepoPath;
-use postil_syntax::{Source, edited_lines};
+use postil_syntax::{Source, edited_lines, notebook};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Edit {
     Replace(Vec<Replacement>),
     Rewrite(String),
+    /// New text for a notebook's cell, or without an `id` a new cell. `is_code` is given where the kind is set too.
+    Cell {
+        id: Option<String>,
+        source: String,
+        is_code: Option<bool>,
+    },
     /// The client does not say which part.
     Unknown,
 }
@@ -55,8 +61,22 @@ impl Edit {
                 replacements.iter().try_fold(unix(before), step).map(Cow::into_owned)
             }
             Self::Rewrite(text) => Some(unix(text).into_owned()),
+            Self::Cell { id, source, is_code } => {
+                Some(notebook::with_cell(before, id.as_deref(), source, *is_code))
+            }
             Self::Unknown => None,
         }
+    }
+
+    /// What it takes out and what it puts in, for an edit that we cannot place. A client may match more loosely.
+    pub(crate) fn fragments(&self) -> Option<(String, String)> {
+        let Self::Replace(replacements) = self else { return None };
+        Some(
+            replacements
+                .iter()
+                .map(|own| (format!("{}\n", unix(&own.old)), format!("{}\n", unix(&own.new))))
+                .collect(),
+        )
     }
 
     /// The text before it. `None` unless what it wrote stands in one place.

@@ -72,6 +72,11 @@ impl Error {
         matches!(self, Self::Memory(Open { cause, .. } | Journal(cause)) if postil_memory::sqlite::is_damaged(cause))
     }
 
+    /// The settings or the data folder are at fault, and not the request or the repository.
+    pub fn is_of_storage(&self) -> bool {
+        matches!(self, Self::Memory(_) | Self::Index(_) | Self::Settings(_))
+    }
+
     pub fn is_newer_format(&self) -> bool {
         matches!(self, Self::Memory(postil_memory::Error::NewerFormat { .. }))
     }

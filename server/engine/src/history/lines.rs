@@ -117,7 +117,9 @@ pub(super) fn ignored_revisions(repo: &Repo) -> FxHashSet<Oid> {
     let named = repo
         .git
         .config("blame.ignoreRevsFile")
-        .and_then(|name| files::read_text(&repo.root().join(name)).ok().flatten());
+        .map(|name| repo.root().join(name))
+        .filter(|file| !(file.starts_with(repo.root()) && files::leaves(repo.root(), file)))
+        .and_then(|file| files::read_text(&file).ok().flatten());
     let lists = [usual, named].map(Option::unwrap_or_default);
     let names = lists
         .iter()

@@ -29,7 +29,7 @@ pub(crate) fn files_at_top(root: &Path) -> Vec<RepoPath> {
         std::fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path()).chain([place])
     });
     files
-        .filter(|file| file.is_file())
+        .filter(|file| file.is_file() && !postil_memory::files::leaves(root, file))
         .filter_map(|file| RepoPath::from_relative(file.strip_prefix(root).ok()?))
         .collect()
 }

@@ -21,7 +21,8 @@ pub(crate) fn add_repository(engine: &Engine, folder: &Path, caller: Caller) -> 
     if !folder.exists() {
         return Err(Error::request(format!("{} does not exist", folder.display())));
     }
-    Worktree::open(engine, folder, caller, true).map(Repo::of)
+    engine.check_writable()?;
+    Repo::of(Worktree::open(engine, folder, caller, true)?)
 }
 
 pub(crate) fn known_repositories(engine: &Engine, caller: Caller) -> Result<Vec<Known>> {
@@ -69,6 +70,7 @@ pub(crate) fn find_repository(
 
 /// Drops a repository's index and leaves it out of searches. Its notes stay, and return when it is added again.
 pub(crate) fn remove_repository(engine: &Engine, known: &Known, caller: Caller) -> Result<()> {
+    engine.check_writable()?;
     let journal = engine.journal(caller)?;
     if let Some(registration) = journal.repository(&known.id)? {
         journal.register(&Registration { is_removed: true, ..registration })?;

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Index;
 use super::file_history::Touch;
 use crate::base::{Error, Result};
-use crate::worktree::{Caller, Engine, Target, Worktree, once};
+use crate::worktree::{Caller, Engine, Storage, Target, Worktree, once};
 
 /// Meant to be dropped after a request. The index is opened only if the request needs it.
 pub struct Repo {
@@ -48,12 +48,18 @@ impl Repo {
     #[tracing::instrument(level = "debug", skip_all)]
     pub(crate) fn open(engine: &Engine, path: &Path, caller: Caller) -> Result<Self> {
         engine.note_request();
-        Worktree::open(engine, path, caller, false).map(Self::of)
+        Self::of(Worktree::open(engine, path, caller, false)?)
     }
 
-    pub(crate) fn of(worktree: Worktree) -> Self {
-        let index_file = worktree.engine.data().index(worktree.id());
-        Self::with_index(worktree, index_file)
+    pub(crate) fn of(worktree: Worktree) -> Result<Self> {
+        let Worktree { engine, caller, .. } = &worktree;
+        let file = engine.data().index(worktree.id());
+        if engine.storage == Storage::Nothing {
+            let index = OnceCell::from(Index::empty(&worktree.worktree_key())?);
+            return Ok(Self { worktree, index_file: PathBuf::new(), index });
+        }
+        let index_file = engine.home_of(&file, *caller)?.index(worktree.id());
+        Ok(Self::with_index(worktree, index_file))
     }
 
     pub(crate) fn with_index(worktree: Worktree, index_file: PathBuf) -> Self {

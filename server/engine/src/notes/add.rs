@@ -1,5 +1,6 @@
 //! Writing a new note.
 
+use super::secrets::redact_note;
 use std::ffi::OsString;
 
 use jiff::Timestamp;
@@ -9,7 +10,7 @@ use postil_syntax::Language;
 use serde::Serialize;
 
 use super::anchors::anchor_at;
-use super::change::{is_a_persons, sign_note};
+use super::change::{is_protected, sign_note};
 use super::guards::{GuardMatch, try_guard};
 use super::note::Note;
 use super::notebook::refresh_map;
@@ -64,7 +65,7 @@ pub struct Added {
     pub matches: Option<Vec<GuardMatch>>,
 }
 
-/// Redacted and within bounds.
+/// Within bounds, and with plain line ends.
 pub(super) fn checked_text(text: &str) -> Result<String> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Error::with_hint(
@@ -72,7 +73,7 @@ pub(super) fn checked_text(text: &str) -> Result<String> {
             "split it into several",
         ));
     }
-    let text = redact(&memory::files::decode(text.as_bytes())).trim().to_owned();
+    let text = memory::files::decode(text.as_bytes()).trim().to_owned();
     if text.is_empty() { Err(Error::request("the note has no text")) } else { Ok(text) }
 }
 
@@ -103,7 +104,7 @@ pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
     let named = |ids: &[String]| ids.iter().map(|id| notes.visible(id)).collect::<Result<Vec<Stored>>>();
     let (superseded, sources) = (named(&draft.supersedes)?, named(&draft.sources)?);
     let ids = |found: &[Stored]| found.iter().map(|stored| stored.note.id.clone()).collect();
-    let changes_persons_note = superseded.iter().any(|stored| is_a_persons(notes, stored));
+    let changes_protected_note = superseded.iter().any(|stored| is_protected(notes, stored));
     let mut note = memory::Note {
         kind: draft.kind,
         topic,
@@ -111,7 +112,7 @@ pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
             .tags
             .iter()
             .flat_map(|tags| tags.split(','))
-            .map(|tag| redact(tag.trim()))
+            .map(|tag| tag.trim().to_owned())
             .filter(|tag| !tag.is_empty())
             .collect(),
         anchors: targets
@@ -123,22 +124,17 @@ pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
         sources: ids(&sources),
         ..blank_note(notes, text, draft.agent.as_deref())
     };
-    if needs_review(notes, &note) || (notes.caller != Caller::Person && changes_persons_note) {
+    if needs_review(notes, &note) || (notes.caller != Caller::Person && changes_protected_note) {
         note.status = Status::Pending;
     }
+    let redaction = redact_note(&mut note, "");
     let similar = similar_to(notes, &note);
     sign_note(notes, &note)?;
     let stored = notes.dir(place)?.add(note)?;
     refresh_map(notes, &stored);
     warn_if_personal(notes, &stored);
-    let note = notes.view(stored)?;
-    Ok(Added {
-        redacted: note.text.contains("[redacted]") && !draft.text.contains("[redacted]"),
-        note,
-        bound_by,
-        similar,
-        matches,
-    })
+    let redacted = redaction.map(|redaction| redaction.keep_original(notes, &stored)).transpose()?.is_some();
+    Ok(Added { note: notes.view(stored)?, bound_by, redacted, similar, matches })
 }
 
 /// A new note in the caller's name.

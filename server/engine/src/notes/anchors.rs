@@ -5,7 +5,9 @@
 
 mod baseline;
 mod files;
+mod incoming;
 mod lines;
+mod nearness;
 mod successor;
 mod symbols;
 
@@ -21,6 +23,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use self::baseline::Baseline;
 pub(crate) use self::baseline::anchor_at;
+pub(crate) use self::nearness::Nearness;
 use crate::base::{Result, text};
 use crate::history::{Commit, Reach, line_history, load_commit, real_changes};
 use crate::index::{Followed, Repo, Sighting};
@@ -134,7 +137,25 @@ impl<'a> AnchorResolver<'a> {
         Ok(self.sighting(anchor)?.map_or(!self.repo.is_out_of_time(), |seen| seen.is_within(path)))
     }
 
+    /// By its own baseline, unless the code is as another confirmation of the note saw it.
     pub(crate) fn resolve(
+        &mut self,
+        note: &Stored,
+        anchor: &postil_memory::Anchor,
+        explain: bool,
+    ) -> Result<Anchor> {
+        const MAX_ALTERNATIVES: usize = 4;
+        let mut best = self.resolve_one(note, anchor, explain)?;
+        for other in anchor.alternatives.iter().take(MAX_ALTERNATIVES) {
+            if best.state > State::Fresh {
+                best =
+                    std::cmp::min_by_key(best, self.resolve_one(note, other, explain)?, |found| found.state);
+            }
+        }
+        Ok(best)
+    }
+
+    fn resolve_one(
         &mut self,
         note: &Stored,
         anchor: &postil_memory::Anchor,
@@ -197,7 +218,7 @@ impl<'a> AnchorResolver<'a> {
             stale = lines::changed_block(self.repo, &baseline, now)?.then_some(now);
         }
         Ok(Anchor {
-            state: if stale.is_some() { State::Stale } else { State::Fresh },
+            state: if stale.is_some() || anchor.is_stale { State::Stale } else { State::Fresh },
             change: stale.filter(|_| explain).map(|code| self.change(&baseline, code)).transpose()?,
             lines: code.filter(|_| location.line.is_some()).map(|code| code.lines()),
             location,
@@ -231,10 +252,13 @@ impl<'a> AnchorResolver<'a> {
                 (history.commits.first().copied(), !history.uncommitted.is_empty())
             }
         };
-        let commit = match latest {
-            Some(id) if !baseline.includes(repo, id)? => Some(load_commit(repo, id)?),
+        let incoming = incoming::cause(repo, baseline, now)?;
+        let commit = match (incoming, latest) {
+            (Some((id, _)), _) => Some(load_commit(repo, id)?),
+            (None, Some(id)) if !baseline.includes(repo, id)? => Some(load_commit(repo, id)?),
             _ => None,
         };
+        let uncommitted = incoming.map_or(uncommitted, |(_, has_own_lines)| has_own_lines);
         // Deleting lines leaves none to be uncommitted.
         let is_edited = || {
             repo.uncommitted_paths().is_ok_and(|paths| paths.contains(&now.path))

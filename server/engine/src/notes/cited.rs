@@ -80,7 +80,12 @@ pub(crate) fn add_cited(notes: &Notes, cited: Cited) -> Result<Option<Note>> {
             (note.text[cited.text.len()..].to_owned(), combined(claim, &live(&cited.merges)?));
         note = memory::Note {
             text: whole.text.clone() + &citation,
-            proposal: Some(Proposal { action: ProposedChange::Merge, notes: cited.merges, rationale }),
+            proposal: Some(Proposal {
+                action: ProposedChange::Merge,
+                notes: cited.merges,
+                rationale,
+                seen: Vec::new(),
+            }),
             ..whole
         };
     }

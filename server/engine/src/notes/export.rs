@@ -33,10 +33,21 @@ pub(crate) fn export_notes(notes: &Notes, filter: &Filter) -> Result<String> {
     for ((_, heading), mut found) in groups {
         let _ = writeln!(out, "\n## {heading}");
         found.sort_by_key(|note| (note.anchors.first().map(|anchor| anchor.location.line), note.created));
-        found.iter().for_each(|note| out += &section(note));
+        for mut note in found {
+            // A file that was edited by hand has not been through redaction.
+            let text = redact(&note.text);
+            if text != note.text {
+                notes.warnings.add(format!(
+                    "note {} holds what looks like a secret, which the export leaves out",
+                    note.id
+                ));
+                note.title =
+                    postil_memory::Note { text: text.clone(), ..Default::default() }.title().to_owned();
+            }
+            out += &section(&Note { text, tags: note.tags.iter().map(|tag| redact(tag)).collect(), ..note });
+        }
     }
-    // Files edited by hand have not been through redaction.
-    Ok(text::inert(&redact(&out)).into_owned())
+    Ok(text::inert(&out).into_owned())
 }
 
 fn section(note: &Note) -> String {

@@ -18,53 +18,58 @@ pub struct GuardMatch {
     pub code: String,
 }
 
-pub(crate) struct CompiledGuard<'a> {
-    pattern: Pattern,
-    language: Option<&'static Language>,
-    /// Empty for the whole repository.
-    pub scope: Vec<&'a Location>,
+pub(crate) fn pattern_of(guard: &Guard) -> std::result::Result<Pattern, String> {
+    if guard.is_regex { Pattern::regex(&guard.pattern) } else { Pattern::structural(&guard.pattern) }
 }
 
-impl<'a> CompiledGuard<'a> {
-    pub(crate) fn of(guard: &Guard, scope: Vec<&'a Location>) -> std::result::Result<Self, String> {
-        let pattern = if guard.is_regex {
-            Pattern::regex(&guard.pattern)
-        } else {
-            Pattern::structural(&guard.pattern)
-        }?;
+/// Where a guard holds.
+pub(crate) struct GuardScope<'a> {
+    language: Option<&'static Language>,
+    /// Empty for the whole repository.
+    pub places: &'a [Location],
+}
+
+impl<'a> GuardScope<'a> {
+    pub(crate) fn of(guard: &Guard, places: &'a [Location]) -> std::result::Result<Self, String> {
         let named = |name: &String| {
             Language::named(name).ok_or_else(|| format!("`{name}` is no language that Postil parses"))
         };
-        Ok(Self { pattern, language: guard.language.as_ref().map(named).transpose()?, scope })
+        Ok(Self { language: guard.language.as_ref().map(named).transpose()?, places })
     }
 
-    pub(crate) fn covers(&self, path: &RepoPath) -> bool {
-        let language = Language::of(path.file_name());
+    pub(crate) fn covers(&self, path: &RepoPath, language: &Language) -> bool {
         // Prose may well quote the mistake, as the note itself does.
         let is_code = !paths::is_own(path)
-            && (!language.is_document() || self.scope.iter().any(|place| place.path == *path));
+            && (!language.is_document() || self.places.iter().any(|place| place.path == *path));
         is_code
             && self.language.is_none_or(|wanted| wanted.ecosystem == language.ecosystem)
-            && (self.scope.is_empty() || self.scope.iter().any(|place| path.is_within(&place.path)))
+            && (self.places.is_empty() || self.places.iter().any(|place| path.is_within(&place.path)))
     }
 
-    /// In a symbol, if the anchor is one and this version has it. Otherwise, and for lines, in all of the file.
-    pub(crate) fn matches(&self, path: &RepoPath, source: &Source, lines: Range<u32>) -> Vec<Range<u32>> {
-        let mut found = if self.covers(path) { self.pattern.matches_on(source, &lines) } else { Vec::new() };
-        let is_inside = |place: &&Location, bytes: &Range<u32>| {
-            let symbols = || place.symbol.iter().flat_map(|name| source.outline().named(name));
-            path.is_within(&place.path)
-                && (symbols().next().is_none() || symbols().any(|symbol| symbol.bytes.contains(&bytes.start)))
+    /// Those of a file's matches that count: in a symbol, if the anchor is one and this version has it. Otherwise,
+    /// and for lines, in all of the file.
+    pub(crate) fn select(&self, path: &RepoPath, source: &Source, matches: &[Range<u32>]) -> Vec<Range<u32>> {
+        if matches.is_empty() || !self.covers(path, source.language()) {
+            return Vec::new();
+        }
+        let stretches = |place: &Location| {
+            let symbols = place.symbol.iter().flat_map(|name| source.outline().named(name));
+            let found: Vec<Range<u32>> = symbols.map(|symbol| symbol.bytes.clone()).collect();
+            if found.is_empty() { vec![source.whole()] } else { found }
         };
-        found.retain(|bytes| self.scope.is_empty() || self.scope.iter().any(|place| is_inside(place, bytes)));
-        found
+        let inside: Vec<Range<u32>> =
+            self.places.iter().filter(|place| path.is_within(&place.path)).flat_map(stretches).collect();
+        let counts = |bytes: &&Range<u32>| {
+            self.places.is_empty() || inside.iter().any(|own| own.contains(&bytes.start))
+        };
+        matches.iter().filter(counts).cloned().collect()
     }
 }
 
 /// Why a guard that was typed by hand can match nothing in any language.
 pub(crate) fn fault_of(guard: &Guard) -> Option<String> {
-    match CompiledGuard::of(guard, Vec::new()) {
-        Ok(compiled) => (!Language::parsed().any(|language| compiled.pattern.suits(language)))
+    match GuardScope::of(guard, &[]).and(pattern_of(guard)) {
+        Ok(pattern) => (!Language::parsed().any(|language| pattern.suits(language)))
             .then(|| "it is not one whole expression or statement".into()),
         Err(cause) => Some(cause),
     }
@@ -80,9 +85,10 @@ pub(super) fn try_guard(repo: &Repo, guard: &Guard, targets: &[Target]) -> Resul
     };
     let places: Vec<Location> =
         targets.iter().map(|target| Ok(repo.locate(target)?.0)).collect::<Result<_>>()?;
-    let compiled = CompiledGuard::of(guard, places.iter().collect()).map_err(refuse)?;
+    let (pattern, scope) =
+        (pattern_of(guard).map_err(refuse)?, GuardScope::of(guard, &places).map_err(refuse)?);
     let mut paths = [repo.head_paths()?, repo.uncommitted_paths()?].concat();
-    paths.retain(|path| compiled.covers(path));
+    paths.retain(|path| scope.covers(path, Language::of(path.file_name())));
     paths.sort();
     paths.dedup();
     let mut languages: Vec<&Language> = Language::parsed()
@@ -91,10 +97,10 @@ pub(super) fn try_guard(repo: &Repo, guard: &Guard, targets: &[Target]) -> Resul
     if languages.is_empty() {
         languages.extend(
             Language::parsed()
-                .filter(|language| compiled.language.is_none_or(|wanted| wanted.name == language.name)),
+                .filter(|language| scope.language.is_none_or(|wanted| wanted.name == language.name)),
         );
     }
-    if !languages.iter().any(|language| compiled.pattern.suits(language)) {
+    if !languages.iter().any(|language| pattern.suits(language)) {
         let names: Vec<&str> = languages.iter().map(|language| language.name).collect();
         return Err(refuse(format!(
             "it is not one whole expression or statement in {}",
@@ -115,7 +121,8 @@ pub(super) fn try_guard(repo: &Repo, guard: &Guard, targets: &[Target]) -> Resul
             line: source.lines_of(&bytes).start + 1,
             code: text::line(&String::from_utf8_lossy(source.slice(&bytes)), 100),
         };
-        found.extend(compiled.matches(&path, &source, 0..source.line_count()).into_iter().map(place));
+        let matches = pattern.matches_on(&source, &(0..source.line_count()));
+        found.extend(scope.select(&path, &source, &matches).into_iter().map(place));
     }
     Ok(found)
 }

@@ -1,5 +1,6 @@
 //! Making one note of several, without losing a fact.
 
+use super::secrets::redact_note;
 use postil_memory::{self as memory, Kind, Place, ProposedChange, Status, Stored};
 use postil_syntax::markdown::{self, LineKind};
 
@@ -27,14 +28,18 @@ pub(crate) fn merge_notes(notes: &Notes, ids: &[String], revision: &Revision) ->
         return Err(Error::request("a merge needs a rationale, for the person who reviews it"));
     }
     let text = revision.text.as_deref().map(checked_text).transpose()?.unwrap_or_default();
-    let content = combined(
+    let mut content = combined(
         memory::Note { kind: revision.kind.unwrap_or_default(), ..blank_note(notes, text, None) },
         &sources,
     );
+    // What a source holds has been let stand before, and a merge shares nothing that was private.
+    let accepted: String = sources.iter().map(|source| source.note.text.as_str()).collect();
+    let redaction = redact_note(&mut content, &accepted);
     let merged = match notes.caller {
         Caller::Person => commit_merge(notes, content, sources)?,
         Caller::Agent | Caller::Hook => propose(notes, ProposedChange::Merge, &sources, content, revision)?,
     };
+    redaction.map(|redaction| redaction.keep_original(notes, &merged)).transpose()?;
     drop(lock);
     notes.view(merged)
 }

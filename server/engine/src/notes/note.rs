@@ -38,7 +38,7 @@ pub struct Note {
     pub strength: f32,
 }
 
-fn lossy<S: serde::Serializer>(
+pub(super) fn lossy<S: serde::Serializer>(
     path: &std::path::Path,
     serializer: S,
 ) -> std::result::Result<S::Ok, S::Error> {
@@ -90,24 +90,9 @@ impl Note {
         section_of(&self.text, name)
     }
 
-    /// The text on one line, without the marks of its headings.
+    /// The text on one line.
     pub fn gist(&self) -> String {
-        let mut gist = String::new();
-        for line in markdown::lines(claim_of(&self.text)) {
-            let is_break = line.words.is_empty() || matches!(line.kind, LineKind::Heading(_));
-            if is_break && gist.ends_with(|c: char| !".:!?".contains(c)) {
-                gist.push('.');
-            }
-            match line.kind {
-                LineKind::Heading(2..) => gist += &format!(" {}:", line.words.trim_end_matches(':')),
-                LineKind::Heading(_) if line.text == self.text => gist += line.words,
-                LineKind::Heading(_) => gist += &format!(" {}.", line.words.trim_end_matches('.')),
-                LineKind::Underline => {}
-                _ if line.text.trim().is_empty() => {}
-                _ => gist += &format!(" {}", line.text.trim()),
-            }
-        }
-        gist.trim().to_owned()
+        gist_of(&self.text)
     }
 }
 
@@ -115,4 +100,24 @@ impl Note {
 pub(crate) fn section_of<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let plain = |words: &str| words.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     markdown::section(text, |title| plain(title).starts_with(&plain(name)))
+}
+
+/// A note's text on one line, without the marks of its headings.
+pub(crate) fn gist_of(text: &str) -> String {
+    let mut gist = String::new();
+    for line in markdown::lines(claim_of(text)) {
+        let is_break = line.words.is_empty() || matches!(line.kind, LineKind::Heading(_));
+        if is_break && gist.ends_with(|c: char| !".:!?".contains(c)) {
+            gist.push('.');
+        }
+        match line.kind {
+            LineKind::Heading(2..) => gist += &format!(" {}:", line.words.trim_end_matches(':')),
+            LineKind::Heading(_) if line.text == text => gist += line.words,
+            LineKind::Heading(_) => gist += &format!(" {}.", line.words.trim_end_matches('.')),
+            LineKind::Underline => {}
+            _ if line.text.trim().is_empty() => {}
+            _ => gist += &format!(" {}", line.text.trim()),
+        }
+    }
+    gist.trim().to_owned()
 }

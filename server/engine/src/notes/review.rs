@@ -71,6 +71,16 @@ pub(crate) fn approve_note(notes: &Notes, id: &str) -> Result<Note> {
     notes.view(result)
 }
 
+/// Whether a note is no longer what the writer of a proposal saw. An edit by hand leaves `updated` as it was.
+fn has_changed(target: &Stored, proposed: &memory::Note) -> bool {
+    let second = |time: Option<jiff::Timestamp>| time.map(jiff::Timestamp::as_second);
+    target.note.updated > proposed.created
+        || match proposed.proposal.as_ref().and_then(|proposal| proposal.seen.first()) {
+            Some(seen) => *seen != target.note.digest(),
+            None => proposed.created.is_some() && second(target.modified) > second(proposed.created),
+        }
+}
+
 fn carry_out(
     notes: &Notes,
     action: ProposedChange,
@@ -89,7 +99,7 @@ fn carry_out(
                 about,
             );
         }
-        ProposedChange::Revise if target.note.updated > proposed.created => {
+        _ if has_changed(&target, proposed) => {
             let message =
                 format!("note {} was changed after proposal {} was made", target.note.id, proposed.id);
             return Err(Error::with_hint(

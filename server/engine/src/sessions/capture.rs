@@ -126,18 +126,14 @@ fn find_shell_edits(
 ) -> Result<()> {
     const CLOCK_SLACK_MILLISECONDS: i64 = 2000;
     const MAX_NAMED_FILES: usize = 200;
-    let (last, mut folder) = (journal.last_record(&session.id)?, session.folder.clone());
+    let last = journal.last_record(&session.id)?;
     for command in commands {
-        // The client reports the folder that the command ended in, if it reports a change at all.
-        if let ("cd", [next]) = (command.program(), &command.operands(&[])[..]) {
-            folder = Some(folder.join(next)).filter(|next| next.is_dir()).unwrap_or(folder);
-        }
         let named = line
             .split(|c: char| !(c.is_alphanumeric() || "/._-".contains(c)))
             .filter(|word| command.is_inline_script() && word.contains('.'));
         let typed: std::collections::BTreeSet<&str> =
             command.written_files().into_iter().chain(named.take(MAX_NAMED_FILES)).collect();
-        for file in typed.into_iter().map(|file| real_path(&folder.join(file))) {
+        for file in typed.into_iter().map(|file| real_path(&session.path_in(command, file))) {
             let changed = file
                 .metadata()
                 .ok()

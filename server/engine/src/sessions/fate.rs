@@ -98,7 +98,12 @@ pub(crate) fn edit_fates<'a>(
         }
         let path = RepoPath::from_bytes(&*edit.path);
         let now = on_disk.entry((&record.worktree, &edit.path)).or_insert_with(|| {
-            Text::of(std::fs::read(path.on_disk(Path::new(&record.worktree))).unwrap_or_default())
+            let (root, file) = (Path::new(&record.worktree), path.on_disk(Path::new(&record.worktree)));
+            Text::of(if postil_memory::files::leaves(root, &file) {
+                Vec::new()
+            } else {
+                std::fs::read(file).unwrap_or_default()
+            })
         });
         let takes_back = |theirs: &&LineEdit| {
             edit.removed.iter().any(|line| theirs.added.contains(line))

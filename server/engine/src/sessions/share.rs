@@ -179,6 +179,7 @@ pub(crate) fn push_stories(repo: &Repo, outgoing: &Outgoing) -> Result<()> {
 }
 
 pub(crate) fn pull_stories(repo: &Repo, remote: Option<&str>) -> Result<Pulled> {
+    repo.engine.check_writable()?;
     let remote = remote_to_share_with(repo, remote)?;
     start_following(repo)?;
     let (mut gained, mut adrift) = (BTreeSet::new(), BTreeSet::new());

@@ -79,6 +79,7 @@ pub(crate) fn show_session(notes: &Notes, typed: &str) -> Result<SessionView> {
 }
 
 pub(crate) fn forget_session(notes: &Notes, typed: &str) -> Result<Forgotten> {
+    notes.engine.check_writable()?;
     let SessionView { id, commits, .. } = show_session(notes, typed)?;
     if !notes.journal.forget_session(&id)? {
         notes

@@ -1,5 +1,6 @@
 //! What one process shares between its requests: open buffers, parsed files and prepared history.
 
+use super::storage::{StandIn, Storage};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::caller::Caller;
-use crate::base::{Limits, Llm, Model, Result, RevertSite, Setting, Settings, SettingsSources, Trace};
+use crate::base::{Error, Limits, Llm, Model, Result, RevertSite, Setting, Settings, SettingsSources, Trace};
 
 /// Tokens and symbols take about ten times the text that they come from.
 const MAX_CACHED_SOURCE_BYTES: usize = 3 << 20;
@@ -33,6 +34,7 @@ pub struct Options {
 pub struct Engine {
     shared: Arc<Shared>,
     pub(crate) limits: Limits,
+    pub(crate) storage: Storage,
 }
 
 /// The history of every line of an open file, after the HEAD and the shallow boundary's size that it holds for.
@@ -44,6 +46,7 @@ type RevertSites = (Oid, Arc<Vec<RevertSite>>);
 struct Shared {
     data: DataFolder,
     options: Options,
+    stand_in: StandIn,
     buffers: DashMap<PathBuf, Arc<str>>,
     traces: DashMap<PathBuf, Prepared>,
     revert_sites: DashMap<PathBuf, RevertSites>,
@@ -67,6 +70,7 @@ impl Engine {
         let shared = Arc::new(Shared {
             data,
             options,
+            stand_in: StandIn::default(),
             buffers: DashMap::default(),
             traces: DashMap::default(),
             revert_sites: DashMap::default(),
@@ -75,12 +79,17 @@ impl Engine {
             last_request: Mutex::default(),
             idle_work: Mutex::default(),
         });
-        Self { shared, limits: Limits::default() }
+        Self { shared, limits: Limits::default(), storage: Storage::default() }
     }
 
     /// A handle whose requests keep to some limits.
     pub fn with_limits(&self, limits: Limits) -> Self {
-        Self { shared: Arc::clone(&self.shared), limits }
+        Self { limits, ..self.clone() }
+    }
+
+    /// A handle that can still judge guards and locks when the settings or the data folder are broken.
+    pub fn without_storage(&self) -> Self {
+        Self { storage: Storage::Nothing, ..self.clone() }
     }
 
     pub fn data(&self) -> &DataFolder {
@@ -92,7 +101,10 @@ impl Engine {
     }
 
     pub(crate) fn settings(&self, worktree: Option<&Path>, warnings: &mut Vec<String>) -> Result<Settings> {
-        self.shared.options.settings.load(worktree, warnings)
+        match self.storage {
+            Storage::DataFolder => self.options().settings.load(worktree, warnings),
+            Storage::Nothing => Ok(self.options().settings.load_what_is_sound(worktree)),
+        }
     }
 
     pub fn user_settings(&self) -> Result<Settings> {
@@ -109,6 +121,7 @@ impl Engine {
             Err(error) if !caller.policy().is_attended => {
                 let own = self.user_settings()?;
                 self.data().log_fault("hook", &error.explain());
+                warnings.push(error.explain());
                 Ok(own)
             }
             outcome => outcome,
@@ -130,12 +143,37 @@ impl Engine {
         self.options().settings.change(root.as_deref(), key, text)
     }
 
+    /// The data folder, or where it cannot be written, one with a temporary copy of the database at `file`.
+    /// A hook has no time for copying.
+    pub(crate) fn home_of(&self, file: &Path, caller: Caller) -> Result<DataFolder> {
+        if !caller.policy().has_time || self.data().is_writable() {
+            return Ok(self.data().clone());
+        }
+        self.data().create()?;
+        self.shared.stand_in.holding(self.data(), file)
+    }
+
     pub(crate) fn journal(&self, caller: Caller) -> Result<Journal> {
-        let journal = Journal::open(self.data(), caller.policy().journal_timeout)?;
+        if self.storage == Storage::Nothing {
+            return Ok(Journal::in_memory()?);
+        }
+        let home = self.home_of(&self.data().journal(), caller)?;
+        let journal = Journal::open(&home, caller.policy().journal_timeout)?;
         if !caller.policy().has_time {
-            journal.leave_log(self.data());
+            journal.leave_log(&home);
         }
         Ok(journal)
+    }
+
+    /// Fails unless what is written to the journal now will last.
+    pub(crate) fn check_writable(&self) -> Result<()> {
+        let refusal = || {
+            Error::with_hint(
+                format!("cannot write in the data folder {}", self.data().path().display()),
+                "check that it is writable and its disk not full, or set POSTIL_HOME to another",
+            )
+        };
+        if self.data().is_writable() { Ok(()) } else { Err(refusal()) }
     }
 
     pub(crate) fn user_home(&self) -> Option<&Path> {

@@ -3,20 +3,20 @@
 
 use std::path::{Path, PathBuf};
 
-use postil_git::Repository;
+use postil_git::{Fetch, Oid, Repository};
 use postil_memory::{Journal, NoteDir, Registration, files, new_id};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Worktree;
+use super::caller::Caller;
 use super::engine::Engine;
-use crate::base::{Error, Result, forge, text};
+use crate::base::{Error, Result, forge};
 
-fn id_file(common_dir: &Path) -> PathBuf {
+pub(super) fn id_file(common_dir: &Path) -> PathBuf {
     common_dir.join("postil").join("id")
 }
 
 /// The id becomes a file name, so anything odd in it is not trusted.
-fn stored_id(common_dir: &Path) -> Option<String> {
+pub(super) fn stored_id(common_dir: &Path) -> Option<String> {
     let id = std::fs::read_to_string(id_file(common_dir)).ok()?.trim().to_owned();
     ((8..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric())).then_some(id)
 }
@@ -26,8 +26,9 @@ fn id_from_path(common_dir: &Path) -> String {
     format!("{:016x}", xxh3_64(common_dir.as_os_str().as_encoded_bytes()))
 }
 
+/// A bind mount, as in a container, shows one folder at two paths.
 fn is_same(a: &Path, b: &Path) -> bool {
-    a.to_string_lossy() == b.to_string_lossy()
+    a.to_string_lossy() == b.to_string_lossy() || same_file::is_same_file(a, b).unwrap_or(false)
 }
 
 /// The repository's registration, if it has one. A copied folder bears its original's id, and has none.
@@ -43,17 +44,17 @@ fn lookup(journal: &Journal, git: &Repository) -> Result<Option<Registration>> {
     }
 }
 
-/// Finds the registration and brings its attributes up to date. `may_add` allows a new one.
+/// Finds the registration and brings its attributes up to date. With an `adder`, a new one may be made.
 pub(super) fn identify(
     engine: &Engine,
     journal: &Journal,
     git: &Repository,
-    may_add: bool,
+    adder: Option<Caller>,
 ) -> Result<Registration> {
-    let known = match lookup(journal, git)? {
-        Some(known) => known,
-        None if may_add => register(engine, journal, git)?,
-        None => return Err(Error::NotRegistered(git.root().to_owned())),
+    let known = match (lookup(journal, git)?, adder) {
+        (Some(known), _) => known,
+        (None, Some(caller)) => register(engine, journal, git, caller)?,
+        (None, None) => return Err(Error::NotRegistered(git.root().to_owned())),
     };
     let current = described(git, known.clone());
     if current != known {
@@ -62,35 +63,68 @@ pub(super) fn identify(
     Ok(current)
 }
 
-fn register(engine: &Engine, journal: &Journal, git: &Repository) -> Result<Registration> {
-    let _lock = engine.data().lock()?;
+fn register(engine: &Engine, journal: &Journal, git: &Repository, caller: Caller) -> Result<Registration> {
+    let _lock = engine.home_of(&engine.data().journal(), caller)?.lock()?;
     if let Some(known) = lookup(journal, git)? {
         return Ok(known);
     }
-    let here = git.common_dir();
-    let unclaimed = stored_id(here).filter(|id| matches!(journal.repository(id), Ok(None)));
-    let id = unclaimed.unwrap_or_else(|| {
-        let id = new_id() + &new_id();
-        if files::replace(&id_file(here), format!("{id}\n").as_bytes()).is_ok() {
-            id
-        } else {
-            id_from_path(here)
+    let (here, all) = (git.common_dir(), journal.repositories()?);
+    let known = match stored_id(here) {
+        Some(id) if all.iter().all(|known| known.id != id) => blank(id),
+        Some(original) => {
+            // Which of the two is the copy, only the person knows.
+            let _ = files::replace(&origin_file(here), original.as_bytes());
+            with_id(here, blank(new_id() + &new_id()))
         }
-    });
-    let blank = Registration {
-        id,
-        common_dir: PathBuf::new(),
-        root: PathBuf::new(),
-        remote: None,
-        first_commit: None,
-        is_removed: false,
+        None => {
+            let was_here = |known: &Registration| {
+                is_same(&known.common_dir, here) && !known.is_removed && is_same_project(engine, git, known)
+            };
+            with_id(here, all.into_iter().find(was_here).unwrap_or_else(|| blank(new_id() + &new_id())))
+        }
     };
-    let registration = described(git, blank);
+    let registration = described(git, known);
     journal.register(&registration)?;
     Ok(registration)
 }
 
-fn described(git: &Repository, known: Registration) -> Registration {
+/// Writes the id into the repository, or else gives it one that needs no writing.
+fn with_id(common_dir: &Path, known: Registration) -> Registration {
+    match files::replace(&id_file(common_dir), format!("{}\n", known.id).as_bytes()) {
+        Ok(()) => known,
+        Err(_) => blank(id_from_path(common_dir)),
+    }
+}
+
+pub(super) fn blank(id: String) -> Registration {
+    let (common_dir, root, remote, first_commit) = Default::default();
+    Registration { id, common_dir, root, remote, first_commit, is_removed: false }
+}
+
+/// For a request that has no journal to ask.
+pub(super) fn unregistered(git: &Repository) -> Registration {
+    described(git, blank(stored_id(git.common_dir()).unwrap_or_else(|| id_from_path(git.common_dir()))))
+}
+
+/// Holds the id that a copied folder came with.
+pub(super) fn origin_file(common_dir: &Path) -> PathBuf {
+    common_dir.join("postil").join("copied-from")
+}
+
+/// Whether `other` is a clone of this project: it has our remote, or we have a commit that it knew.
+pub(super) fn is_same_project(engine: &Engine, git: &Repository, other: &Registration) -> bool {
+    let reader = git.reader(Fetch::Never);
+    let is_ours = |commit: &String| Oid::from_hex(commit).is_some_and(|id| reader.size(id).is_some());
+    let anchors = || {
+        let notes = NoteDir::private(engine.data(), &other.id).load(&mut Vec::new());
+        notes.into_iter().flat_map(|stored| stored.note.anchors)
+    };
+    (other.remote.is_some() && other.remote == git.remote_url().and_then(|url| forge::address(&url)))
+        || other.first_commit.as_ref().is_some_and(is_ours)
+        || anchors().any(|anchor| anchor.commit.as_ref().is_some_and(is_ours))
+}
+
+pub(super) fn described(git: &Repository, known: Registration) -> Registration {
     let common_dir = PathBuf::from(git.common_dir().to_string_lossy().as_ref());
     // Linked worktrees come and go, so the main one stands for them all.
     let main = common_dir.parent().filter(|_| common_dir.ends_with(".git"));
@@ -122,57 +156,5 @@ impl Known {
                 || (stored_id(&known.common_dir).as_ref() != Some(&known.id)
                     && id_from_path(&known.common_dir) != known.id),
         }
-    }
-}
-
-impl Worktree {
-    pub fn known(&self) -> Known {
-        Known::of(&self.registration)
-    }
-
-    /// Gives this clone the id, and so the private notes, of one that was deleted or replaced.
-    pub fn reattach(&self, id: &str) -> Result<()> {
-        let earlier = self.journal.repository(id)?;
-        let earlier = earlier.ok_or_else(|| {
-            Error::with_hint(format!("no repository has the id `{id}`"), "`postil repos` lists them")
-        })?;
-        if earlier.id == self.id() {
-            return Ok(());
-        }
-        if stored_id(&earlier.common_dir).as_deref() == Some(id) {
-            let message = format!("the repository `{id}` is still at {}", earlier.root.display());
-            return Err(Error::with_hint(
-                message,
-                "to give its notes to another clone, use `postil note share`",
-            ));
-        }
-        let _lock = self.engine.data().lock()?;
-        let (from, to) =
-            (NoteDir::private(self.engine.data(), self.id()), NoteDir::private(self.engine.data(), id));
-        for stored in from.load(&mut Vec::new()) {
-            to.take(&stored, &stored.name)?;
-        }
-        self.journal.move_stories(self.id(), id)?;
-        files::replace(&id_file(self.git.common_dir()), format!("{id}\n").as_bytes())?;
-        self.journal.register(&Registration { is_removed: true, ..self.registration.clone() })?;
-        Ok(self.journal.register(&described(&self.git, Registration { is_removed: false, ..earlier }))?)
-    }
-
-    /// Records the first commit, and points out a vanished clone of the same project that had notes.
-    pub(crate) fn learn_first_commit(&self, first_commit: String) -> Result<()> {
-        let own = Registration { first_commit: Some(first_commit), ..self.registration.clone() };
-        self.journal.register(&own)?;
-        for other in self.journal.repositories()? {
-            let is_kin = other.first_commit == own.first_commit
-                || (other.remote.is_some() && other.remote == own.remote);
-            if is_kin && other.id != own.id && stored_id(&other.common_dir).as_ref() != Some(&other.id) {
-                let notes = NoteDir::private(self.engine.data(), &other.id).load(&mut Vec::new()).len();
-                if notes > 0 {
-                    let (notes, root) = (text::count(notes, "private note"), other.root.display());
-                    self.warn(format!("an earlier clone at {root} left {notes}; `postil add --reattach {}` brings them here", other.id));
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,5 +1,8 @@
 //! A file's text in a commit or in the working tree, unsaved buffers included.
 
+use postil_memory::files;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use postil_git::{Content, EntryKind, Oid, RepoPath, pair_renames};
@@ -34,16 +37,44 @@ impl Worktree {
             if let Some(text) = self.engine.buffer(&file) {
                 return Ok(Some(text.as_bytes().to_vec()));
             }
-            if !file
-                .symlink_metadata()
-                .is_ok_and(|meta| meta.is_file() && meta.len() <= MAX_FILE_BYTES as u64)
-            {
-                return Ok(None);
-            }
-            return Ok(Some(std::fs::read(&file).map_err(postil_memory::Error::io("read", &file))?));
+            return match file.symlink_metadata() {
+                Ok(meta)
+                    if meta.is_file()
+                        && meta.len() <= MAX_FILE_BYTES as u64
+                        && !files::leaves(self.root(), &file) =>
+                {
+                    Ok(Some(std::fs::read(&file).map_err(postil_memory::Error::io("read", &file))?))
+                }
+                Err(_) if self.is_left_out(path)? => self.read_bytes(Version::Tree(self.head()?.tree), path),
+                _ => Ok(None),
+            };
         };
         let Some(blob) = self.reader.file(tree, path)? else { return Ok(None) };
         Ok(self.tolerate(self.reader.blob_within(blob, MAX_FILE_BYTES).map_err(Error::from))?.flatten())
+    }
+
+    /// Whether a sparse checkout keeps a file, or something in a folder, off the disk. It is then as HEAD has it.
+    fn is_left_out(&self, path: &RepoPath) -> Result<bool> {
+        let all = once(&self.left_out, || Ok(self.git.left_out(&RepoPath::default())?))?;
+        let from = all.partition_point(|own| own.as_bytes() < path.as_bytes());
+        let mut alike = all[from..].iter().take_while(|own| own.as_bytes().starts_with(path.as_bytes()));
+        Ok(self.head.is_some() && alike.any(|own| own.is_within(path)))
+    }
+
+    /// The files in a folder that a sparse checkout keeps off the disk, by where they would be.
+    pub(crate) fn left_out_files(&self, folder: &RepoPath) -> BTreeMap<PathBuf, Vec<u8>> {
+        let read = || {
+            let mut found = BTreeMap::new();
+            for path in self.git.left_out(folder)? {
+                let bytes = self.read_bytes(Version::Tree(self.head()?.tree), &path)?;
+                found.extend(bytes.map(|bytes| (path.on_disk(self.root()), bytes)));
+            }
+            Result::Ok(found)
+        };
+        read().unwrap_or_else(|error| {
+            self.warn(format!("{folder} is outside the sparse checkout, and cannot be read: {error}"));
+            BTreeMap::new()
+        })
     }
 
     /// The working tree of a bare repository, or of a replayed past, is its HEAD.
@@ -62,9 +93,11 @@ impl Worktree {
         }
         let file = path.on_disk(self.root());
         Ok(match file.symlink_metadata() {
-            Ok(meta) if meta.is_dir() => Some(EntryKind::Folder),
             Ok(meta) if meta.is_symlink() => Some(EntryKind::Symlink),
+            Ok(_) if files::leaves(self.root(), &file) => None,
+            Ok(meta) if meta.is_dir() => Some(EntryKind::Folder),
             Ok(_) => Some(EntryKind::File),
+            Err(_) if self.is_left_out(path)? => self.kind_in(Version::Tree(self.head()?.tree), path)?,
             Err(_) => self.engine.buffer(&file).map(|_| EntryKind::File),
         })
     }
@@ -104,7 +137,7 @@ impl Worktree {
             let is_unsaved = |path: &RepoPath| {
                 let file = path.on_disk(self.root());
                 self.engine.buffer(&file).map(|text| text.replace("\r\n", "\n")).as_deref()
-                    != postil_memory::files::read_text(&file).ok().flatten().as_deref()
+                    != files::read_text(&file).ok().flatten().as_deref()
             };
             paths.extend(self.engine.buffered_paths(self.root()).into_iter().filter(is_unsaved));
             paths.sort();

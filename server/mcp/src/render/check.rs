@@ -19,7 +19,8 @@ pub(crate) fn checked(checked: &Checked) -> String {
         format!("No findings in {}.\n", text::count(checked.files.len(), "file"))
     } else {
         listed
-    }) + &partial(&checked.coverage)
+    }) + &capped(checked.not_judged.iter().map(|file| format!("{}\n", name(file))), 5)
+        + &partial(&checked.coverage)
 }
 
 pub(crate) fn precedents(found: &Precedents) -> String {

@@ -15,6 +15,13 @@ impl Journal {
         Ok(query.exists([session, item, head])?)
     }
 
+    /// What [`Self::claim_shown`] was last given as `head` for an item.
+    pub fn shown_at(&self, session: &str, item: &str) -> Result<Option<String>> {
+        Ok(self
+            .rows("SELECT head FROM shown WHERE session = ? AND item = ?", [session, item], |row| row.get(0))?
+            .pop())
+    }
+
     /// Records that a session is told `items`. False if another process got to all of them first.
     pub fn claim_shown(&self, session: &str, items: &[String], head: &str) -> Result<bool> {
         let transaction = self.db.unchecked_transaction()?;

@@ -4,12 +4,41 @@ use crate::dates::parse_date;
 use crate::note::fold;
 use crate::{Anchor, Guard, GuardAction, Note, Proposal};
 
+/// Keys that someone may write beside `guard` and expect it to obey, as in a rule of ast-grep.
+const RULE_KEYS: &[&str] = &[
+    "action",
+    "all",
+    "any",
+    "constraints",
+    "except",
+    "exclude",
+    "files",
+    "follows",
+    "has",
+    "ignores",
+    "inside",
+    "language",
+    "not",
+    "pattern",
+    "precedes",
+    "regex",
+    "rule",
+    "severity",
+    "unless",
+];
+
+fn unread(key: &str) -> String {
+    format!(
+        "`{key}` is not read, and the guard holds without it; a guard takes `pattern` or `regex`, `action` and `language`"
+    )
+}
+
 /// The note, with an empty id if the file gives none, and the faults that it can do without.
 pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {
     let parts = split(text)?;
     let mut note =
         Note { text: parts.body.trim_start_matches('\n').trim_end().to_owned(), ..Note::default() };
-    let (mut faults, mut seen) = (Vec::new(), Vec::new());
+    let (mut faults, mut seen, mut beside_guard) = (Vec::new(), Vec::new(), Vec::new());
     let last_line = parts.front.lines().count();
     for field in
         yaml::fields(parts.front).map_err(|(line, message)| (parts.offset + line.min(last_line), message))?
@@ -22,7 +51,20 @@ pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {
             Err(message) if matches!(key.as_str(), "created" | "updated") => faults.push((line, message)),
             outcome => outcome.map_err(|message| (line, message))?,
         }
+        if RULE_KEYS.contains(&key.as_str()) {
+            beside_guard.push((line, field.key));
+        } else if key == "guard" {
+            let keys = note.guards.iter().flat_map(|guard| &guard.other).map(|(key, _)| key);
+            faults.extend(keys.map(|key| (line, unread(key))));
+        }
         seen.push(key);
+    }
+    for (line, key) in beside_guard {
+        if !note.guards.is_empty() {
+            faults.push((line, unread(&key)));
+        } else if matches!(fold(&key).as_str(), "pattern" | "regex" | "rule") {
+            faults.push((line, format!("`{key}` guards nothing; put the pattern under `guard:`")));
+        }
     }
     Ok((note, faults))
 }
@@ -87,6 +129,7 @@ fn anchor(value: &Yaml) -> Result<Anchor, String> {
             "line" | "lines" if suffix.is_empty() => suffix = format!(":{}", text_of(key, value)?),
             "commit" => anchor.commit = Some(text_of(key, value)?),
             "fingerprint" => anchor.fingerprint = Some(text_of(key, value)?),
+            "stale" => anchor.is_stale = fold(&text_of(key, value)?) == "true",
             _ => anchor.other.push((key.clone(), value.clone())),
         }
     }
@@ -104,7 +147,7 @@ fn guard(value: &Yaml) -> Result<Guard, String> {
     let mut guard = Guard::default();
     for (key, value) in entries.iter().filter(|(_, value)| *value != Yaml::Null) {
         match fold(key).as_str() {
-            "pattern" | "regex" => {
+            "pattern" | "regex" if guard.pattern.is_empty() => {
                 (guard.pattern, guard.is_regex) = (text_of(key, value)?, fold(key) == "regex")
             }
             "action" | "severity" | "mode" if fold(&text_of(key, value)?) == "warning" => {
@@ -127,6 +170,7 @@ fn proposal(value: &Yaml) -> Result<Proposal, String> {
         match fold(key).as_str() {
             "action" => proposal.action = text_of(key, value)?.parse()?,
             "notes" => proposal.notes = list_of(key, value)?,
+            "seen" => proposal.seen = list_of(key, value)?,
             "rationale" => proposal.rationale = text_of(key, value)?,
             _ => {}
         }

@@ -29,6 +29,8 @@ fn any_note(rng: &mut Rng) -> Note {
         at: word(rng),
         commit: maybe(rng),
         fingerprint: maybe(rng),
+        is_stale: rng.bool(),
+        alternatives: Vec::new(),
         other: maybe(rng)
             .map(|text| ("x".to_owned(), Yaml::List(vec![Yaml::Text(text)])))
             .into_iter()
@@ -49,6 +51,7 @@ fn any_note(rng: &mut Rng) -> Note {
             action: ProposedChange::Revise,
             notes: words(rng),
             rationale,
+            seen: words(rng),
         }),
         guards: (0..rng.usize(..3))
             .map(|_| crate::Guard {

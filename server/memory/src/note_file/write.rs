@@ -47,7 +47,15 @@ fn blocks(note: &Note) -> Vec<(&'static str, String)> {
     let anchors: String = note.anchors.iter().map(anchor).collect();
     let proposal = note.proposal.as_ref().map(|proposal| {
         let (notes, rationale) = (list(&proposal.notes), scalar(&proposal.rationale));
-        format!("proposal:\n  action: {}\n  notes: {notes}\n  rationale: {rationale}\n", proposal.action)
+        let seen = if proposal.seen.is_empty() {
+            String::new()
+        } else {
+            format!("  seen: {}\n", list(&proposal.seen))
+        };
+        format!(
+            "proposal:\n  action: {}\n  notes: {notes}\n  rationale: {rationale}\n{seen}",
+            proposal.action
+        )
     });
     vec![
         one("id", Some(note.id.clone())),
@@ -94,7 +102,8 @@ fn list(items: &[String]) -> String {
 }
 
 fn anchor(anchor: &Anchor) -> String {
-    let baseline = [("commit", &anchor.commit), ("fingerprint", &anchor.fingerprint)];
+    let stale = anchor.is_stale.then(|| "true".to_owned());
+    let baseline = [("commit", &anchor.commit), ("fingerprint", &anchor.fingerprint), ("stale", &stale)];
     let baseline = baseline
         .into_iter()
         .filter_map(|(key, value)| Some(format!("    {key}: {}\n", scalar(value.as_ref()?))));

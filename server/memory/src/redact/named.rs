@@ -67,8 +67,8 @@ pub(super) fn find(text: &str) -> Vec<Secret> {
 /// Spares most words the splitting.
 fn may_be_name(word: &str) -> bool {
     const PARTS: &[&[u8]] = &[
-        b"aut", b"bea", b"coo", b"cre", b"hma", b"key",  b"pas", b"pat", b"pep", b"psk", b"pw",
-        b"sal", b"see", b"ses", b"si", b"tok",
+        b"aut", b"bea", b"coo", b"cre", b"hma", b"key", b"pas", b"pat", b"pep", b"psk", b"pw", b"sal",
+        b"see", b"ses", b"si", b"tok",
     ];
     let has = |part: &&[u8]| word.as_bytes().windows(part.len()).any(|own| own.eq_ignore_ascii_case(part));
     word.len() <= 100 && PARTS.iter().any(has) && !is_random(word)

@@ -60,7 +60,7 @@ pub(super) fn name_of(name: &str, before: &str) -> Option<Name> {
     for (at, word) in own.iter().cloned().enumerate() {
         let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
         let name = match word.as_str() {
-"pass" if at > 0 || own.len() == 1 => Some(Name::Chosen),
+            "pass" if at > 0 || own.len() == 1 => Some(Name::Chosen),
             _ if is_among(&word, CHOSEN) || ends(CHOSEN_ENDINGS) => Some(Name::Chosen),
             _ if is_among(&word, ISSUED) || ends(ISSUED_ENDINGS) => Some(Name::Issued),
             "key" if is_among(&previous, PUBLIC) => None,

@@ -116,8 +116,11 @@ pub(super) fn is_random(value: &str) -> bool {
     let changes = changes.count();
     let has_short_parts = parts.len() * 7 >= letters.len() * 2 && in_words * 4 <= letters.len() * 3;
     let capitals = letters.iter().filter(|byte| byte.is_ascii_uppercase()).count();
-    let has_both_cases_alike = letters.len() >= 20 && letters.len() == value.len() && (35..=65).contains(&(capitals * 100 / (letters.len() - digits).max(1)));
-    digits < letters.len() && (has_both_cases_alike || (changes >= 4 && changes * 8 >= letters.len()) || has_short_parts)
+    let has_both_cases_alike = letters.len() >= 20
+        && letters.len() == value.len()
+        && (35..=65).contains(&(capitals * 100 / (letters.len() - digits).max(1)));
+    digits < letters.len()
+        && (has_both_cases_alike || (changes >= 4 && changes * 8 >= letters.len()) || has_short_parts)
 }
 
 /// A commit's name or a checksum looks the same, so such a value needs more evidence.

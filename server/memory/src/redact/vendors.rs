@@ -31,8 +31,9 @@ pub(super) fn find(text: &str) -> Vec<Secret> {
     {
         let value = text[word.clone()].trim_end_matches('.');
         let is_key = |prefix: &str| value.strip_prefix(prefix).is_some_and(|rest| is_key_after(prefix, rest));
-        let known = PREFIXES.iter().rfind(|(_, prefixes)| prefixes.split(' ').any(is_key)).map(|(what, _)| *what);
-let known = known.or(is_signed_token(value).then_some("an access token"));
+        let known =
+            PREFIXES.iter().rfind(|(_, prefixes)| prefixes.split(' ').any(is_key)).map(|(what, _)| *what);
+        let known = known.or(is_signed_token(value).then_some("an access token"));
         found.extend(known.map(|what| Secret {
             bytes: word.start..word.start + value.len(),
             what: what.into(),

@@ -40,8 +40,10 @@ pub(crate) fn keep_brief(
     let usual = USUAL_FILES.map(RepoPath::from_bytes);
     let likeliest = usual
         .iter()
+        .filter(|path| !postil_memory::files::leaves(repo.root(), &path.on_disk(repo.root())))
         .min_by_key(|path| read(path).map_or(2, |text| u8::from(!text.contains_str(BLOCK_START))));
-    let path = file.map(|file| repo.path_of(file)).transpose()?.or(likeliest.cloned()).unwrap_or_default();
+    let path =
+        file.map(|file| repo.path_of(file)).transpose()?.unwrap_or(likeliest.unwrap_or(&usual[0]).clone());
     let on_disk = real_path(&path.on_disk(repo.root()));
     if !on_disk.starts_with(repo.root()) || !repo.git.has_worktree() {
         return Err(Error::request(format!("{path} is not a file in the work tree")));

@@ -1,14 +1,16 @@
 //! A change as each file's text before and after.
 
+use postil_memory::files;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use postil_git::{Content, Oid, RepoPath, pair_renames};
-use postil_syntax::{Source, changed_lines, is_binary};
+use postil_syntax::{Source, changed_lines, is_binary, notebook};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
-use crate::base::{Error, Result};
+use crate::base::{Edit, Error, Result};
 use crate::index::{Repo, Touch};
 use crate::worktree::{MAX_FILE_BYTES, Version};
 
@@ -21,9 +23,32 @@ pub(crate) struct FileChange {
     pub after: Arc<Source>,
     /// The lines that went and those that came.
     pub hunks: Vec<(Range<u32>, Range<u32>)>,
+    /// Why its text is not to be had, if it is not.
+    pub unreadable: Option<&'static str>,
+    /// In a merge, the lines that came which the other side has too.
+    incoming_lines: FxHashSet<u32>,
 }
 
 impl FileChange {
+    fn new(path: RepoPath, old_path: RepoPath, before: Arc<Source>, after: Arc<Source>) -> Self {
+        let hunks = changed_lines(&before, &after);
+        Self { path, old_path, before, after, hunks, unreadable: None, incoming_lines: FxHashSet::default() }
+    }
+
+    /// For a notebook, the change to its code cells. `None` if it cannot be read as one.
+    pub(super) fn in_cells(&self) -> Option<Self> {
+        let before = notebook::code_of(self.before.bytes()).or_else(|| notebook::code_of(b""))?;
+        let after = notebook::code_of(self.after.bytes())?;
+        Some(Self::new(self.path.clone(), self.old_path.clone(), Arc::new(before), Arc::new(after)))
+    }
+
+    pub(super) fn adds_any(&self, lines: &Range<u32>) -> bool {
+        let from = self.hunks.partition_point(|(_, came)| came.end <= lines.start);
+        let near = self.hunks[from..].iter().map(|(_, came)| came).take_while(|came| came.start < lines.end);
+        near.flat_map(|came| came.start.max(lines.start)..came.end.min(lines.end))
+            .any(|line| !self.incoming_lines.contains(&line))
+    }
+
     /// Before and after: the lines of the top-level items that changed. The rest of a large file need not be parsed.
     pub(super) fn surroundings(&self) -> (Range<u32>, Range<u32>) {
         const LARGE_LINES: u32 = 300;
@@ -43,7 +68,10 @@ impl FileChange {
     }
 
     pub(super) fn added_lines(&self) -> impl Iterator<Item = u32> {
-        self.hunks.iter().flat_map(|(_, came)| came.clone())
+        self.hunks
+            .iter()
+            .flat_map(|(_, came)| came.clone())
+            .filter(|line| !self.incoming_lines.contains(line))
     }
 }
 
@@ -52,17 +80,29 @@ pub(crate) struct Change {
     /// Other files may have changed beside these.
     pub is_one_file: bool,
     pub is_by_agent: bool,
+    /// A merge, rebase or cherry-pick is under way, so much of what differs from HEAD is not the person's own.
+    pub is_merging: bool,
     /// Commits that are a part of the change, and so no history of it.
     own_commits: FxHashSet<Oid>,
 }
 
 impl Change {
+    /// Whether the person wrote any of some lines, which count from 0.
+    pub(super) fn is_own(&self, path: &RepoPath, lines: &Range<u32>) -> bool {
+        !self.is_merging || self.files.iter().any(|file| file.path == *path && file.adds_any(lines))
+    }
+
     pub(super) fn is_history(&self, touch: &Touch) -> bool {
         !self.own_commits.contains(&touch.oid)
     }
 }
 
-type Versions = (RepoPath, Option<Vec<u8>>, Option<Vec<u8>>);
+/// A path, and its bytes before and after where it exists.
+pub(super) type Versions = (RepoPath, Option<Vec<u8>>, Option<Vec<u8>>);
+
+pub(super) const BINARY: &str = "is binary";
+/// Stands for the text of a file that is over the limit.
+const OVERSIZED: &[u8] = b"\0oversized";
 
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn change_of(repo: &Repo, subject: &Subject) -> Result<Change> {
@@ -78,67 +118,117 @@ pub(crate) fn change_of(repo: &Repo, subject: &Subject) -> Result<Change> {
         base = Some(repo.reader.tree_of(fork)?);
         own_commits.extend(repo.git.commits_since(&[head], &[fork], i32::MAX as usize)?);
     }
-    let in_base = |path: &RepoPath| {
-        base.map(|tree| repo.read_bytes(Version::Tree(tree), path)).transpose().map(Option::flatten)
-    };
-    let oversized = |path: &RepoPath| {
-        repo.warn(format!("{path} is over {} MiB, and was not checked", MAX_FILE_BYTES >> 20));
-        // One that has outgrown the limit has changed, as a binary file does, and has not gone.
-        let before = in_base(path)?;
-        let after = before.is_some().then(|| vec![0]);
-        Ok((path.clone(), before, after))
-    };
-    let working = |path: &RepoPath| {
-        if path.on_disk(repo.root()).metadata().is_ok_and(|meta| meta.len() > MAX_FILE_BYTES as u64) {
-            return oversized(path);
-        }
-        Ok((path.clone(), in_base(path)?, repo.read_bytes(Version::Working, path)?))
-    };
+    let working = |path: &RepoPath| working_versions(repo, base, path);
     let versions: Vec<Versions> = match (subject, base) {
         (Subject::File(path), _) => vec![working(path)?],
-        (Subject::Edit(path, edit), _) => {
-            let before = repo.read_bytes(Version::Working, path)?.unwrap_or_default();
-            let after = edit.apply(&bstr::ByteSlice::to_str_lossy(&before[..]));
-            after.map(|after| (path.clone(), Some(before), Some(after.into_bytes()))).into_iter().collect()
-        }
-        (Subject::Staged(index), _) => {
-            let staged = |(path, blob): (RepoPath, Option<Oid>)| match blob
-                .map(|blob| repo.reader.blob_within(blob, MAX_FILE_BYTES))
-                .transpose()?
-            {
-                Some(None) => oversized(&path),
-                after => Ok((path.clone(), in_base(&path)?, after.flatten())),
-            };
-            repo.git.staged(index.as_deref())?.into_iter().map(staged).collect::<Result<_>>()?
-        }
+        (Subject::Edit(path, edit), _) => return edit_change(repo, path, std::slice::from_ref(edit)),
+        (Subject::Staged(index), _) => staged_versions(repo, index.as_deref())?,
         (_, Some(tree)) => {
             repo.changed_paths(tree, Version::Working)?.iter().map(working).collect::<Result<_>>()?
         }
         (_, None) => repo.uncommitted_paths()?.iter().map(working).collect::<Result<_>>()?,
     };
-    let is_by_agent = matches!(subject, Subject::Edit(..));
-    let source = |path: &RepoPath, bytes: Option<Vec<u8>>| {
-        let bytes = bytes.unwrap_or_default();
-        repo.engine.source(
-            path,
-            if is_binary(&bytes) {
-                format!("{:x}", xxhash_rust::xxh3::xxh3_64(&bytes)).into_bytes()
-            } else {
-                bytes
-            },
-        )
+    Ok(Change {
+        is_one_file: matches!(subject, Subject::File(_)),
+        own_commits,
+        ..change_between(repo, versions)?
+    })
+}
+
+fn bytes_in(repo: &Repo, tree: Option<Oid>, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+    tree.map(|tree| repo.read_bytes(Version::Tree(tree), path)).transpose().map(Option::flatten)
+}
+
+fn working_bytes(repo: &Repo, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+    let size = || path.on_disk(repo.root()).symlink_metadata().map_or(0, |meta| meta.len());
+    Ok(repo
+        .read_bytes(Version::Working, path)?
+        .or_else(|| (size() > MAX_FILE_BYTES as u64).then(|| OVERSIZED.to_vec())))
+}
+
+pub(super) fn working_versions(repo: &Repo, base: Option<Oid>, path: &RepoPath) -> Result<Versions> {
+    Ok((path.clone(), bytes_in(repo, base, path)?, working_bytes(repo, path)?))
+}
+
+pub(super) fn staged_versions(repo: &Repo, index: Option<&Path>) -> Result<Vec<Versions>> {
+    let staged = |(path, blob): (RepoPath, Option<Oid>)| {
+        let after = blob.map(|blob| repo.reader.blob_within(blob, MAX_FILE_BYTES)).transpose()?;
+        let before = bytes_in(repo, repo.head.as_ref().map(|head| head.tree), &path)?;
+        Ok((path, before, after.map(|bytes| bytes.unwrap_or(OVERSIZED.to_vec()))))
     };
-    let file = |(old_path, (path, before, after)): (RepoPath, Versions)| {
-        let (before, after) = (source(&path, before), source(&path, after));
-        FileChange { hunks: changed_lines(&before, &after), path, old_path, before, after }
+    repo.git.staged(index)?.into_iter().map(staged).collect()
+}
+
+/// As UTF-8 with plain line ends, however it was saved. `None` for what is no text.
+fn text_of(bytes: &[u8]) -> Option<String> {
+    Some(files::decode(bytes)).filter(|text| !is_binary(text.as_bytes()) && bytes != OVERSIZED)
+}
+
+/// The text that some edits would leave in a file. `None` if one of them cannot be placed.
+pub(super) fn edited(before: &[u8], edits: &[Edit]) -> Option<Vec<u8>> {
+    edits
+        .iter()
+        .try_fold(text_of(before).unwrap_or_default(), |text, edit| edit.apply(&text))
+        .map(String::into_bytes)
+}
+
+/// An agent's edits of one file, which are yet to be made.
+pub(crate) fn edit_change(repo: &Repo, path: &RepoPath, edits: &[Edit]) -> Result<Change> {
+    let before = working_bytes(repo, path)?.unwrap_or_default();
+    let versions = match edited(&before, edits) {
+        Some(after) => Some((before, after)),
+        None => {
+            let (went, came): (String, String) = edits.iter().filter_map(Edit::fragments).collect();
+            (!came.is_empty()).then(|| (went.into_bytes(), came.into_bytes()))
+        }
     };
-    let files = with_renames(
-        versions.into_iter().filter(|(_, before, after)| is_by_agent || before != after).collect(),
-    )
-    .into_iter()
-    .map(file)
-    .collect();
-    Ok(Change { files, is_one_file: matches!(subject, Subject::File(_)), is_by_agent, own_commits })
+    let files = versions
+        .map(|(before, after)| file_change(repo, path.clone(), (path.clone(), Some(before), Some(after))));
+    let (files, own_commits) = (files.into_iter().collect(), FxHashSet::default());
+    Ok(Change { files, is_one_file: false, is_by_agent: true, is_merging: false, own_commits })
+}
+
+fn source_of(repo: &Repo, path: &RepoPath, bytes: &[u8]) -> Arc<Source> {
+    let hash = || format!("{:x}", xxhash_rust::xxh3::xxh3_64(bytes));
+    repo.engine.source(path, text_of(bytes).unwrap_or_else(hash).into_bytes())
+}
+
+fn file_change(repo: &Repo, old_path: RepoPath, (path, before, after): Versions) -> FileChange {
+    let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+    let unreadable = match () {
+        () if after == OVERSIZED => Some("is over 8 MiB"),
+        () if is_binary(&after) && text_of(&after).is_none() => Some(BINARY),
+        () => None,
+    };
+    let (before, after) = (source_of(repo, &path, &before), source_of(repo, &path, &after));
+    FileChange { unreadable, ..FileChange::new(path, old_path, before, after) }
+}
+
+/// In a merge, without the files and lines that the other side brings.
+pub(super) fn change_between(repo: &Repo, mut versions: Vec<Versions>) -> Result<Change> {
+    versions.retain(|(_, before, after)| before != after);
+    let incoming = repo.git.incoming().into_iter().filter_map(|id| repo.reader.tree_of(id).ok());
+    let (incoming, mut files): (Vec<Oid>, _) = (incoming.collect(), Vec::new());
+    for (old_path, versions) in with_renames(versions) {
+        let mut theirs = Vec::new();
+        for &tree in &incoming {
+            let own = bytes_in(repo, Some(tree), &versions.0)?;
+            theirs.push(if own.is_some() { own } else { bytes_in(repo, Some(tree), &old_path)? });
+        }
+        if theirs.contains(&versions.2) {
+            continue;
+        }
+        let mut file = file_change(repo, old_path, versions);
+        for bytes in theirs.into_iter().flatten() {
+            let hunks = changed_lines(&source_of(repo, &file.path, &bytes), &file.after);
+            let new: FxHashSet<u32> = hunks.into_iter().flat_map(|(_, came)| came).collect();
+            let shared: Vec<u32> = file.added_lines().filter(|line| !new.contains(line)).collect();
+            file.incoming_lines.extend(shared);
+        }
+        files.push(file);
+    }
+    let (is_merging, own_commits) = (!incoming.is_empty(), FxHashSet::default());
+    Ok(Change { files, is_one_file: false, is_by_agent: false, is_merging, own_commits })
 }
 
 /// A file's commits before the change, newest first.

@@ -1,31 +1,38 @@
 //! Finds where a change goes against a guard.
+//!
+//! The cheap questions come first: whether the change has a pattern's words, whether the guard is anywhere near, and
+//! whether the pattern matches. Only then are the guard's anchors followed through history.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use postil_memory::{Guard, GuardAction, Stored};
-use postil_syntax::{Pattern, Source};
+use postil_git::RepoPath;
+use postil_memory::{Guard, GuardAction, Note, Stored};
+use postil_syntax::{Language, Pattern, notebook};
+use rustc_hash::FxHashMap;
 
 use super::changes::{Change, FileChange};
-use super::{Finding, FindingKind};
+use super::introduced::{Matches, added_allowance, introduced};
+use super::{Finding, FindingKind, NotJudged};
 use crate::base::{Result, text};
 use crate::history::Effort;
 use crate::index::Repo;
-use crate::notes::{CompiledGuard, Note, Notes, fault_of};
+use crate::notes::{AnchorResolver, GuardScope, Nearness, fault_of, gist_of, pattern_of, section_of};
+use crate::worktree::Location;
 
-/// The line of a comment that names the note, on a match's own lines or alone on the one above.
-fn allowance(source: &Source, bytes: &Range<u32>, id: &str) -> Option<u32> {
-    let lines = source.lines_of(bytes);
-    let above = lines.start.checked_sub(1).filter(|&line| !source.has_code(line));
-    above.into_iter().chain([lines.start, lines.end - 1]).find(|&line| names_note(source, line, id))
-}
+/// How long a quick judgement follows anchors that it can do without following.
+const QUICK_FOLLOWING: Duration = Duration::from_millis(25);
+/// A quick judgement is for an agent, which is shown only a few.
+const QUICK_FINDINGS: usize = 20;
 
-/// An id that was typed by hand may be any word, and counts only beside ours.
-fn names_note(source: &Source, line: u32, id: &str) -> bool {
-    let comment =
-        String::from_utf8_lossy(&source.comment_words(line).collect::<Vec<_>>().concat()).into_owned();
-    comment.contains(id)
-        && ((id.len() >= 8 && id.contains(|c: char| c.is_ascii_digit())) || comment.contains("postil"))
+#[derive(Default)]
+pub(crate) struct GuardVerdict {
+    pub findings: Vec<Finding>,
+    /// Guards that are off, or that there was no time for.
+    pub faults: Vec<String>,
+    /// Files that a guard covers and cannot read.
+    pub not_judged: Vec<NotJudged>,
 }
 
 /// Findings end up in logs.
@@ -41,13 +48,18 @@ fn shown(code: &[u8]) -> String {
 /// The lesson, the wrong fix and what worked.
 fn message(note: &Note, code: &str) -> String {
     let part = |label: &str, section: &str| {
-        note.section(section).map(|text| format!(" {label}: {}", text::quoted(text, 250))).unwrap_or_default()
+        section_of(&note.text, section)
+            .map(|text| format!(" {label}: {}", text::quoted(text, 250)))
+            .unwrap_or_default()
     };
     let parts =
         [part("Cause", "root cause"), part("Wrong fix", "wrong fix"), part("What worked", "resolution")]
             .concat();
-    let lesson =
-        if parts.is_empty() { text::quoted(&note.gist(), 500) } else { text::quoted(&note.title, 150) };
+    let lesson = if parts.is_empty() {
+        text::quoted(&gist_of(&note.text), 500)
+    } else {
+        text::quoted(note.title(), 150)
+    };
     format!(
         "{} goes against {} {}: {lesson}{parts}",
         text::quoted_code(code, 60),
@@ -56,130 +68,220 @@ fn message(note: &Note, code: &str) -> String {
     )
 }
 
-/// `active` is the repository's active notes. A thorough check also warns of guards that are broken.
+fn finding(note: &Note, guard: &Guard, file: &FileChange, lines: Range<u32>, message: String) -> Finding {
+    Finding {
+        blocking: guard.action == GuardAction::Block,
+        note: Some(note.id.clone()),
+        ..Finding::new(FindingKind::Guard, &file.path, lines, message)
+    }
+}
+
+struct Judge<'a> {
+    repo: &'a Repo,
+    change: &'a Change,
+    /// The change's files, a notebook as its code.
+    files: Vec<&'a FileChange>,
+    resolver: AnchorResolver<'a>,
+    effort: Effort,
+    time_following: Duration,
+    verdict: GuardVerdict,
+}
+
+/// `active` is the repository's active notes. A thorough check also looks for guards that are broken.
 #[tracing::instrument(level = "debug", skip_all)]
-pub(crate) fn guard_findings(
+pub(crate) fn judge_guards(
     repo: &Repo,
     change: &Change,
     active: &[Stored],
     effort: Effort,
-) -> Result<Vec<Finding>> {
-    // Following the anchors of a guard that cannot match would be wasted.
-    let may_matter = |Stored { note, .. }: &&Stored| {
-        let may_match =
-            |guard: &Guard, text: &[u8]| guard.is_regex || Pattern::may_match(&guard.pattern, text);
-        let bears_on = |text: &[u8]| {
-            text.contains_str(&note.id) || note.guards.iter().any(|guard| may_match(guard, text))
-        };
-        !note.guards.is_empty()
-            && (effort == Effort::Thorough || change.files.iter().any(|file| bears_on(file.after.bytes())))
+) -> Result<GuardVerdict> {
+    let guarding: Vec<&Stored> = active.iter().filter(|stored| !stored.note.guards.is_empty()).collect();
+    let in_cells = |file: &FileChange| {
+        (!guarding.is_empty() && notebook::is_notebook(file.path.file_name())).then(|| file.in_cells())?
     };
-    let guarding: Vec<Stored> = active.iter().filter(may_matter).cloned().collect();
-    let mut findings = Vec::new();
-    for note in Notes::of(repo).views(&guarding, false)? {
-        let warn =
-            |cause: String| repo.warn(format!("{}: its guard is off, because {cause}", note.file.display()));
-        for guard in &note.guards {
-            if effort == Effort::Thorough
-                && let Some(cause) = fault_of(guard)
+    let cells: Vec<Option<FileChange>> = change.files.iter().map(in_cells).collect();
+    let files = change.files.iter().zip(&cells).map(|(file, cells)| cells.as_ref().unwrap_or(file)).collect();
+    let (resolver, time_following, verdict) =
+        (AnchorResolver::new(repo), Duration::ZERO, GuardVerdict::default());
+    let mut judge = Judge { repo, change, files, resolver, effort, time_following, verdict };
+    let mut candidates = judge.candidates(&guarding)?;
+    candidates.sort_by_key(|(nearness, _)| *nearness);
+    for alike in candidates.chunk_by(|a, b| a.0 == b.0) {
+        let is_settled =
+            alike[0].0 == Nearness::Elsewhere || judge.verdict.findings.iter().any(|own| own.blocking);
+        if effort == Effort::Thorough || !is_settled {
+            judge.judge(alike)?;
+        }
+    }
+    Ok(judge.verdict)
+}
+
+impl<'a> Judge<'a> {
+    fn report_off(&mut self, stored: &Stored, cause: &str) {
+        self.verdict.faults.push(format!("{}: its guard is off, because {cause}", stored.file.display()));
+    }
+
+    /// The notes with a guard that the change has the words of.
+    fn candidates<'n>(&mut self, guarding: &[&'n Stored]) -> Result<Vec<(Nearness, &'n Stored)>> {
+        let files = self.files.clone();
+        let places: Vec<(&RepoPath, &[u8])> = files
+            .iter()
+            .flat_map(|file| [(&file.path, file.before.bytes()), (&file.old_path, &[][..])])
+            .collect();
+        let (mut has_words, mut found) = (FxHashMap::default(), Vec::new());
+        for &stored in guarding {
+            let Stored { note, .. } = stored;
+            for cause in note
+                .guards
+                .iter()
+                .filter(|_| self.effort == Effort::Thorough)
+                .filter_map(fault_of)
+                .collect::<Vec<_>>()
             {
-                warn(cause);
-                continue;
+                self.report_off(stored, &cause);
             }
-            let blocking = guard.action == GuardAction::Block;
-            let finding = |file: &FileChange, lines: Range<u32>, message: String| Finding {
-                blocking,
-                note: Some(note.id.clone()),
-                ..Finding::new(FindingKind::Guard, &file.path, lines, message)
+            self.forbid_allowance(note);
+            let mut may_match = |guard: &'n Guard| {
+                let in_file = |file: &&FileChange| {
+                    file.unreadable.is_some() || Pattern::may_match(&guard.pattern, file.after.bytes())
+                };
+                guard.is_regex
+                    || *has_words.entry(&guard.pattern).or_insert_with(|| files.iter().any(in_file))
             };
-            for file in change.files.iter().filter(|_| change.is_by_agent && blocking) {
-                if let Some(line) = added_allowance(file, &note.id) {
-                    let id = text::line(&note.id, 40);
-                    let message = format!(
-                        "A comment that names {} {id} lifts its guard, so only the user may add one.",
-                        note.kind
-                    );
-                    findings.push(finding(file, line..line + 1, message));
-                }
-            }
-            let scope = note.anchors.iter().map(|anchor| &anchor.location).collect();
-            let Ok(compiled) = CompiledGuard::of(guard, scope).map_err(warn) else { continue };
-            for (file, bytes) in introduced(&compiled, change, &note.id) {
-                findings.push(finding(
-                    file,
-                    file.after.lines_of(&bytes),
-                    message(&note, &shown(file.after.slice(&bytes))),
+            if note.guards.iter().any(&mut may_match) {
+                let each = note.anchors.iter().map(|anchor| self.resolver.nearness(anchor, &places));
+                found.push((
+                    each.collect::<Result<Vec<_>>>()?.into_iter().min().unwrap_or(Nearness::Written),
+                    stored,
                 ));
             }
         }
+        Ok(found)
     }
-    Ok(findings)
+
+    fn forbid_allowance(&mut self, note: &Note) {
+        let blocking = note.guards.iter().find(|guard| guard.action == GuardAction::Block);
+        let Some(guard) = blocking.filter(|_| self.change.is_by_agent) else { return };
+        for file in self.files.iter().filter(|file| file.after.bytes().contains_str(&note.id)) {
+            if let Some(line) = added_allowance(file, &note.id) {
+                let (kind, id) = (note.kind, text::line(&note.id, 40));
+                let message = format!(
+                    "A comment that names {kind} {id} lifts its guard, so only the user may add one."
+                );
+                self.verdict.findings.push(finding(note, guard, file, line..line + 1, message));
+            }
+        }
+    }
+
+    fn judge(&mut self, notes: &[(Nearness, &Stored)]) -> Result<()> {
+        let (mut numbers, mut patterns) = (FxHashMap::default(), Vec::new());
+        for (stored, guard) in
+            notes.iter().flat_map(|(_, stored)| stored.note.guards.iter().map(move |guard| (stored, guard)))
+        {
+            if !numbers.contains_key(&(&guard.pattern, guard.is_regex)) {
+                let Ok(pattern) = pattern_of(guard).map_err(|cause| self.report_off(stored, &cause)) else {
+                    continue;
+                };
+                numbers.insert((&guard.pattern, guard.is_regex), patterns.len());
+                patterns.push(pattern);
+            }
+        }
+        let matches = self.matches(&patterns);
+        for &(nearness, stored) in notes {
+            for guard in &stored.note.guards {
+                let Some(&number) = numbers.get(&(&guard.pattern, guard.is_regex)) else { continue };
+                let unread: Vec<NotJudged> =
+                    self.files.iter().filter_map(|file| cannot_judge(guard, file)).collect();
+                let has_enough = self.effort == Effort::Quick
+                    && self.verdict.findings.iter().filter(|own| own.blocking).count() >= QUICK_FINDINGS;
+                if has_enough || (matches[number].is_empty() && unread.is_empty()) {
+                    continue;
+                }
+                let places = self.places_of(stored, nearness)?;
+                let Ok(scope) =
+                    GuardScope::of(guard, &places).map_err(|cause| self.report_off(stored, &cause))
+                else {
+                    continue;
+                };
+                let is_covered =
+                    |file: &NotJudged| scope.covers(&file.path, Language::of(file.path.file_name()));
+                self.verdict.not_judged.extend(unread.into_iter().filter(is_covered));
+                let new = introduced(&scope, &matches[number], &stored.note.id).into_iter();
+                let own =
+                    new.filter(|(file, bytes)| self.change.is_own(&file.path, &file.after.lines_of(bytes)));
+                for (file, bytes) in
+                    own.take(if self.effort == Effort::Quick { QUICK_FINDINGS } else { usize::MAX })
+                {
+                    let message = message(&stored.note, &shown(file.after.slice(&bytes)));
+                    self.verdict.findings.push(finding(
+                        &stored.note,
+                        guard,
+                        file,
+                        file.after.lines_of(&bytes),
+                        message,
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For each pattern, its matches in each file. A pattern that the new text does not match gets none.
+    fn matches(&self, patterns: &[Pattern]) -> Vec<Vec<Matches<'a>>> {
+        let all: Vec<&Pattern> = patterns.iter().collect();
+        let in_after =
+            |file: &&FileChange| Pattern::matches_of_each(&all, &file.after, &file.surroundings().1);
+        let after: Vec<_> = self.files.iter().map(in_after).collect();
+        let matching: Vec<usize> =
+            (0..all.len()).filter(|&at| after.iter().any(|file| !file[at].is_empty())).collect();
+        let wanted: Vec<&Pattern> = matching.iter().map(|&at| all[at]).collect();
+        let mut found: Vec<Vec<Matches>> = all.iter().map(|_| Vec::new()).collect();
+        for (&file, mut after) in self.files.iter().zip(after) {
+            let before = Pattern::matches_of_each(&wanted, &file.before, &file.surroundings().0);
+            for (&at, before) in matching.iter().zip(before) {
+                found[at].push(Matches { file, before, after: std::mem::take(&mut after[at]) });
+            }
+        }
+        found
+    }
+
+    /// Where a note's anchors are now, or where they were put if a quick judgement cannot afford to find out.
+    fn places_of(&mut self, stored: &Stored, nearness: Nearness) -> Result<Vec<Location>> {
+        let is_needed = self.effort == Effort::Thorough || nearness == Nearness::Likely;
+        let mut places = Vec::new();
+        for anchor in &stored.note.anchors {
+            let started = Instant::now();
+            places.push(
+                if (is_needed || self.time_following < QUICK_FOLLOWING) && !self.repo.is_out_of_time() {
+                    self.resolver.resolve(stored, anchor, false)?.location
+                } else {
+                    self.resolver.as_written(anchor)?
+                },
+            );
+            self.time_following += started.elapsed();
+        }
+        if is_needed && self.repo.is_out_of_time() {
+            self.verdict.faults.push(
+                "there was no time to follow the guards whose code has moved; `postil check` does".into(),
+            );
+        }
+        Ok(places)
+    }
 }
 
-/// The line of a comment that names the note, if the change leaves the file with more of them.
-fn added_allowance(file: &FileChange, id: &str) -> Option<u32> {
-    let count = |source: &Source| {
-        (0..source.line_count())
-            .filter(|&line| source.line(line).contains_str(id) && names_note(source, line, id))
-            .count()
-    };
-    file.added_lines()
-        .find(|&line| names_note(&file.after, line, id))
-        .filter(|_| count(&file.after) > count(&file.before))
-}
-
-/// The matches that the change has more of than before. One that was only moved or reformatted is not new.
-fn introduced<'c>(guard: &CompiledGuard, change: &'c Change, id: &str) -> Vec<(&'c FileChange, Range<u32>)> {
-    let mut now: Vec<(&FileChange, Range<u32>)> = change
-        .files
-        .iter()
-        .flat_map(|file| {
-            guard
-                .matches(&file.path, &file.after, file.surroundings().1)
-                .into_iter()
-                .map(move |bytes| (file, bytes))
-        })
-        .collect();
-    now.retain(|(file, bytes)| allowance(&file.after, bytes, id).is_none());
-    if now.is_empty() {
-        return now;
-    }
-    let mut old = Vec::new();
-    for file in &change.files {
-        // An anchor follows a rename, so it may have either name.
-        let path = if guard.covers(&file.old_path) { &file.old_path } else { &file.path };
-        let is_moved_in =
-            !guard.covers(&file.old_path) && guard.scope.iter().all(|place| place.path != file.path);
-        let found = guard
-            .matches(path, &file.before, file.surroundings().0)
-            .into_iter()
-            .filter(|bytes| !is_moved_in && allowance(&file.before, bytes, id).is_none());
-        old.extend(found.map(|bytes| file.before.fingerprint(&bytes)));
-    }
-    let is_on_new_line = |(file, bytes): &(&FileChange, Range<u32>)| {
-        file.added_lines().any(|line| file.after.lines_of(bytes).contains(&line))
-    };
-    now.sort_by_key(is_on_new_line);
-    now.retain(|(file, bytes)| {
-        old.iter()
-            .position(|known| *known == file.after.fingerprint(bytes))
-            .map(|at| old.swap_remove(at))
-            .is_none()
-    });
-    // What is left of the old ones was edited, and accounts for a match in its place.
-    let is_edit_of_old = |file: &FileChange, bytes: &Range<u32>| {
-        let lines = file.after.lines_of(bytes);
-        let was_there = |went: &Range<u32>| {
-            guard
-                .matches(&file.path, &file.before, file.surroundings().0)
-                .iter()
-                .map(|old| file.before.lines_of(old))
-                .any(|old| old.start < went.end.max(went.start + 1) && went.start < old.end)
-        };
-        file.hunks.iter().any(|(went, came)| {
-            came.start < lines.end && lines.start < came.end.max(came.start + 1) && was_there(went)
+/// A file in which a guard might match, if only it could be read.
+fn cannot_judge(guard: &Guard, file: &FileChange) -> Option<NotJudged> {
+    let language = file.after.language();
+    let has_words = || {
+        file.hunks.iter().any(|(_, came)| {
+            !came.is_empty()
+                && Pattern::may_match(&guard.pattern, file.after.slice(&file.after.bytes_of(came)))
         })
     };
-    now.retain(|(file, bytes)| !(is_edit_of_old(file, bytes) && old.pop().is_some()));
-    now
+    let reason = match file.unreadable {
+        Some(reason) => Some(reason).filter(|_| language.is_code()),
+        None if guard.is_regex || language.is_code() || !has_words() => None,
+        None => Some("has the words of a guard's pattern, in a language that Postil does not parse"),
+    };
+    reason.map(|reason| NotJudged { path: file.path.clone(), reason })
 }

@@ -24,6 +24,7 @@ pub(super) fn missing_changes(repo: &Repo, change: &Change) -> Result<Vec<Findin
     // A sweeping change is no ordinary one, and the habits of ordinary ones do not hold for it.
     if repo.head.is_none()
         || change.is_by_agent
+        || change.is_merging
         || change.files.len() > repo.settings.history.bulk_commit_files as usize
     {
         return Ok(Vec::new());

@@ -72,7 +72,7 @@ impl SettingsSources {
                     "leave out --project to set it for yourself",
                 ));
             }
-            Some(worktree) => repository_file(worktree),
+            Some(worktree) => repository_file(worktree)?,
             None => self.user_file.clone(),
         };
         let value = text.map(|text| checked(&key, text)).transpose()?;

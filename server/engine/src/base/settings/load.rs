@@ -18,8 +18,15 @@ const CHOICES: &[&str] = &["review.agent_notes", "llm.provider"];
 /// Where each value that is not a default came from.
 pub(super) type Origins = BTreeMap<String, String>;
 
-pub(super) fn repository_file(worktree: &Path) -> PathBuf {
-    worktree.join(".postil").join("config.toml")
+pub(super) fn repository_file(worktree: &Path) -> Result<PathBuf> {
+    let file = worktree.join(".postil").join("config.toml");
+    if files::leaves(worktree, &file) {
+        return Err(Error::request(format!(
+            "{} is not used: a link leads it out of the repository",
+            file.display()
+        )));
+    }
+    Ok(file)
 }
 
 pub(super) fn is_for_repositories(key: &str) -> bool {
@@ -47,6 +54,16 @@ impl SettingsSources {
         self.table(worktree, warnings)?.0.try_into().map_err(|error| Error::request(error.to_string()))
     }
 
+    /// Without whichever file is broken, so that a typo in one does not lift the other's locks.
+    pub(crate) fn load_what_is_sound(&self, worktree: Option<&Path>) -> Settings {
+        let others = Self { user_file: PathBuf::new(), environment: Vec::new() };
+        let attempts = [(self, worktree), (self, None), (&others, worktree)];
+        attempts
+            .iter()
+            .find_map(|(sources, root)| sources.load(*root, &mut Vec::new()).ok())
+            .unwrap_or_default()
+    }
+
     pub(super) fn table(
         &self,
         worktree: Option<&Path>,
@@ -54,7 +71,9 @@ impl SettingsSources {
     ) -> Result<(Table, Origins)> {
         let (mut known, mut origins) = (defaults(), Origins::new());
         origins.extend(apply_file(&mut known, &self.user_file, false, warnings)?);
-        if let Some(file) = worktree.map(repository_file) {
+        let file =
+            worktree.map(repository_file).transpose().inspect_err(|error| warnings.push(error.to_string()));
+        if let Ok(Some(file)) = file {
             let own_locks =
                 slot(&mut known, LOCKS).and_then(|paths| paths.as_array().cloned()).unwrap_or_default();
             origins.extend(apply_file(&mut known, &file, true, warnings)?);

@@ -66,7 +66,8 @@ pub(crate) fn anchor_at(repo: &Repo, target: &Target, lines: Option<&Range<u32>>
         .flatten();
     let is_committed = committed.is_some_and(|source| source.bytes() == code.source.bytes());
     if !is_committed && !is_binary(code.source.bytes()) {
-        repo.journal.keep_snapshot(&snapshot_key(target, fingerprint), code.source.bytes())?;
+        // Without it the anchor still holds, and only cannot show what changed.
+        let _ = repo.journal.keep_snapshot(&snapshot_key(target, fingerprint), code.source.bytes());
     }
     Ok(anchor)
 }
@@ -100,7 +101,8 @@ impl Baseline {
             } else {
                 anchor = Anchor { at: anchor.at, ..anchor_at(repo, &target, None)? };
                 if anchor.fingerprint.is_some() {
-                    repo.journal.keep_baseline(&key, &anchor)?;
+                    // If the journal takes no writes, the next request takes a baseline again.
+                    let _ = repo.journal.keep_baseline(&key, &anchor);
                 }
             }
         }
@@ -122,16 +124,17 @@ impl Baseline {
     /// Whether a commit came no later than the baseline, and so cannot be what made the note stale.
     pub(super) fn includes(&self, repo: &Repo, commit: Oid) -> Result<bool> {
         let Some(own) = &self.commit else { return Ok(false) };
+        // As in the middle of a rebase, or on another branch.
+        if !repo.index()?.descends_from(own.id)? {
+            return Ok(repo.git.is_ancestor(commit, own.id));
+        }
         let rank = |id: Oid| repo.index()?.rank(id);
         if commit != own.id && rank(commit)? > rank(own.id)? {
             return Ok(false);
         }
         // An older commit may still have been merged since.
         let landed = repo.index()?.merges_of(commit)?.pop().unwrap_or(commit);
-        Ok(commit == own.id
-            || (repo.index()?.descends_from(own.id)?
-                && rank(landed)? <= rank(own.id)?
-                && rank(landed)?.is_some()))
+        Ok(commit == own.id || (rank(landed)? <= rank(own.id)? && rank(landed)?.is_some()))
     }
 
     fn in_commit(&self, repo: &Repo) -> Result<Option<Code>> {
