@@ -77,7 +77,7 @@ fn fault_04_advice_decides_nothing_and_silence_is_the_default() {
 }
 
 #[test]
-fn fault_03_a_failing_hook_exits_0_in_silence_and_logs() {
+fn fault_03_a_failing_hook_exits_0_tells_the_model_nothing_and_logs() {
     let p = Project::with_cart();
     p.note("Cents only", &["--at", "cart.py"]);
     p.json(&["sync"]);
@@ -87,11 +87,8 @@ fn fault_03_a_failing_hook_exits_0_in_silence_and_logs() {
     let check = |args: &[&str], stdin: &str| {
         let before = faults();
         let run = Run::of(p.postil().arg("hook").args(args), stdin.as_bytes());
-        assert_eq!(
-            (run.code, &*run.stdout, &*run.stderr, faults()),
-            (0, "", "", before + 1),
-            "{args:?} {stdin}"
-        );
+        assert_eq!((run.code, &*run.stderr, faults()), (0, "", before + 1), "{args:?} {stdin}");
+        assert!(run.stdout.is_empty() || run.stdout.starts_with(r#"{"systemMessage""#), "{}", run.stdout);
     };
     for payload in &payloads {
         check(&["claude-code"], &payload[..payload.len() / 2]);

@@ -46,6 +46,44 @@ fn a_fresh_clone_is_offered_the_notes_of_a_deleted_one() {
 }
 
 #[test]
+fn a_fresh_clone_in_the_same_place_has_the_notes_and_another_project_there_has_not() {
+    let origin = Project::with_cart();
+    let work = origin.cloned("work", &[]);
+    work.note("From before", &["--at", "cart.py"]);
+    std::fs::remove_dir_all(&work.root).unwrap();
+    let work = origin.cloned("work", &[]);
+    work.hook(&work.payload("session_start-compact"));
+    assert_eq!(notes(&work), ["From before"]);
+
+    std::fs::remove_dir_all(&work.root).unwrap();
+    let other = origin.init("work", &[]);
+    other.commit("Something else", &[("a.py", "A = 1\n")]);
+    assert!(notes(&other).is_empty());
+    assert_eq!(other.run(&["note", "list"]).stderr, "");
+}
+
+#[test]
+fn where_a_backup_was_used_first_the_way_back_is_told_until_it_is_taken() {
+    let p = Project::with_cart();
+    p.note("Precious", &["--at", "cart.py"]);
+    let id = p.json(&["sync"])["id"].as_str().unwrap().to_owned();
+    let (moved, backup) = (p.at("moved"), p.at("backup"));
+    std::fs::rename(&p.root, &moved.root).unwrap();
+    Run::of(moved.command("cp").arg("-r").args([&moved.root, &backup.root]), b"").ok();
+    assert_eq!(notes(&backup), ["Precious"]);
+    let step = format!("postil add --reattach {id}");
+    for _ in 0..2 {
+        assert_has(&moved.run(&["note", "list"]).stderr, &[&step]);
+    }
+    assert_has(&moved.run(&["doctor"]).stdout.split_whitespace().collect::<Vec<_>>().join(" "), &[&step]);
+    moved.json(&["add", "--reattach", &id]);
+    assert_eq!(
+        (notes(&moved), moved.run(&["note", "list"]).stderr),
+        (vec!["Precious".into()], String::new())
+    );
+}
+
+#[test]
 fn fault_09_worktrees_share_memory_and_a_submodule_does_not() {
     let main = Project::with_cart();
     main.note("Shared by worktrees", &["--at", "cart.py#total"]);

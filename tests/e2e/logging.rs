@@ -18,7 +18,7 @@ fn a_hook_logs_to_the_file_and_leaves_its_own_streams_alone() {
     let p = Project::with_cart().logging();
     let run = p.hook_of("claude-code", &p.edit_payload("cart.py", "item.count", "item.quantity"));
     assert_eq!((run.code, &*run.stderr), (0, ""));
-    assert_has(&p.log(), &["hook:guard_findings: close", "hook:card: close"]);
+    assert_has(&p.log(), &["hook:judge_guards: close", "hook:card: close"]);
 }
 
 #[test]

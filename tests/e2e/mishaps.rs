@@ -87,6 +87,7 @@ fn a_data_folder_that_is_read_only_or_a_file_is_named_and_blocks_no_agent() {
     p.note("Cents only", &["--at", "cart.py"]);
     let (binary, world) = (p.at("postil").root, p.at("").root);
     p.place_binary(&binary);
+    p.write(p.home().join(".gitconfig"), "[safe]\ndirectory = *\n");
     let chmod = |mode: &str| Run::of(p.command("chmod").args(["-R", mode]).arg(p.data()), b"").ok();
     chmod("a+rX,a-w");
     std::fs::set_permissions(&world, PermissionsExt::from_mode(0o755)).unwrap();
@@ -98,6 +99,10 @@ fn a_data_folder_that_is_read_only_or_a_file_is_named_and_blocks_no_agent() {
     let refused = run(&["note", "add", "More"], b"");
     assert_eq!(refused.code, 2);
     assert_has(&refused.stderr, &[p.data().to_str().unwrap(), "POSTIL_HOME"]);
+    assert_has(&run(&["note", "list"], b"").ok(), &["Cents only"]);
+    let answered = run(&["why", "cart.py:2"], b"");
+    assert_has(&answered.stderr, &["read-only"]);
+    assert_has(&answered.ok(), &["Cents only", "Add the cart"]);
     assert_has(&run(&["doctor"], b"").stdout, &["problem  data folder", "chmod"]);
     assert_eq!(
         run(&["hook", "claude-code"], p.edit_payload("cart.py", "count", "units").to_string().as_bytes())
@@ -152,6 +157,6 @@ fn what_is_past_a_limit_is_refused_by_name() {
     p.write(".postil/notes/huge.md", "word ".repeat(300_000));
     assert_has(&p.run(&["note", "list"]).stderr, &["huge.md", "1024 KiB"]);
     let payload = p.edit_payload("cart.py", "count", &"x".repeat(33 << 20));
-    assert_eq!(p.hook(&payload), "");
+    assert_has(&p.notice(&payload), &["without its guards", "over 32 MiB"]);
     assert_has(&p.read(p.data().join("errors.log")), &["over 32 MiB"]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Project, assert_has, each};
+use crate::support::{Project, assert_has, assert_lacks, each};
 
 const NOTE: &str =
     "---\nkind: lesson\ncreated: 2024-03-15\nanchors:\n  - at: cart.py#total\n---\nCafé totals\n";
@@ -81,6 +81,8 @@ fn an_anchor_typed_by_hand_goes_stale_for_everyone_and_confirming_keeps_what_was
     let note = &listed(&teammate)[0];
     assert_eq!([&note["id"], &note["anchors"][0]["state"]], [&listed(&p)[0]["id"], &Value::from("stale")]);
     assert_eq!(p.json(&["note", "confirm", note["id"].as_str().unwrap()])["anchors"][0]["state"], "fresh");
+    assert_lacks(&p.read(".postil/notes/mine.md"), &["fingerprint:"]);
+    p.json(&["note", "edit", note["id"].as_str().unwrap(), "--tag", "money"]);
     assert_has(
         &p.read(".postil/notes/mine.md"),
         &["# reviewed\nowner: billing\nkind: lesson\ncreated: 2024-03-15\n", "fingerprint:"],

@@ -71,7 +71,7 @@ fn without_a_target_named_paths_bind_else_changed_source_files() {
 }
 
 #[test]
-fn secrets_reach_no_file_of_ours() {
+fn secrets_reach_no_file_of_ours_but_the_persons_own_original() {
     let p = Project::with_cart();
     let secrets = "MY_API_KEY=dummy123 and postgres://u:dummypass@localhost/db";
     p.edit("cart.py", "def total", &format!("# {secrets}\ndef total"));
@@ -80,8 +80,10 @@ fn secrets_reach_no_file_of_ours() {
         &["MY_API_KEY=[redacted]", "was redacted"],
     );
     let id = Peer::mcp(&p).remember(json!({"text": secrets, "tags": [secrets]}));
+    assert_lacks(&p.text(&["note", "history", &id]), &["dummy"]);
     p.json(&["note", "edit", &id, "--text", secrets]);
     Run::of(p.postil().args(["hook", secrets]), b"").ok();
+    std::fs::remove_dir_all(p.data().join("versions")).unwrap();
     assert_lacks(&(p.stored_bytes() + &p.text(&["note", "export"])), &["dummy123", "dummypass"]);
 }
 

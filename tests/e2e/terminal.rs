@@ -27,7 +27,10 @@ fn shop() -> Project {
 /// Both streams and the exit status.
 fn seen(p: &Project, line: &str) -> String {
     let run = p.run(&line.split(' ').collect::<Vec<_>>());
-    format!("{}{}[exit {}]\n", run.stdout, run.stderr, run.code).replace(p.root.to_str().unwrap(), "ROOT")
+    let text = format!("{}{}[exit {}]\n", run.stdout, run.stderr, run.code)
+        .replace(p.root.to_str().unwrap(), "ROOT");
+    // Editors strip the ends of this file's lines.
+    text.lines().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
 #[test]

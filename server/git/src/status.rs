@@ -1,5 +1,6 @@
 use crate::program::{git, run};
 use crate::{Oid, RepoPath, Repository, Result};
+use bstr::ByteSlice;
 
 impl Repository {
     /// Each staged file with its blob, which is `None` for one that is deleted or no regular file.
@@ -31,7 +32,10 @@ impl Repository {
         if !self.is_sparse {
             return Ok(Vec::new());
         }
-        let listing = git(self.root(), &["ls-files", "-t", "-z", "--", &format!(":(top,literal){below}")])?;
+        let listing = git(
+            self.root(),
+            &["ls-files", "-t", "-z", "--", &format!(":(top,literal){}", below.as_bytes().as_bstr())],
+        )?;
         let paths = listing.split(|&byte| byte == 0).filter_map(|entry| entry.strip_prefix(b"S "));
         Ok(paths.map(RepoPath::from_bytes).collect())
     }

@@ -277,6 +277,20 @@ impl Project {
             .to_owned()
     }
 
+    /// What the hook tells the user, or nothing.
+    #[track_caller]
+    pub(crate) fn notice(&self, payload: &Value) -> String {
+        let reply: Value =
+            serde_json::from_str(&self.hook_of("claude-code", payload).ok()).unwrap_or_default();
+        reply["systemMessage"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub(crate) fn shell_payload(&self, command: &str) -> Value {
+        let mut payload = self.payload("pre_tool_use-bash-ok");
+        payload["tool_input"] = json!({"command": command});
+        payload
+    }
+
     /// Each as `kind path:line`, with `!` if it blocks, which the exit code must say too.
     #[track_caller]
     pub(crate) fn findings(&self, flags: &[&str]) -> Vec<String> {

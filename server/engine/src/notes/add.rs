@@ -89,6 +89,9 @@ pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
         () if topic.is_some() && draft.at.is_empty() && draft.guard.is_none() => Place::Notebook,
         () => Place::Private,
     };
+    if place != Place::Shared {
+        notes.engine.check_writable()?;
+    }
     if let (Err(cause), None) = (notes.repo, &topic) {
         return Err(Error::with_hint(
             cause.to_string(),

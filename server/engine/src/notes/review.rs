@@ -99,7 +99,7 @@ fn carry_out(
                 about,
             );
         }
-        _ if has_changed(&target, proposed) => {
+        ProposedChange::Revise if has_changed(&target, proposed) => {
             let message =
                 format!("note {} was changed after proposal {} was made", target.note.id, proposed.id);
             return Err(Error::with_hint(

@@ -25,22 +25,10 @@ const STAND_INS: &str = "a abc access admin again an any api app auth authorizat
     password passwords plain plaintext private pw pwd raw real refresh required reset same secret secrets secure session short \
     some str string super test testing text the this token tokens top true undefined unknown unset user username valid value very \
     word wrong yes";
-const PLACEHOLDERS: &[&str] = &[
-    "***",
-    "...",
-    "…",
-    "changeme",
-    "dummy",
-    "example",
-    "fake",
-    "placeholder",
-    "redacted",
-    "replace",
-    "sample",
-    "todo",
-    "xxxx",
-    "your",
-];
+const BLANKS: &[&str] = &["***", "...", "…"];
+/// With a digit, a value that has one of these may well be in use.
+const PLACEHOLDERS: &[&str] =
+    &["changeme", "example", "placeholder", "redacted", "replace", "todo", "xxxx", "your"];
 /// Names of algorithms and units, which mix letters and digits too.
 const TECHNICAL: &str = "aes argon base bcrypt blake ecdsa ed es hmac hs http i id int iso md oauth pbkdf pkcs rfc rs rsa sha tls u uint url utf v x";
 
@@ -82,7 +70,8 @@ fn is_stand_in(value: &str) -> bool {
     // `password2` is a variable, but `password123` and `password!` are somebody's passwords.
     let is_made_up = digits.len() > 1 || value.contains(['!', '@', '#', '$']);
     value.chars().count() < 4
-        || PLACEHOLDERS.iter().any(|mark| lower.contains(mark))
+        || BLANKS.iter().any(|mark| lower.contains(mark))
+        || (digits.is_empty() && PLACEHOLDERS.iter().any(|mark| lower.contains(mark)))
         || lower.chars().all(|c| lower.starts_with(c))
         || ["01234567890", "abcdefghijklmnopqrstuvwxyz"].iter().any(|run| run.contains(&lower))
         || !value.contains(char::is_alphanumeric)
@@ -102,7 +91,7 @@ fn is_passphrase(value: &str) -> bool {
 /// Long, and changing between small letters, capitals and digits far more often than any name does.
 pub(super) fn is_random(value: &str) -> bool {
     let letters: Vec<u8> = value.bytes().filter(u8::is_ascii_alphanumeric).collect();
-    if letters.len() < 14 || !value.bytes().all(|byte| byte.is_ascii_graphic()) || value.contains("EXAMPLE") {
+    if letters.len() < 14 || !value.bytes().all(|byte| byte.is_ascii_graphic()) {
         return false;
     }
     // A name's letters stand in words of three or more, which have a vowel.
