@@ -138,11 +138,11 @@ fn a_guard_follows_its_code_in_a_hook_too() {
 fn a_file_is_judged_however_it_was_saved() {
     let utf16 =
         |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
-    let savers: [&dyn Fn(&str) -> Vec<u8>; 4] = [
-        &utf16,
-        &|text| text.replace('\n', "\r").into_bytes(),
-        &|text| text.replace('\n', "\r\n").into_bytes(),
-        &|text| text.chars().map(|c| c as u8).collect(),
+    let savers: [fn(&str) -> Vec<u8>; 4] = [
+        utf16,
+        |text| text.replace('\n', "\r").into_bytes(),
+        |text| text.replace('\n', "\r\n").into_bytes(),
+        |text| text.chars().map(|c| c as u8).collect(),
     ];
     let p = guarded();
     for saved in savers {

@@ -70,7 +70,7 @@ pub(super) fn card(
     let notes = untold_notes_on(
         &Notes::of(repo),
         active,
-        &Location::whole(path.clone(), false),
+        (&Location::whole(path.clone(), false), source.as_deref().unwrap_or(&Source::new(b"", Vec::new()))),
         |id| was_shown(&note_item(id)),
         functions,
     )?;

@@ -13,6 +13,7 @@ mod symbols;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use postil_git::RepoPath;
 use postil_memory::Stored;
@@ -101,6 +102,7 @@ pub(crate) struct AnchorResolver<'a> {
     contents: FxHashMap<RepoPath, Option<i64>>,
     sightings: Vec<(i64, Sighting)>,
     followed: Vec<(i64, Followed)>,
+    time_spent: Duration,
 }
 
 fn key(anchor: &postil_memory::Anchor) -> i64 {
@@ -109,7 +111,13 @@ fn key(anchor: &postil_memory::Anchor) -> i64 {
 
 impl<'a> AnchorResolver<'a> {
     pub(crate) fn new(repo: &'a Repo) -> Self {
-        Self { repo, contents: FxHashMap::default(), sightings: Vec::new(), followed: Vec::new() }
+        Self {
+            repo,
+            contents: FxHashMap::default(),
+            sightings: Vec::new(),
+            followed: Vec::new(),
+            time_spent: Duration::ZERO,
+        }
     }
 
     fn content(&mut self, path: &RepoPath) -> Result<Option<i64>> {

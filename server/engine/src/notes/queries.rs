@@ -1,12 +1,13 @@
 //! Finding notes: by id, by filter, by their words, or by the code that they are on.
 
+use postil_syntax::Source;
 use std::ops::Range;
 
 use jiff::Timestamp;
 use postil_git::RepoPath;
 use postil_memory::{Kind, NoteDir, Place, Status, Stored};
 
-use super::anchors::{Anchor, AnchorResolver, State};
+use super::anchors::{Anchor, AnchorResolver, Nearness, State};
 use super::note::Note;
 use super::{Notes, fading, notebook, successors};
 use crate::base::Result;
@@ -102,7 +103,7 @@ pub(crate) fn notes_on(
 pub(crate) fn untold_notes_on(
     notes: &Notes,
     active: &[Stored],
-    location: &Location,
+    (location, source): (&Location, &Source),
     is_known: impl Fn(&str) -> Result<bool>,
     lines: impl FnOnce() -> Vec<Range<u32>>,
 ) -> Result<Vec<Note>> {
@@ -110,7 +111,14 @@ pub(crate) fn untold_notes_on(
     for stored in active {
         let mut is_near = false;
         for anchor in &stored.note.anchors {
-            is_near = is_near || resolver.may_be_in(anchor, &location.path)?;
+            is_near = is_near
+                || match resolver.nearness(anchor, &[(&location.path, source)])? {
+                    Nearness::Written => true,
+                    Nearness::Elsewhere => false,
+                    nearness => {
+                        location.path.is_within(&resolver.place_in_haste(stored, anchor, nearness)?.path)
+                    }
+                };
         }
         if is_near && !is_known(&stored.note.id)? {
             likely.push(stored.clone());

@@ -3,13 +3,13 @@
 //! The cheap questions come first: whether the change has a pattern's words, whether the guard is anywhere near, and
 //! whether the pattern matches. Only then are the guard's anchors followed through history.
 
+use std::collections::hash_map::Entry;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_memory::{Guard, GuardAction, Note, Stored};
-use postil_syntax::{Language, Pattern, notebook};
+use postil_syntax::{Language, Pattern, Source, notebook};
 use rustc_hash::FxHashMap;
 
 use super::changes::{Change, FileChange};
@@ -21,8 +21,6 @@ use crate::index::Repo;
 use crate::notes::{AnchorResolver, GuardScope, Nearness, fault_of, gist_of, pattern_of, section_of};
 use crate::worktree::Location;
 
-/// How long a quick judgement follows anchors that it can do without following.
-const QUICK_FOLLOWING: Duration = Duration::from_millis(25);
 /// A quick judgement is for an agent, which is shown only a few.
 const QUICK_FINDINGS: usize = 20;
 
@@ -83,7 +81,7 @@ struct Judge<'a> {
     files: Vec<&'a FileChange>,
     resolver: AnchorResolver<'a>,
     effort: Effort,
-    time_following: Duration,
+
     verdict: GuardVerdict,
 }
 
@@ -101,9 +99,8 @@ pub(crate) fn judge_guards(
     };
     let cells: Vec<Option<FileChange>> = change.files.iter().map(in_cells).collect();
     let files = change.files.iter().zip(&cells).map(|(file, cells)| cells.as_ref().unwrap_or(file)).collect();
-    let (resolver, time_following, verdict) =
-        (AnchorResolver::new(repo), Duration::ZERO, GuardVerdict::default());
-    let mut judge = Judge { repo, change, files, resolver, effort, time_following, verdict };
+    let (resolver, verdict) = (AnchorResolver::new(repo), GuardVerdict::default());
+    let mut judge = Judge { repo, change, files, resolver, effort, verdict };
     let mut candidates = judge.candidates(&guarding)?;
     candidates.sort_by_key(|(nearness, _)| *nearness);
     for alike in candidates.chunk_by(|a, b| a.0 == b.0) {
@@ -124,9 +121,9 @@ impl<'a> Judge<'a> {
     /// The notes with a guard that the change has the words of.
     fn candidates<'n>(&mut self, guarding: &[&'n Stored]) -> Result<Vec<(Nearness, &'n Stored)>> {
         let files = self.files.clone();
-        let places: Vec<(&RepoPath, &[u8])> = files
+        let places: Vec<(&RepoPath, &Source)> = files
             .iter()
-            .flat_map(|file| [(&file.path, file.before.bytes()), (&file.old_path, &[][..])])
+            .flat_map(|file| [(&file.path, &*file.before), (&file.old_path, &*file.before)])
             .collect();
         let (mut has_words, mut found) = (FxHashMap::default(), Vec::new());
         for &stored in guarding {
@@ -178,11 +175,11 @@ impl<'a> Judge<'a> {
         for (stored, guard) in
             notes.iter().flat_map(|(_, stored)| stored.note.guards.iter().map(move |guard| (stored, guard)))
         {
-            if !numbers.contains_key(&(&guard.pattern, guard.is_regex)) {
+            if let Entry::Vacant(number) = numbers.entry((&guard.pattern, guard.is_regex)) {
                 let Ok(pattern) = pattern_of(guard).map_err(|cause| self.report_off(stored, &cause)) else {
                     continue;
                 };
-                numbers.insert((&guard.pattern, guard.is_regex), patterns.len());
+                number.insert(patterns.len());
                 patterns.push(pattern);
             }
         }
@@ -247,20 +244,14 @@ impl<'a> Judge<'a> {
 
     /// Where a note's anchors are now, or where they were put if a quick judgement cannot afford to find out.
     fn places_of(&mut self, stored: &Stored, nearness: Nearness) -> Result<Vec<Location>> {
-        let is_needed = self.effort == Effort::Thorough || nearness == Nearness::Likely;
         let mut places = Vec::new();
         for anchor in &stored.note.anchors {
-            let started = Instant::now();
-            places.push(
-                if (is_needed || self.time_following < QUICK_FOLLOWING) && !self.repo.is_out_of_time() {
-                    self.resolver.resolve(stored, anchor, false)?.location
-                } else {
-                    self.resolver.as_written(anchor)?
-                },
-            );
-            self.time_following += started.elapsed();
+            places.push(match self.effort {
+                Effort::Thorough => self.resolver.resolve(stored, anchor, false)?.location,
+                Effort::Quick => self.resolver.place_in_haste(stored, anchor, nearness)?,
+            });
         }
-        if is_needed && self.repo.is_out_of_time() {
+        if nearness == Nearness::Likely && self.repo.is_out_of_time() {
             self.verdict.faults.push(
                 "there was no time to follow the guards whose code has moved; `postil check` does".into(),
             );
