@@ -38,13 +38,26 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// The commits that gave a line, range or symbol its meaning
+    /// The commit that decided a line, range or symbol, and the others that shaped it
     #[command(after_help = TARGETS)]
     Why {
         target: OsString,
-        /// List every commit, not just the latest and the first
+        /// List every commit in full
         #[arg(long)]
         all: bool,
+        /// Ask about the code as this revision has it
+        #[arg(long)]
+        rev: Option<String>,
+    },
+    /// Every line of a file with the commit that explains it
+    Blame {
+        file: OsString,
+        /// Only these lines
+        #[arg(short = 'L', value_name = "FROM,TO")]
+        lines: Option<String>,
+        /// The file as this revision has it
+        #[arg(long)]
+        rev: Option<String>,
     },
     /// Find code, commits, notes and rules in all registered repositories
     Search(SearchArgs),

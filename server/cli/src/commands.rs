@@ -2,6 +2,7 @@ mod check;
 mod config;
 pub(crate) mod doctor;
 mod editor;
+mod history;
 mod ingest;
 pub(crate) mod install;
 mod note;
@@ -44,10 +45,8 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         Command::Wrapup { no_tests, stop_servers, timeout } => {
             return wrapup::run(&app, !no_tests, stop_servers, timeout);
         }
-        Command::Why { target, all } => app
-            .emit(&app.ask_repo(Some(&target), |repo| repo.why(&repo.target(&target)?))?, |why| {
-                render::why(why, all)
-            }),
+        Command::Why { target, all, rev } => history::why(&app, &target, rev.as_deref(), all),
+        Command::Blame { file, lines, rev } => history::blame(&app, file, lines.as_deref(), rev.as_deref()),
         Command::Show { revisions, path, lines } => {
             let paths = |repo: &Repo| path.iter().map(|path| repo.path_of(path)).collect::<Result<Vec<_>>>();
             app.emit(&app.ask_repo(None, |repo| repo.show(&revisions, &paths(repo)?, lines))?, render::shown)

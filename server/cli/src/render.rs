@@ -8,12 +8,13 @@ mod overview;
 mod project;
 mod search;
 mod sessions;
+mod why;
 
 use postil_engine::Coverage;
 
 pub(crate) use self::check::{checked, sarif};
 pub(crate) use self::diagram::{dot, mermaid, page};
-pub(crate) use self::history::{context, shown, why};
+pub(crate) use self::history::{context, shown};
 pub(crate) use self::notes::{
     added, done, duplicates, for_review, notes, swept, topic, topics, versions, whole_note,
 };
@@ -21,6 +22,7 @@ pub(crate) use self::overview::overview;
 pub(crate) use self::project::{impact, impact_evaluation, recent};
 pub(crate) use self::search::{evaluation, hits};
 pub(crate) use self::sessions::{outgoing, session, sessions};
+pub(crate) use self::why::{blame, why};
 use crate::terminal::{Style, plain};
 
 const WIDTH: usize = 96;

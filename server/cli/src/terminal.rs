@@ -48,6 +48,25 @@ pub(crate) fn print(text: &str) -> Result<()> {
     }
 }
 
+/// On a terminal, through the user's pager.
+pub(crate) fn page(text: &str) -> Result<()> {
+    let chosen = ["GIT_PAGER", "PAGER"].into_iter().find_map(|name| std::env::var(name).ok());
+    let words = shlex::split(chosen.as_deref().unwrap_or("less")).unwrap_or_default();
+    let start = |(program, arguments): (&String, &[String])| {
+        let mut pager = crate::programs::command(program);
+        // As git sets it: show colours, and quit if it all fits.
+        pager.env("LESS", std::env::var_os("LESS").unwrap_or("FRX".into()));
+        pager.args(arguments).stdin(std::process::Stdio::piped()).spawn().ok()
+    };
+    let Some(mut pager) = words.split_first().filter(|_| std::io::stdout().is_terminal()).and_then(start)
+    else {
+        return print(text);
+    };
+    // The reader may quit before the end.
+    let _ = pager.stdin.take().map(|mut stdin| stdin.write_all(text.as_bytes()));
+    pager.wait().map(drop).map_err(|error| Error::request(format!("the pager failed: {error}")))
+}
+
 /// For a person, while stdout is for a program.
 pub(crate) fn remark(text: &str) {
     let _ = write!(std::io::stderr(), "{text}");

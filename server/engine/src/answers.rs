@@ -1,6 +1,7 @@
 //! What front ends ask for. Each module composes one answer from the layers below, and returns it as a plain value.
 
 mod advice;
+mod blame;
 mod brief;
 mod card;
 mod check;
@@ -22,6 +23,8 @@ mod why;
 
 pub use self::advice::{FailureAdvice, Heard, Welcome};
 pub(crate) use self::advice::{hear_command, hear_prompt, welcome};
+pub(crate) use self::blame::blame;
+pub use self::blame::{Blame, BlamedLine};
 pub use self::brief::{BlockChange, BlockEdit, Brief, DEFAULT_BUDGET};
 pub(crate) use self::brief::{brief, keep_brief};
 pub use self::card::Card;

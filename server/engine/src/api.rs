@@ -7,13 +7,13 @@ use postil_git::RepoPath;
 use postil_memory::{self as memory, Problem};
 
 use crate::answers::{
-    BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, Health, Heard, Impact, ImpactEvaluation,
-    ImpactRequest, Ingested, Item, Lock, Material, Overview, Precedents, Reading, Recent, Shown, Subject,
-    Verdict, Watch, Welcome, Why, answer_material, brief, check, check_before_commit, check_data_folder,
-    check_health, check_proposal, check_without_history, commit_folder, context, evaluate_impact,
-    evaluate_search, find_precedents, hear_command, hear_prompt, impact, ingest, judge_after, judge_command,
-    keep_brief, lock_on_command, lock_on_file, mark_command, next_material, overview, queued_transcripts,
-    recent_events, show_commits, watch_repo, welcome, why, worth_reading,
+    Blame, BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, Health, Heard, Impact,
+    ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Overview, Precedents, Reading, Recent,
+    Shown, Subject, Verdict, Watch, Welcome, Why, answer_material, blame, brief, check, check_before_commit,
+    check_data_folder, check_health, check_proposal, check_without_history, commit_folder, context,
+    evaluate_impact, evaluate_search, find_precedents, hear_command, hear_prompt, impact, ingest,
+    judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command, next_material,
+    overview, queued_transcripts, recent_events, show_commits, watch_repo, welcome, why, worth_reading,
 };
 use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
@@ -88,7 +88,9 @@ impl Repo {
         fn recent(limit: usize, since: Option<&str>) -> Result<Recent> = recent_events;
         fn show(revisions: &[String], paths: &[RepoPath], max_lines: usize) -> Result<Shown> = show_commits;
         fn watch() -> Watch = watch_repo;
+        fn at_revision(revision: &str) -> Result<Repo> = Repo::at;
         fn why(target: &Target) -> Result<Why> = why;
+        fn blame(target: &Target) -> Result<Blame> = blame;
         fn co_changes(path: &RepoPath) -> Result<CoChanges> = co_changes;
         fn expect_edit(file: &Path) -> Result<bool> = expect_edit;
         fn prepare(path: &RepoPath) -> Result<()> = prepare_open_file;

@@ -24,7 +24,7 @@ pub(crate) use self::commit_files::{
 pub use self::commits::{Check, Commit, Prompt};
 pub(crate) use self::commits::{MAX_CHECKS, MAX_PROMPTS, load_commit};
 pub(crate) use self::latest::{LatestChanges, expect_edit, latest_changes, prepare_for_hooks};
-pub(crate) use self::lines::{LineHistory, line_history, real_changes};
+pub(crate) use self::lines::{LineHistory, decisions, line_history, real_changes};
 pub(crate) use self::prepare::prepare_open_file;
 pub(crate) use self::reverts::{
     ChangedLines, Effort, FileHistory, MAX_MARKED, MOST_READ, line_difference, percent_in, revert_message,

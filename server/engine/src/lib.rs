@@ -40,15 +40,15 @@ pub use postil_memory::{
 pub use postil_syntax::{Role, unpack_text};
 
 pub use self::answers::{
-    BlockChange, BlockEdit, Brief, Candidate, Card, Checked, Context, Conversation, DEFAULT_BUDGET,
-    DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event, FailureAdvice, Finding, FindingKind,
-    Happening, Health, Heard, Impact, ImpactEvaluation, ImpactRequest, IndexHealth, Ingested, Item, Lock,
-    Material, NotJudged, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release, Shown,
-    ShownCommit, Subject, Tally, Turn, Verdict, Watch, Welcome, Why,
+    Blame, BlamedLine, BlockChange, BlockEdit, Brief, Candidate, Card, Checked, Context, Conversation,
+    DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event, FailureAdvice, Finding,
+    FindingKind, Happening, Health, Heard, Impact, ImpactEvaluation, ImpactRequest, IndexHealth, Ingested,
+    Item, Lock, Material, NotJudged, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release,
+    Shown, ShownCommit, Subject, Tally, Turn, Verdict, Watch, Welcome, Why,
 };
 pub use self::base::{
-    Edit, Error, Limits, Llm, Model, ModelError, Provider, Question, Replacement, Result, Setting, Settings,
-    SettingsSources, text,
+    ChangeKind, Edit, Error, Limits, LineChange, Llm, Model, ModelError, Provider, Question, Replacement,
+    Result, Setting, Settings, SettingsSources, text,
 };
 pub use self::graph::{EdgeKind, EdgeView, Evidence, GraphView, Link, Links, NodeView};
 pub use self::history::{Check, CoChanges, Commit, Partner, Prompt, Tried};

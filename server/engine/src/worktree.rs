@@ -12,8 +12,10 @@ mod target;
 mod unpack;
 mod versions;
 
+use rustc_hash::FxHashSet;
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use postil_git::{CommitHeader, Mailmap, Oid, Reader, RepoPath, Repository};
@@ -43,12 +45,13 @@ pub struct Worktree {
     pub(crate) head: Option<CommitHeader>,
     pub(crate) warnings: Warnings,
     /// Set for a view of the past, which has nothing but `head` and its history.
-    is_past: bool,
+    pub(crate) is_past: bool,
     deadline: Option<Instant>,
     mailmap: OnceCell<Mailmap>,
     uncommitted: OnceCell<Vec<RepoPath>>,
     head_paths: OnceCell<Vec<RepoPath>>,
     left_out: OnceCell<Vec<RepoPath>>,
+    unpushed: OnceCell<Arc<FxHashSet<Oid>>>,
 }
 
 /// What went wrong without stopping the answer.
@@ -99,6 +102,7 @@ impl Worktree {
             uncommitted: OnceCell::new(),
             head_paths: OnceCell::new(),
             left_out: OnceCell::new(),
+            unpushed: OnceCell::new(),
         })
     }
 
@@ -148,6 +152,16 @@ impl Worktree {
 
     pub(crate) fn mailmap(&self) -> &Mailmap {
         self.mailmap.get_or_init(|| self.git.mailmap())
+    }
+
+    /// False if a link to the commit would be dead. A hook shows no links, and does not ask.
+    pub(crate) fn is_pushed(&self, commit: Oid) -> bool {
+        let ask = || self.git.unpushed().unwrap_or_default().into_iter().collect();
+        !self.caller.policy().has_time
+            || !self
+                .unpushed
+                .get_or_init(|| self.engine.unpushed(self.root(), self.head_id(), ask))
+                .contains(&commit)
     }
 
     /// Long work then gives up with a partial answer, which must not be remembered.

@@ -52,6 +52,25 @@ impl Repository {
             .collect())
     }
 
+    /// The commits of HEAD and the local branches that no remote is known to have. Without any remote branch,
+    /// as in a mirror, nothing is known, and none is named.
+    pub fn unpushed(&self) -> Result<Vec<Oid>> {
+        let has_remote_branches = self.uses_reftable || {
+            let local = self.inner.to_thread_local();
+            local
+                .references()
+                .is_ok_and(|all| all.remote_branches().is_ok_and(|mut branches| branches.next().is_some()))
+        };
+        if !has_remote_branches {
+            return Ok(Vec::new());
+        }
+        let listed = git(
+            self.root(),
+            &["rev-list", "--ignore-missing", "HEAD", "--branches", "--not", "--remotes", "--"],
+        )?;
+        Ok(listed.lines().filter_map(Oid::from_hex).collect())
+    }
+
     /// False also if either is gone.
     pub fn is_ancestor(&self, ancestor: Oid, commit: Oid) -> bool {
         self.merge_base(ancestor, commit).is_ok_and(|base| base == ancestor)

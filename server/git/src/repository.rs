@@ -1,3 +1,4 @@
+use crate::program::git;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -76,6 +77,18 @@ impl Repository {
 
     pub fn config(&self, key: &str) -> Option<String> {
         self.inner.to_thread_local().config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    /// The files of a setting that git reads as a list of paths: every value, with `~` expanded. An empty one clears it.
+    pub fn config_paths(&self, key: &str) -> Vec<PathBuf> {
+        let listed = self
+            .config(key)
+            .and_then(|_| git(&self.root, &["config", "--path", "--null", "--get-all", key]).ok());
+        let listed = listed.unwrap_or_default();
+        let values: Vec<&[u8]> =
+            listed.strip_suffix(b"\0").unwrap_or_default().split(|&byte| byte == 0).collect();
+        let since_cleared = values.rsplit(|value| value.is_empty()).next().unwrap_or_default();
+        since_cleared.iter().map(|value| self.root.join(value.to_path_lossy())).collect()
     }
 
     /// The URL of the remote where pull requests are most likely merged. It may hold credentials.

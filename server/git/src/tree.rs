@@ -124,6 +124,17 @@ impl Reader {
         Ok(self.diff(None, Some(tree))?.into_iter().map(|file| file.path).collect())
     }
 
+    /// The names and blobs of the regular files in a folder itself.
+    pub fn files_in(&self, folder: Oid) -> Result<Vec<(Vec<u8>, Oid)>> {
+        let data = self.object(folder, Kind::Tree)?;
+        let (mut rest, mut files) = (data.as_slice(), Vec::new());
+        while let Some(raw) = RawEntry::first(rest, self.hash_len()) {
+            files.extend(raw.entry().and_then(Entry::file).map(|blob| (raw.name.to_vec(), blob)));
+            rest = &rest[raw.whole.len()..];
+        }
+        Ok(files)
+    }
+
     fn diff_folder(
         &self,
         folder: &RepoPath,

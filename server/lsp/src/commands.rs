@@ -225,9 +225,8 @@ fn report(repo: &Repo, name: &str, arguments: &Arguments) -> Result<PathBuf> {
         _ => {
             let behind = || {
                 repo.why(&arguments.target(repo)?)?
-                    .commits
-                    .first()
-                    .map(|commit| commit.sha.to_string())
+                    .explained_by
+                    .map(|sha| sha.to_string())
                     .ok_or_else(|| Error::request("this line is not committed yet"))
             };
             let shown = repo

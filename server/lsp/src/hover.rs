@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use postil_engine::{Commit, Note, Part, Repo, Result, Target, Why, text};
+use postil_engine::{ChangeKind, Commit, Note, Part, Repo, Result, Target, Why, text};
 use serde_json::json;
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position, Range};
 
@@ -14,6 +14,7 @@ use crate::positions::{Encoding, line_bytes};
 /// Only spent while the file's history is not yet prepared.
 pub(crate) const TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_NOTES: usize = 3;
+const MAX_UPKEEP: usize = 2;
 
 pub(crate) fn hover(
     repo: &Repo,
@@ -38,15 +39,19 @@ pub(crate) fn hover(
     let mut paragraphs: Vec<String> = notes
         .map(|note| {
             format!(
-                "**{}:** {}",
+                "**{}:** {}{}",
                 literal(&format!("{}{}", note.kind, note.caveats()), 80),
-                literal(&note.gist(), 300)
+                literal(&note.gist(), 300),
+                Some(note.byline())
+                    .filter(|byline| !byline.is_empty())
+                    .map(|byline| format!(" · {}", literal(&byline, 60)))
+                    .unwrap_or_default()
             )
         })
         .collect();
     paragraphs.extend(history(&why));
     paragraphs.extend(why.reverted.iter().take(1).map(|tried| literal(&tried.message, 320)));
-    // The hover names the latest commit and the first.
+    // The hover names the explaining commit and the first.
     if has_command_links && !why.commits.is_empty() {
         let arguments: String = json!([document.uri, position.line + 1])
             .to_string()
@@ -67,7 +72,7 @@ pub(crate) fn hover(
 }
 
 fn history(why: &Why) -> Vec<String> {
-    let Some(latest) = why.rule_from.as_ref().or(why.commits.first()) else {
+    let Some(commit) = why.rule_from.as_ref().or(why.lead()).or(why.commits.first()) else {
         return why.uncommitted.then(|| "Not committed yet.".to_owned()).into_iter().collect();
     };
     let lead = match () {
@@ -75,19 +80,34 @@ fn history(why: &Why) -> Vec<String> {
         () if why.rule_from.is_some() => "This rule is from ",
         () => "",
     };
-    let mut paragraphs = vec![format!("{lead}**{}** · {}", literal(&latest.subject, 100), source(latest))];
-    paragraphs.extend(latest.reason.as_ref().map(|reason| literal(reason, 240)));
-    paragraphs.extend(latest.main_prompt().map(|prompt| format!("Asked: “{}”", literal(prompt, 240))));
+    let mut paragraphs = vec![format!("{lead}**{}** · {}", literal(&commit.subject, 100), source(commit))];
+    paragraphs.extend(commit.reason.as_ref().map(|reason| literal(reason, 240)));
+    let change = commit.change.as_ref().filter(|_| why.rule_from.is_none());
     paragraphs.extend(
-        latest
+        change
+            .and_then(|change| change.before.as_ref())
+            .map(|before| format!("It was: {}", literal(before, 140))),
+    );
+    paragraphs.extend(commit.main_prompt().map(|prompt| format!("Asked: “{}”", literal(prompt, 240))));
+    paragraphs.extend(
+        commit
             .explaining_trailers()
             .take(2)
             .map(|trailer| format!("{}: {}", trailer.key, literal(&trailer.value, 120))),
     );
-    if let Some(first) =
-        why.commits.last().filter(|first| why.introduced_by.is_some() && first.sha != latest.sha)
-    {
+    let since = why.commits.iter().take_while(|other| other.sha != commit.sha && why.rule_from.is_none());
+    let folded = |other: &Commit| {
+        Some(format!("- {}: {}", other.change.as_ref()?.kind.as_str(), literal(&other.subject, 60)))
+    };
+    let since: Vec<String> = since.filter_map(folded).take(MAX_UPKEEP).collect();
+    if !since.is_empty() {
+        paragraphs.push(format!("Since then:\n{}", since.join("\n")));
+    }
+    let first = why.commits.last().filter(|first| first.sha != commit.sha);
+    if let Some(first) = first.filter(|first| why.introduced_by == Some(first.sha)) {
         paragraphs.push(format!("Introduced: {} · {}", literal(&first.subject, 80), source(first)));
+    } else if change.is_some_and(|change| change.kind == ChangeKind::Appeared) && !why.coverage.partial {
+        paragraphs.push("The trail ends here; the code may be older.".to_owned());
     }
     if why.introduced_by.is_none() {
         paragraphs.extend(why.coverage.partial_reason.map(|reason| format!("Partial: {reason}.")));

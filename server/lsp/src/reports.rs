@@ -24,6 +24,18 @@ fn told(commit: &Commit) -> String {
     let parts = [
         format!("## {}\n", literal(&commit.subject, 200)),
         source(commit) + "\n",
+        commit
+            .change
+            .as_ref()
+            .map(|change| {
+                let sides = [('-', &change.before), ('+', &change.after)];
+                let lines: Vec<String> = sides
+                    .iter()
+                    .filter_map(|(sign, line)| Some(format!("{sign} {}", line.as_ref()?)))
+                    .collect();
+                format!("{}:\n\n{}", change.kind.as_str(), fenced(&lines.join("\n"), "diff"))
+            })
+            .unwrap_or_default(),
         fenced(&commit.body, "text"),
         facts,
     ];

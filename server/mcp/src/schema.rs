@@ -31,7 +31,7 @@ pub(crate) fn tools() -> Vec<Tool> {
     vec![
         tool(
             "why",
-            "Why code is as it is: its commits past reformats and moves, their reasons, and notes. target: file:LINE, file:FROM-TO or file#Symbol.",
+            "Why code is as it is: the commit that decided it, past renames and ports, with reasons and notes. target: file:LINE, file:FROM-TO or file#Symbol.",
             true,
             &["target"],
             json!({"target": text}),

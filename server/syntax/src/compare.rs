@@ -2,15 +2,24 @@
 //!
 //! A line diff settles most lines. Within each changed region, `align` then looks for the line's tokens in
 //! the region's old side, then in code that the change removed elsewhere, and last for a line that resembles it.
+//!
+//! For history, `forebears` looks further for a line that seems new, `reading` and `blocks` tell what a change meant
+//! for a line, and `region` follows a function or a range as a whole.
 
 mod align;
+mod blocks;
 mod edits;
+mod forebears;
 mod imports;
 mod pool;
+mod reading;
+mod region;
 mod splits;
+mod terms;
 #[cfg(test)]
 mod tests;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -18,7 +27,13 @@ use imara_diff::Hunk;
 use rustc_hash::FxHashMap;
 
 use self::align::{Aligner, Kinship, Link};
+pub use self::blocks::Shift;
+pub use self::forebears::Descent;
+use self::forebears::Removed;
 use self::pool::{Place, Pool};
+use self::reading::NameCounts;
+pub use self::reading::Reading;
+pub use self::region::{Region, RegionOrigin};
 use crate::lexer::{self, Layer};
 use crate::{Source, Span, line_diff};
 
@@ -46,17 +61,23 @@ pub struct Origin {
 /// Another file that the same change took code out of.
 pub struct Donor {
     old: Arc<Source>,
+    new: Option<Arc<Source>>,
     removed: Vec<Range<u32>>,
 }
 
 impl Donor {
     /// `new` is `None` if the file was deleted.
-    pub fn new(old: Arc<Source>, new: Option<&Source>) -> Self {
-        let removed = match new {
+    pub fn new(old: Arc<Source>, new: Option<Arc<Source>>) -> Self {
+        let removed = match &new {
             Some(new) => removed_lines(&line_diff::regions(&line_diff::hunks(&old, new), new)),
             None => std::iter::once(0..old.line_count()).collect(),
         };
-        Self { old, removed }
+        Self { old, new, removed }
+    }
+
+    /// A file that the change left alone, from which code can only have been copied.
+    pub fn unchanged(source: Arc<Source>) -> Self {
+        Self { new: Some(Arc::clone(&source)), old: source, removed: Vec::new() }
     }
 }
 
@@ -73,6 +94,8 @@ pub struct Comparison {
     donors: Option<Vec<Donor>>,
     removed: FxHashMap<Layer, Pool>,
     links: FxHashMap<(usize, Layer), FxHashMap<u32, Link>>,
+    removed_terms: OnceCell<Removed>,
+    names: OnceCell<NameCounts>,
 }
 
 impl Comparison {
@@ -87,6 +110,8 @@ impl Comparison {
             donors: None,
             removed: FxHashMap::default(),
             links: FxHashMap::default(),
+            removed_terms: OnceCell::new(),
+            names: OnceCell::new(),
         }
     }
 
@@ -135,6 +160,7 @@ impl Comparison {
         let (fate, place) = match found_at.map(|offset| link.place.part(offset..offset + own.len())) {
             None if link.kinship == Kinship::Split => (LineFate::Formatted, link.place),
             None => (LineFate::Edited, link.place),
+            Some(place) if has_code && self.changed_commas(&own, &place) => (LineFate::Edited, place),
             Some(place) if link.has_moved => (LineFate::Moved, place),
             Some(place) if link.kinship != Kinship::Intact => (LineFate::Untouched, place),
             Some(place) if has_code && self.changed_comment(span.line, &place) => {
@@ -151,6 +177,9 @@ impl Comparison {
             let mut aligner =
                 Aligner::new(&self.old, &self.new, self.regions.get(index)?, &self.hunks, layer);
             if aligner.has_open_lines() {
+                if self.donors.is_none() {
+                    self.removed_terms.take();
+                }
                 let donors = self.donors.get_or_insert_with(donors);
                 let removed = self.removed.entry(layer).or_insert_with(|| {
                     let own = removed_lines(&self.regions)
@@ -171,23 +200,6 @@ impl Comparison {
         self.links[&(index, layer)].get(&line).cloned()
     }
 
-    /// The lines on either side of each place where code was deleted and nothing written, among those `wanted`.
-    pub fn deletions(&self, wanted: impl Fn(u32, u32) -> bool) -> Vec<(u32, u32)> {
-        let is_filled = |line: &u32| !self.new.is_blank(*line);
-        let around = |hunk: &Hunk| {
-            let above = (0..hunk.after.start).rfind(is_filled)?;
-            let below = (hunk.after.start..self.new.line_count()).find(is_filled);
-            let deleted = hunk.before.clone().find(|&line| !self.old.is_blank(line))?;
-            // With no closing bracket below it, the end of a block belongs to the lines above.
-            let ends_block = self.new.language().dialect.indentation_matters()
-                && self.old.indent(deleted) > below.map_or(0, |line| self.new.indent(line));
-            let pair = if ends_block { ((0..above).rfind(is_filled)?, above) } else { (above, below?) };
-            let is_deletion = below.is_none_or(|line| line >= hunk.after.end) && wanted(pair.0, pair.1);
-            (is_deletion && !self.old.tokens_on(Layer::Code, &hunk.before).is_empty()).then_some(pair)
-        };
-        self.hunks.iter().filter_map(around).collect()
-    }
-
     /// The old line that stood in a changed line's place, whatever it said.
     pub fn counterpart(&self, line: u32) -> Option<Span> {
         let hunk = self.hunks.iter().find(|hunk| hunk.after.contains(&line))?;
@@ -198,6 +210,26 @@ impl Comparison {
             .filter(|&line| self.old.has_tokens(line))
             .min_by_key(|line| line.abs_diff(wanted));
         nearest.map(|line| self.old.span(line))
+    }
+
+    /// Commas are no tokens, since they come and go at the end of a list. Elsewhere they part `a, -1` from `a - 1`.
+    fn changed_commas(&self, own: &Range<usize>, place: &Place) -> bool {
+        let (new, old) = (self.new.tokens(Layer::Code), place.source.tokens(Layer::Code));
+        let pairs = new[own.start + 1..].iter().zip(&old[place.range.start + 1..]).take(own.len());
+        pairs.take_while(|(a, b)| a.hash == b.hash).any(|(a, b)| a.follows_comma != b.follows_comma)
+    }
+
+    /// How many lines the change wrote or removed.
+    pub fn size(&self) -> usize {
+        self.hunks.iter().map(|hunk| hunk.before.len() + hunk.after.len()).sum()
+    }
+
+    /// How many old lines made way for the stretch of new ones that has `line`.
+    pub fn lines_replaced_at(&self, line: u32) -> usize {
+        self.regions
+            .iter()
+            .find(|region| region.after.contains(&line))
+            .map_or(0, |region| region.before.len())
     }
 
     fn changed_comment(&self, line: u32, place: &Place) -> bool {
@@ -233,6 +265,15 @@ impl Comparison {
 
 /// The line that opens the block of the statement on `line`: `Some(None)` at top level, `None` for no statement.
 fn block_header(source: &Source, line: u32) -> Option<Option<u32>> {
+    if source.language().dialect.has_offside_rule {
+        // Within brackets, even these languages ignore indentation.
+        let has_bracket = |header: &u32| {
+            source.line(*header).trim_ascii_end().last().is_some_and(|last| b"{([".contains(last))
+        };
+        let header = blocks::headers(source, line).next();
+        return Some(header)
+            .filter(|header| source.has_code(line) && !header.as_ref().is_some_and(has_bracket));
+    }
     let (tokens, on_line) = (source.tokens(Layer::Code), source.tokens_on(Layer::Code, &(line..line + 1)));
     tokens[on_line.clone()].first().filter(|token| token.opens_statement)?;
     let statements = tokens[..on_line.start].iter().rev().filter(|token| token.opens_statement);

@@ -26,11 +26,13 @@ pub(crate) struct Dialect {
     pub semicolons_are_style: bool,
     /// Strings written side by side are one string.
     pub joins_strings: bool,
+    /// Indentation makes blocks, in a language whose statements the lexer cannot tell apart.
+    pub has_offside_rule: bool,
 }
 
 impl Dialect {
     pub(crate) fn indentation_matters(&self) -> bool {
-        matches!(self.family, Family::Python | Family::Yaml)
+        self.has_offside_rule || matches!(self.family, Family::Python | Family::Yaml)
     }
 }
 
@@ -43,6 +45,7 @@ pub(crate) const PROSE: Dialect = Dialect {
     interpolation: &[],
     semicolons_are_style: false,
     joins_strings: false,
+    has_offside_rule: false,
 };
 
 pub(crate) const HASHES: Dialect = Dialect { family: Family::Plain, line_comments: &["#"], ..PROSE };

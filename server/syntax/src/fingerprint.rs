@@ -1,6 +1,7 @@
 //! What a piece of code is, apart from its layout and comments.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -10,20 +11,44 @@ use crate::{Source, Symbol, is_binary};
 
 /// Equal for two pieces of code with the same tokens.
 ///
-/// Notes store it, so a change to the lexer that alters fingerprints would make every note stale.
-/// The values are pinned by a test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Fingerprint(u64);
+/// Notes store it, so a change to the lexer that alters it would make every note stale. The values are pinned by a
+/// test. A new version adds a hash of what the earlier ones missed, which counts only between two that both have it.
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Fingerprint {
+    tokens: u64,
+    /// Since version 2: the commas, and the blocks of a language with the offside rule.
+    structure: Option<u32>,
+}
+
+impl PartialEq for Fingerprint {
+    fn eq(&self, other: &Self) -> bool {
+        self.tokens == other.tokens && self.structure.zip(other.structure).is_none_or(|(a, b)| a == b)
+    }
+}
+
+impl Hash for Fingerprint {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.tokens.hash(state);
+    }
+}
 
 impl Fingerprint {
-    pub fn parse(hex: &str) -> Option<Self> {
-        u64::from_str_radix(hex, 16).ok().map(Self)
+    /// Version 1 is bare hexadecimal.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (tokens, structure) = match text.strip_prefix("v2-") {
+            Some(rest) => (rest.get(..16)?, Some(u32::from_str_radix(rest.get(16..)?, 16).ok()?)),
+            None => (text, None),
+        };
+        Some(Self { tokens: u64::from_str_radix(tokens, 16).ok()?, structure })
     }
 }
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
+        match self.structure {
+            Some(structure) => write!(f, "v2-{:016x}{structure:08x}", self.tokens),
+            None => write!(f, "{:016x}", self.tokens),
+        }
     }
 }
 
@@ -31,25 +56,30 @@ impl Source {
     /// Comments count only where there is nothing else.
     pub fn fingerprint(&self, bytes: &Range<u32>) -> Fingerprint {
         if is_binary(self.bytes()) {
-            return Fingerprint(xxh3_64(self.bytes()));
+            return Fingerprint { tokens: xxh3_64(self.bytes()), structure: Some(0) };
         }
-        let mut hasher = Xxh3::new();
+        let (mut tokens, mut structure, dialect) = (Xxh3::new(), Xxh3::new(), self.language().dialect);
         let mut indents: Vec<u32> = Vec::new();
         let mut after_colon = false;
-        for token in self.significant(bytes) {
-            if token.opens_statement && self.language().dialect.indentation_matters() {
+        for (token, at) in self.significant(bytes).iter().zip(0u32..) {
+            if token.opens_statement && dialect.indentation_matters() {
                 let indent = self.indent(token.line);
                 indents.retain(|&outer| outer < indent);
+                if dialect.has_offside_rule {
+                    structure.update(&[indents.len() as u8]);
                 // A block's first statement may as well stand on the line of its colon.
-                if !after_colon {
-                    hasher.update(&[b'\n', indents.len() as u8]);
+                } else if !after_colon {
+                    tokens.update(&[b'\n', indents.len() as u8]);
                 }
                 indents.push(indent);
             }
+            if token.follows_comma && at > 0 {
+                structure.update(&at.to_le_bytes());
+            }
             after_colon = token.class == Class::Mark(b':');
-            hasher.update(&token.hash.to_le_bytes());
+            tokens.update(&token.hash.to_le_bytes());
         }
-        Fingerprint(hasher.digest())
+        Fingerprint { tokens: tokens.digest(), structure: Some(structure.digest() as u32) }
     }
 
     pub fn whole(&self) -> Range<u32> {
@@ -175,6 +205,9 @@ mod tests {
             ("a.rb", "puts \"a #{x}\"", "puts 'a #{x}'"),
             ("a.php", "echo \"hi $x\";", "echo 'hi $x';"),
             ("a.py", "t[1,]", "t[1]"),
+            ("a.py", "move(a, -1)", "move(a - 1)"),
+            ("a.sql", "SELECT a, b", "SELECT a b"),
+            ("a.nim", "if a:\n  b\n  c\n", "if a:\n  b\nc\n"),
             ("a.sh", "echo ${#a}", "echo ${#b}"),
             ("a.py", "# one\n", "# two\n"),
         ] {
@@ -190,9 +223,12 @@ mod tests {
             of("a.ts", "export const f = (x) => `a ${x}`.split(/b/);"),
             of("a.rs", "fn f<'a>(a: &'a str) -> char { g(r\"\\\", \"a b\"); 'c' }"),
         ];
-        assert_eq!(
-            found.map(|fingerprint| fingerprint.to_string()),
-            ["a3fa3e832b50f673", "899cfcf59c67f873", "2c0e72fc311aef3f"]
-        );
+        let first_version = ["a3fa3e832b50f673", "899cfcf59c67f873", "2c0e72fc311aef3f"];
+        assert_eq!(found.map(Some), first_version.map(Fingerprint::parse));
+        assert_eq!(found.map(|fingerprint| fingerprint.to_string()), ["", "", ""]);
+        // What the first version took for the same stays the same to it.
+        let before = of("a.py", "move(a, -1)");
+        assert_eq!(Fingerprint::parse(&before.to_string()[3..19]), Some(of("a.py", "move(a - 1)")));
+        assert_eq!(Fingerprint::parse(&before.to_string()), Some(before));
     }
 }

@@ -104,6 +104,11 @@ impl Language {
         matches!(self.structure, Structure::Packed)
     }
 
+    /// Settings and data, as opposed to a program or prose.
+    pub fn is_data(&self) -> bool {
+        matches!(self.name, "JSON" | "TOML" | "YAML")
+    }
+
     pub fn is_document(&self) -> bool {
         matches!(self.structure, Structure::Markdown | Structure::ReStructuredText | Structure::Packed)
     }

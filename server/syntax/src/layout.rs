@@ -80,8 +80,18 @@ pub(crate) fn strip(tokens: &mut Vec<Token>, text: &[u8], dialect: &Dialect) {
             _ => {}
         }
     }
-    let mut is_layout = is_layout.into_iter();
-    tokens.retain(|_| is_layout.next() == Some(false));
+    let (mut is_layout, mut is_after_comma) = (is_layout.into_iter(), false);
+    tokens.retain_mut(|token| {
+        let is_kept = is_layout.next() == Some(false);
+        token.follows_comma = is_after_comma
+            && match token.class {
+                Class::Mark(mark) => !b")]}>;|".contains(&mark),
+                // The members of a type may be parted by commas, semicolons or nothing.
+                _ => dialect.family != Family::JavaScript,
+            };
+        is_after_comma = !is_kept && (is_after_comma || token.class == Class::Mark(b','));
+        is_kept
+    });
 }
 
 impl Stream<'_> {

@@ -35,6 +35,8 @@ pub(crate) struct Token {
     pub class: Class,
     /// The first token of a logical line, where indentation matters.
     pub opens_statement: bool,
+    /// A comma stood before it, without which the code would mean something else.
+    pub follows_comma: bool,
 }
 
 impl Token {
@@ -127,7 +129,15 @@ impl<'a> Lexer<'a> {
         let (start, end) = (self.at as u32, (self.at + length) as u32);
         let opens_statement = layer == Layer::Code && std::mem::take(&mut self.at_statement);
         let tokens = if layer == Layer::Code { &mut self.out.code } else { &mut self.out.comments };
-        tokens.push(Token { hash, start, end, line: self.line, class, opens_statement });
+        tokens.push(Token {
+            hash,
+            start,
+            end,
+            line: self.line,
+            class,
+            opens_statement,
+            follows_comma: false,
+        });
         self.at += length;
     }
 

@@ -108,6 +108,24 @@ impl Source {
         self.has_code(line) || !self.tokens_on(Layer::Comment, &(line..line + 1)).is_empty()
     }
 
+    /// The words of the comment that is about a line: beside it, else right above it, else first in the block it opens.
+    pub fn comment_at(&self, line: u32) -> Option<String> {
+        let is_comment = |line: &u32| self.has_tokens(*line) && !self.has_code(*line);
+        let above = (0..line).rev().take_while(is_comment).count() as u32;
+        let inside = (line + 1..self.line_count())
+            .take_while(|next| is_comment(next) && self.indent(*next) > self.indent(line));
+        let words = |lines: Range<u32>| {
+            let tokens = self.tokens(Layer::Comment)[self.tokens_on(Layer::Comment, &lines)]
+                .chunk_by(|a, b| a.line == b.line);
+            let parts: Vec<_> = tokens
+                .map(|own| String::from_utf8_lossy(self.slice(&(own[0].start..own[own.len() - 1].end))))
+                .collect();
+            Some(parts.join(" ")).filter(|text| text.split_whitespace().count() >= 3 || !text.is_ascii())
+        };
+        let places = [line..line + 1, line - above..line, line + 1..line + 1 + inside.count() as u32];
+        places.into_iter().filter(|_| self.has_code(line)).find_map(words)
+    }
+
     pub(crate) fn indent(&self, line: u32) -> u32 {
         let text = self.line(line);
         (text.len() - text.trim_ascii_start().len()) as u32

@@ -6,6 +6,8 @@ use clap::Command;
 pub(super) const EXAMPLES: &[&str] = &[
     "why src/app.py:42",
     "why 'src/app.py#Server.start'",
+    "why src/app.py:17 --rev v1.0",
+    "blame src/app.py -L 10,40",
     "search retry on lock",
     "search 'rate limit' --kind commit --author me --since '3 months ago'",
     "show HEAD~3 --path src/app.py",

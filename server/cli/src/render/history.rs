@@ -1,10 +1,8 @@
-use postil_engine::{Commit, Context, Partner, Shown, ShownCommit, Why, text};
+use postil_engine::{Commit, Context, Partner, Shown, ShownCommit, text};
 
 use super::{diff, indented, notes, paragraphs, partial, titled, wrapped};
 use crate::terminal::{Style, plain};
 
-const MAX_COMMITS: usize = 8;
-const MAX_SKIPPED: usize = 6;
 const INDENT: &str = "    ";
 
 pub(super) fn byline(commit: &Commit) -> String {
@@ -27,21 +25,6 @@ pub(super) fn links(commit: &Commit) -> String {
         (None, None) => return String::new(),
     };
     format!("{INDENT}{}\n", Style::Dim.paint(line.trim_end()))
-}
-
-fn with_reason(commit: &Commit, mark: &str) -> String {
-    let mut out = format!(
-        "{}{mark}\n{INDENT}{}\n",
-        byline(commit),
-        Style::Bold.paint(text::line(&commit.subject, 200))
-    );
-    out.extend(commit.reason.as_ref().map(|reason| wrapped(reason, INDENT)));
-    out.extend(
-        commit
-            .explaining_trailers()
-            .map(|trailer| wrapped(&format!("{}: {}", trailer.key, trailer.value), INDENT)),
-    );
-    out + &story(commit, false) + &links(commit)
 }
 
 /// What was asked for, checked and dropped: in short, or all of it.
@@ -71,52 +54,6 @@ pub(super) fn story(commit: &Commit, is_whole: bool) -> String {
         lines.push(format!("Session: {}", commit.sessions.join(", ")));
     }
     lines.iter().map(|line| wrapped(line, INDENT)).collect()
-}
-
-pub(crate) fn why(why: &Why, all: bool) -> String {
-    let code = why.code.as_ref().map(|code| format!("  {}", text::line(code, 120))).unwrap_or_default();
-    let mut parts = vec![format!("{}{code}\n", Style::Cyan.paint(&why.target)), notes::brief(&why.notes)];
-    if why.uncommitted {
-        let what = if why.code.is_some() {
-            "This line is".to_owned()
-        } else {
-            format!("{} of it:", text::count(why.uncommitted_lines.len(), "line"))
-        };
-        let before = if why.commits.is_empty() || why.code.is_none() { "" } else { " Before the edit:" };
-        parts.push(Style::Yellow.paint(format!("{what} uncommitted.{before}")) + "\n");
-    }
-    let hidden = if all { 0 } else { why.commits.len().saturating_sub(MAX_COMMITS) };
-    for (index, commit) in why.commits.iter().enumerate() {
-        let is_last = index + 1 == why.commits.len();
-        if is_last && hidden > 0 {
-            parts.push(
-                Style::Dim.paint(format!("… {} between (--all lists them)", text::count(hidden, "commit")))
-                    + "\n",
-            );
-        }
-        if is_last || index + 1 + hidden < why.commits.len() {
-            parts.push(with_reason(
-                commit,
-                &if why.introduced_by == Some(commit.sha) {
-                    Style::Green.paint(" (introduced it)")
-                } else {
-                    String::new()
-                },
-            ));
-        }
-    }
-    parts.push(titled(
-        "Tried and reverted",
-        why.reverted.iter().map(|tried| wrapped(&tried.message, INDENT)).collect(),
-    ));
-    let listed = if all { why.skipped.len() } else { why.skipped.len().min(MAX_SKIPPED) };
-    let skipped = why.skipped[..listed].iter().map(|skip| {
-        format!("{INDENT}{} {:<11} {}\n", skip.sha.short(), skip.reason, text::line(&skip.subject, 70))
-    });
-    let more =
-        (why.skipped.len() > listed).then(|| format!("{INDENT}… and {} more\n", why.skipped.len() - listed));
-    parts.extend([titled("Skipped", skipped.chain(more).collect()), partial(&why.coverage)]);
-    paragraphs(parts)
 }
 
 pub(crate) fn context(context: &Context) -> String {

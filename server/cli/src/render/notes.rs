@@ -44,8 +44,9 @@ fn heading(note: &Note) -> String {
 
 pub(super) fn entry(note: &Note, limit: usize) -> String {
     format!(
-        "{}\n{}{}",
+        "{}  {}\n{}{}",
         heading(note),
+        Style::Dim.paint(note.byline()),
         wrapped(&text::line(&note.gist(), limit), INDENT),
         note.anchors.iter().map(anchor).collect::<String>()
     )
@@ -56,6 +57,19 @@ pub(super) fn brief(notes: &[Note]) -> String {
     let more = (notes.len() > MOST)
         .then(|| format!("… and {} more (`postil note list --at` lists them)\n", notes.len() - MOST));
     paragraphs(notes.iter().take(MOST).map(|note| entry(note, 300)).chain(more))
+}
+
+/// A line each.
+pub(super) fn in_short(title: &str, notes: &[Note]) -> String {
+    let row = |note: &Note| {
+        format!(
+            "{INDENT}{} {}  {}\n",
+            Style::Green.paint(note.label()),
+            Style::Dim.paint(note.byline()),
+            text::line(&note.gist(), 100)
+        )
+    };
+    titled(title, notes.iter().take(10).map(row).collect())
 }
 
 pub(crate) fn notes(notes: &[Note]) -> String {

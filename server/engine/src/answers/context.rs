@@ -56,7 +56,7 @@ pub(crate) fn context(code: &CodeIndex, target: &Target) -> Result<Context> {
                 &target.path,
                 &repo.current_text(&target.path)?,
                 std::slice::from_ref(lines),
-                Reach::WHOLE,
+                Reach::WITH_REGIONS,
             )?
             .commits
         }

@@ -1,20 +1,21 @@
-//! `why`: the commits that gave some code its meaning.
+//! `why`: the commit that decided some code, and the others that shaped it.
 
 use std::ops::Range;
 
-use postil_git::Oid;
+use postil_git::{Oid, RepoPath};
 use postil_syntax::Source;
 use serde::Serialize;
 
-use crate::base::{Result, paths};
+use crate::base::{Result, paths, text};
 use crate::history::{
     Commit, LineHistory, Reach, Tried, line_history, load_commit, rule_origin, rules, tried_at,
 };
 use crate::index::{Coverage, Repo};
-use crate::notes::{Note, Notes, notes_on};
+use crate::notes::{Note, Notes, notes_on, pattern_of};
 use crate::worktree::{Location, Part, Target};
 
 const MAX_FOLDER_COMMITS: usize = 20;
+const MAX_COMMENT_CHARS: usize = 400;
 
 #[derive(Debug, Serialize)]
 pub struct Why {
@@ -22,22 +23,47 @@ pub struct Why {
     /// The text of the line, where one line was asked about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
+    /// The comment beside that line or right above it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+    /// Where a symbol has several definitions, all of which the answer covers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overloads: Vec<Location>,
     /// Some of it was written or edited since HEAD. `commits` then tells of what it replaced.
     pub uncommitted: bool,
     pub uncommitted_lines: Vec<u32>,
     /// Newest first.
     pub commits: Vec<Commit>,
-    /// The last of `commits`, unless history was cut short before the code's beginning.
+    /// The one of them that decided what the code does now.
+    pub explained_by: Option<Oid>,
+    /// The one that wrote it, if that is known.
     pub introduced_by: Option<Oid>,
+    /// The one that made this function out of older code.
+    pub extracted_by: Option<Oid>,
     pub skipped: Vec<Skipped>,
     /// What was tried in the same function and taken back.
     pub reverted: Vec<Tried>,
     /// In a file of rules for agents: the commit that gave this rule its reason.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule_from: Option<Commit>,
+    /// Those on the code itself come first.
     pub notes: Vec<Note>,
+    #[serde(skip)]
+    own_notes: usize,
     #[serde(flatten)]
     pub coverage: Coverage,
+}
+
+impl Why {
+    /// The commit to lead with.
+    pub fn lead(&self) -> Option<&Commit> {
+        self.commits.iter().find(|commit| Some(commit.sha) == self.explained_by)
+    }
+
+    /// The notes about this very code, and those that only hold in the same folder or guard against other code.
+    pub fn notes_by_bearing(&self) -> (&[Note], &[Note]) {
+        self.notes.split_at(self.own_notes)
+    }
 }
 
 /// A commit that touched the code without changing what it means.
@@ -52,55 +78,83 @@ pub struct Skipped {
 pub(crate) fn why(repo: &Repo, target: &Target) -> Result<Why> {
     repo.head()?;
     let (mut location, mut lines) = repo.locate(target)?;
-    let (mut code, mut history) = (None, LineHistory::default());
-    let (mut reverted, mut rule_from) = (Vec::new(), None);
+    let (mut code, mut comment, mut history) = (None, None, LineHistory::default());
+    let (mut reverted, mut rule_from, mut overloads, mut around) =
+        (Vec::new(), None, Vec::new(), String::new());
+    let (mut ranges, mut text) = (Vec::new(), None);
     if target.part == Part::Folder {
         let recent =
             repo.index()?.folder_history(&target.path)?.into_iter().filter(|touch| !repo.is_bulk(touch));
         history.commits = recent.take(MAX_FOLDER_COMMITS).map(|touch| touch.oid).collect();
     } else {
-        let source = repo.current_text(&target.path)?;
+        let source = text.insert(repo.current_text(&target.path)?);
         if let Some(asked) = &mut lines
-            && let Some(nearest) = nearest_with_tokens(&source, asked)
+            && let Some(nearest) = nearest_with_tokens(source, asked)
         {
             *asked = nearest..nearest + 1;
             location = Location::of_lines(target.path.clone(), asked);
         }
         let range = lines.clone().unwrap_or(0..source.line_count());
-        code = (range.len() == 1)
-            .then(|| String::from_utf8_lossy(source.line(range.start).trim_ascii()).into_owned());
-        history = line_history(repo, &target.path, &source, std::slice::from_ref(&range), Reach::WHOLE)?;
-        if !range.is_empty() {
-            reverted = repo.tolerate(tried_at(repo, &target.path, &source, &range))?.unwrap_or_default();
+        let namesakes =
+            location.symbol.as_ref().map(|name| source.outline().named(name)).filter(|all| all.len() > 1);
+        overloads.extend(
+            namesakes.iter().flatten().map(|symbol| Location::of_symbol(target.path.clone(), symbol)),
+        );
+        ranges = namesakes
+            .map_or(vec![range.clone()], |all| all.iter().map(|symbol| symbol.lines.clone()).collect());
+        if range.len() == 1 {
+            code = Some(String::from_utf8_lossy(source.line(range.start).trim_ascii()).into_owned());
+            comment = source.comment_at(range.start).map(|comment| text::line(&comment, MAX_COMMENT_CHARS));
+        }
+        around = words_around(source, range.start, comment.as_deref());
+        history = line_history(repo, &target.path, source, &ranges, Reach::WITH_REGIONS)?;
+        if !range.is_empty() && !repo.is_past {
+            reverted = repo.tolerate(tried_at(repo, &target.path, source, &range))?.unwrap_or_default();
         }
         if lines.is_some() && paths::is_rule_file(&target.path) {
-            let rule = rules::of(&source)
+            let rule = rules::of(source)
                 .into_iter()
                 .find(|rule| rule.lines.start <= range.start && range.end <= rule.lines.end);
             rule_from =
-                rule.map(|rule| rule_origin(repo, &target.path, &source, &rule)).transpose()?.flatten();
+                rule.map(|rule| rule_origin(repo, &target.path, source, &rule)).transpose()?.flatten();
         }
     }
 
-    let oldest =
-        history.commits.last().filter(|_| target.part != Part::Folder && history.cut_short.is_none());
+    let commit = |&id: &Oid| {
+        let commit = load_commit(repo, id)?.about_file(&target.path);
+        Ok(history
+            .changes
+            .get(&id)
+            .into_iter()
+            .fold(commit, |commit, change| commit.about_change(change, &around)))
+    };
     let skipped = |&(sha, reason): &(Oid, &'static str)| {
         Ok(Skipped { sha, reason, subject: repo.reader.commit(sha)?.message.subject })
     };
+    // Notes are on the code as it is now.
+    let mut notes = if repo.is_past {
+        Vec::new()
+    } else {
+        notes_on(&Notes::of(repo), &location, lines.is_some().then_some(&ranges[..]))?
+    };
+    let is_own =
+        |note: &Note| text.as_ref().is_none_or(|source| bears_on(note, &target.path, source, &ranges));
+    notes.sort_by_cached_key(|note| !is_own(note));
     Ok(Why {
+        own_notes: notes.partition_point(is_own),
+        notes,
         code,
+        comment,
+        overloads,
         reverted,
         rule_from,
         uncommitted: !history.uncommitted.is_empty(),
         uncommitted_lines: history.uncommitted.iter().map(|line| line + 1).collect(),
-        commits: history
-            .commits
-            .iter()
-            .map(|&id| Ok(load_commit(repo, id)?.about_file(&target.path)))
-            .collect::<Result<_>>()?,
-        introduced_by: oldest.copied().filter(|id| !repo.git.shallow_boundary().contains(id)),
+        commits: history.commits.iter().map(commit).collect::<Result<_>>()?,
+        explained_by: history.explained_by,
+        introduced_by: history.introduced_by,
+        extracted_by: history.extracted_by,
         skipped: history.skipped.iter().map(skipped).collect::<Result<_>>()?,
-        notes: notes_on(&Notes::of(repo), &location, lines.as_ref().map(std::slice::from_ref))?,
         coverage: history
             .cut_short
             .map_or_else(|| repo.coverage(), |reason| Ok(Coverage::lacking(reason)))?,
@@ -108,11 +162,38 @@ pub(crate) fn why(repo: &Repo, target: &Target) -> Result<Why> {
     })
 }
 
+/// What a commit's message may call the place of a line: its function's name, and its comment.
+pub(super) fn words_around(source: &Source, line: u32, comment: Option<&str>) -> String {
+    let function = source.function_around(line).map(String::from_utf8_lossy).unwrap_or_default();
+    format!("{function} {}", comment.unwrap_or_default())
+}
+
+/// A guard bears on lines that it is anchored to or that it matches. Another note must be on the file at least.
+fn bears_on(note: &Note, path: &RepoPath, source: &Source, ranges: &[Range<u32>]) -> bool {
+    let is_on = |needs_lines: bool| {
+        note.anchors
+            .iter()
+            .any(|anchor| anchor.location.path == *path && (anchor.lines.is_some() || !needs_lines))
+    };
+    let is_asked = |bytes: &Range<u32>| {
+        ranges
+            .iter()
+            .any(|lines| source.bytes_of(lines).start < bytes.end && bytes.start < source.bytes_of(lines).end)
+    };
+    let is_whole_file =
+        ranges.iter().any(|lines| lines.len() as u32 == source.line_count() && lines.len() > 1);
+    let mut patterns = note.guards.iter().filter_map(|guard| pattern_of(guard).ok());
+    is_on(!note.guards.is_empty() && !is_whole_file)
+        || patterns.any(|pattern| pattern.matches_on(source, &(0..source.line_count())).iter().any(is_asked))
+}
+
 /// For lines that hold nothing but layout, the nearest that holds more: below a blank line, else above.
-fn nearest_with_tokens(source: &Source, asked: &Range<u32>) -> Option<u32> {
+pub(super) fn nearest_with_tokens(source: &Source, asked: &Range<u32>) -> Option<u32> {
     let has_tokens = |line: &u32| source.has_tokens(*line);
+    if asked.clone().any(|line| has_tokens(&line)) {
+        return None;
+    }
     let (above, below) =
         ((0..asked.start).rfind(has_tokens), (asked.end..source.line_count()).find(has_tokens));
-    let nearest = if source.is_blank(asked.start) { below.or(above) } else { above.or(below) };
-    nearest.filter(|_| !asked.clone().any(|line| has_tokens(&line)))
+    if source.is_blank(asked.start) { below.or(above) } else { above.or(below) }
 }

@@ -1,11 +1,9 @@
-//! What a commit's message says: its reason, whether it is a fix, whether an agent made it.
+//! What a commit's message says: whether it is a fix or upkeep, and whether an agent made it.
 
 use postil_git::{Commit, Message, Trailer};
 
 use super::text;
 
-const MAX_REASON_CHARS: usize = 400;
-const REASON_KEYS: &[&str] = &["why", "reason", "rationale"];
 /// Trailers that explain a change, as opposed to crediting or routing it.
 #[rustfmt::skip]
 const EXPLAINING_KEYS: &[&str] = &[
@@ -32,7 +30,7 @@ const AGENTS: &[(&str, &str)] = &[
     ("openhands@all-hands.dev", "OpenHands"),
 ];
 
-fn has_key(trailer: &Trailer, keys: &[&str]) -> bool {
+pub(super) fn has_key(trailer: &Trailer, keys: &[&str]) -> bool {
     keys.iter().any(|key| trailer.key.eq_ignore_ascii_case(key))
 }
 
@@ -49,53 +47,6 @@ pub(crate) fn searchable_body(message: &Message) -> String {
     let values = message.trailers.iter().filter(|trailer| !is_credit(trailer));
     values
         .fold(text::clip(&message.body, MAX_CHARS).into_owned(), |text, trailer| text + "\n" + &trailer.value)
-}
-
-/// A `Why` trailer, else the body's first paragraph of prose.
-pub(crate) fn reason(message: &Message) -> Option<String> {
-    let stated = message
-        .trailers
-        .iter()
-        .find(|trailer| has_key(trailer, REASON_KEYS))
-        .map(|trailer| trailer.value.clone());
-    let from_body = || {
-        let mut paragraphs =
-            message.body.split("\n\n").take_while(|paragraph| !paragraph.starts_with("Conflicts:"));
-        paragraphs.find_map(|paragraph| {
-            let prose: Vec<&str> =
-                paragraph.lines().filter(|line| is_prose(line, &message.subject)).collect();
-            // A squash lists its commits' subjects one to a paragraph, and none of them is a reason.
-            let is_listed_subject = prose.len() == 1 && prose[0].starts_with("* ");
-            let listed = prose.join("\n").replace("\n- ", "; ").replace("\n* ", "; ").replace(".; ", ". ");
-            Some(listed.trim_start_matches("- ").trim_start_matches("* ").to_owned()).filter(|prose| {
-                !is_listed_subject && (prose.split_whitespace().count() >= 3 || !prose.is_ascii())
-            })
-        })
-    };
-    stated
-        .or_else(from_body)
-        .map(|reason| text::line(&reason, MAX_REASON_CHARS))
-        .filter(|reason| !reason.is_empty())
-}
-
-fn is_prose(line: &str, subject: &str) -> bool {
-    #[rustfmt::skip]
-    const BOILERPLATE: &[&str] = &[
-        "(cherry picked from", "this reverts commit", "see merge request", "git-svn-id:", "co-authored-by:",
-        "signed-off-by:", "reviewed-by:", "change-id:", "🤖", "generated with [", "<!--", "# ", "## ", "### ",
-        "---", "- [ ]", "- [x]", "```", "for more information, see",
-    ];
-    const POINTERS: &[&str] = &[
-        "fix", "fixes", "fixed", "close", "closes", "resolves", "ref", "refs", "see", "also", "issue", "and",
-        "pr-url",
-    ];
-    let line = line.trim().to_lowercase();
-    let is_pointer = |word: &str| {
-        POINTERS.contains(&word.trim_matches([':', ',', '.'])) || word.contains("://") || word.contains('#')
-    };
-    !(BOILERPLATE.iter().any(|start| line.starts_with(start))
-        || line.split_whitespace().all(is_pointer)
-        || line == subject.to_lowercase())
 }
 
 pub(crate) fn is_revert(message: &Message) -> bool {
@@ -125,6 +76,20 @@ pub(crate) fn is_fix(subject: &str) -> bool {
     let has_any =
         |words: &[&str]| subject.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word));
     has_any(FIXES) && !has_any(TRIFLES)
+}
+
+/// Whether the subject owns up to a change that means to leave behaviour alone.
+pub(crate) fn is_upkeep(subject: &str) -> bool {
+    const STARTS: &str = "annotat black clean clippy consolidat conver cosmetic decoupl dedup deduplic encapsulat eslint extract flake8 \
+        format gofmt idiom inlin lint migrat moderni mypy pep8 prettier pyupgrade readab refactor reformat renam reorg restructur rewrit \
+        rework rubocop ruff rustfmt simplif split style tidy typo unif";
+    const WHOLE: &str =
+        "chore dry factor move moved moves moving nit nits port ported types typing warning warnings";
+    let lower = subject.to_lowercase();
+    let says = |word: &str| {
+        STARTS.split(' ').any(|start| word.starts_with(start)) || WHOLE.split(' ').any(|own| own == word)
+    };
+    lower.split(|c: char| !c.is_alphanumeric()).any(says) && !(is_fix(subject) && lower.starts_with("fix"))
 }
 
 /// The coding agent that wrote or co-wrote a commit.
@@ -164,22 +129,6 @@ pub(crate) fn is_bot(author: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_reason_is_prose_or_a_why_trailer() {
-        for (message, expected) in [
-            ("Retry\n\nThe server drops\nidle sockets.\n\nMore.", Some("The server drops idle sockets.")),
-            ("Retry\n\nSome long body here.\n\nWhy: sockets drop", Some("sockets drop")),
-            (
-                "Retry\n\nFixes #12 and #13\n\n## Summary\nSockets drop when idle.",
-                Some("Sockets drop when idle."),
-            ),
-            ("Retry (#4)\n\n* add the retry loop\n\n* fix the linter", None),
-            ("Retry\n\nSigned-off-by: A B <a@example.com>", None),
-        ] {
-            assert_eq!(reason(&Message::parse(message)).as_deref(), expected, "{message}");
-        }
-    }
 
     #[test]
     fn only_fixes_to_behaviour_count() {

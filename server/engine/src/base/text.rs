@@ -119,6 +119,24 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// The words in which two lines differ, as `old → new`, each cut to a limit.
+pub fn difference(before: Option<&str>, after: Option<&str>, limit: usize) -> Option<String> {
+    let pieces = |text: &'_ str| -> Vec<String> {
+        let chars: Vec<char> = text.chars().collect();
+        let is_word = |c: &char| c.is_alphanumeric() || *c == '_';
+        chars.chunk_by(|a, b| is_word(a) && is_word(b)).map(String::from_iter).collect()
+    };
+    let (old, new) = (pieces(before?), pieces(after.filter(|after| Some(*after) != before)?));
+    let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let middle = |pieces: &[String]| line(&pieces[start..pieces.len() - end].concat(), limit);
+    Some(match (middle(&old), middle(&new)) {
+        (old, new) if old.is_empty() => format!("+ {new}"),
+        (old, new) if new.is_empty() => format!("- {old}"),
+        (old, new) => format!("{old} → {new}"),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 use postil_git::{Message, Oid, RepoPath, Trailer};
 use serde::Serialize;
+use std::collections::BTreeSet;
 
-use crate::base::{Forge, Result, forge, message, text, words};
+use crate::base::reason::{Topic, reason};
+use crate::base::{Forge, LineChange, Result, forge, message, text, words};
 use crate::index::Repo;
 
 pub(crate) const MAX_PROMPTS: usize = 10;
@@ -33,6 +35,9 @@ pub struct Commit {
     pub dropped: Vec<RepoPath>,
     /// The sessions that they come from.
     pub sessions: Vec<String>,
+    /// In an answer about some lines: what it did to one of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<LineChange>,
     /// Which of the prompts the question was about.
     #[serde(skip)]
     focus: Option<usize>,
@@ -109,6 +114,23 @@ impl Commit {
         }
     }
 
+    /// With what it did to a line, and the part of its message about that. `around` are other words of the place.
+    pub(crate) fn about_change(self, change: &LineChange, around: &str) -> Self {
+        let stems = |text: &Option<String>| -> BTreeSet<String> {
+            words::stems(text.as_deref().unwrap_or_default()).into_iter().collect()
+        };
+        let (before, after) = (stems(&change.before), stems(&change.after));
+        let file = String::from_utf8_lossy(change.path.file_name());
+        let place = words::significant(&format!("{around} {}", file.split('.').next().unwrap_or_default()));
+        let topic = Topic { changed: &before ^ &after, around: &(&before & &after) | &place };
+        let message = Message {
+            subject: self.subject.clone(),
+            body: self.body.clone(),
+            trailers: self.trailers.clone(),
+        };
+        Self { reason: reason(&message, &topic), change: Some(change.clone()), ..self }
+    }
+
     pub(crate) fn about_words(self, fit: impl Fn(&str) -> f32) -> Self {
         let fits =
             self.prompts.iter().map(|prompt| fit(&prompt.text)).enumerate().filter(|(_, fit)| *fit > 0.0);
@@ -177,10 +199,10 @@ pub(crate) fn load_commit(repo: &Repo, id: Oid) -> Result<Commit> {
         sha: id,
         author: Author { name, email },
         date: rfc3339(commit.author.time, commit.author.offset),
-        reason: message::reason(&commit.message),
+        reason: reason(&commit.message, &Topic::default()),
         agent: message::agent(&commit),
         pull_request,
-        url: forge.map(|forge| forge.commit_url(id)),
+        url: forge.filter(|_| repo.is_pushed(id)).map(|forge| forge.commit_url(id)),
         subject: commit.message.subject,
         body: commit.message.body,
         trailers: commit.message.trailers,
@@ -188,6 +210,7 @@ pub(crate) fn load_commit(repo: &Repo, id: Oid) -> Result<Commit> {
         checks: Vec::new(),
         dropped: Vec::new(),
         sessions: Vec::new(),
+        change: None,
         focus: None,
     };
     repo.journal.stories_of_commit(repo.id(), &id.to_string())?.into_iter().for_each(|story| told.add(story));

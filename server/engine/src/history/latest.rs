@@ -1,4 +1,4 @@
-//! Each line's latest real change, for a hook that cannot wait for a long walk.
+//! Each line's deciding commit, for a hook that cannot wait for a long walk.
 //!
 //! A short walk is made on the spot. A long one is made once for the whole file, by another process, and kept.
 
@@ -87,9 +87,14 @@ pub(crate) fn latest_changes(
     }
     let history = line_history(repo, path, working, edited, Reach::LATEST.within(MOST_ON_THE_SPOT))?;
     Ok(LatestChanges {
-        is_unknown: history.cut_short.is_some() && history.commits.is_empty(),
+        is_unknown: history.cut_short.is_some() && history.explained_by.is_none(),
         wants_preparing: key.is_some() && history.work > WORTH_KEEPING && request_table(repo, path)?,
-        commits: history.commits,
+        commits: history
+            .commits
+            .iter()
+            .copied()
+            .filter(|id| history.changes.get(id).is_some_and(|change| change.kind.is_decision()))
+            .collect(),
     })
 }
 
@@ -134,7 +139,7 @@ pub(crate) fn prepare_for_hooks(mut repo: Repo, file: &Path) -> Result<()> {
         return Ok(());
     };
     let count = file.source.line_count();
-    let trace = trace_lines(repo, file, 0..count, Reach::LATEST)?;
+    let trace = trace_lines(repo, file, 0..count, Vec::new(), Reach::LATEST)?;
     let latest = |line: u32| trace.lines.get(&line)?.iter().find(|step| step.effect >= LineEffect::Edited);
     let mut commits: Vec<(u32, Oid)> =
         (0..count).filter_map(latest).map(|step| (step.order, step.commit)).collect();

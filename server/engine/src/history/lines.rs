@@ -1,23 +1,32 @@
 //! The commits that shaped some lines, told apart from those that only moved or reformatted them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use postil_git::{Oid, RepoPath};
 use postil_memory::files;
-use postil_syntax::Source;
+use postil_syntax::{Region, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{Reach, trace_lines};
-use super::uncommitted::lines_in_head;
-use crate::base::{LineEffect, Result, Step};
+use super::trace::{CommittedFile, Reach, trace_lines};
+use super::uncommitted::{HeadPart, lines_in_head};
+use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
 use crate::index::{Repo, Touch};
 use crate::worktree::Version;
 
 /// What history says of some lines, before it is dressed for an answer.
 #[derive(Default)]
 pub(crate) struct LineHistory {
+    /// Newest first.
     pub commits: Vec<Oid>,
+    /// What each of them did.
+    pub changes: FxHashMap<Oid, Arc<LineChange>>,
+    /// The one of them that decided what the code does now.
+    pub explained_by: Option<Oid>,
+    /// Where the beginning is known.
+    pub introduced_by: Option<Oid>,
+    pub extracted_by: Option<Oid>,
     pub skipped: Vec<(Oid, &'static str)>,
     pub uncommitted: Vec<u32>,
     pub cut_short: Option<&'static str>,
@@ -33,26 +42,15 @@ pub(crate) fn line_history(
     ranges: &[Range<u32>],
     reach: Reach,
 ) -> Result<LineHistory> {
-    let in_head = lines_in_head(repo, path, source, ranges)?;
+    let in_head = lines_in_head(repo, path, source, ranges, reach.has_regions)?;
     let has_code = ranges.iter().cloned().flatten().any(|line| source.has_code(line));
     let mut history = LineHistory { uncommitted: in_head.uncommitted, ..LineHistory::default() };
-    let mut steps: Vec<Step> = Vec::new();
+    let (mut strongest, mut births) = (FxHashMap::<Oid, Step>::default(), Vec::new());
     let is_one_file = in_head.files.len() == 1;
-    for (file, lines) in in_head.files {
-        let lines: FxHashSet<u32> = lines.into_iter().collect();
-        let trace = match repo.engine.trace(
-            &file.path.on_disk(repo.root()),
-            repo.head()?.id,
-            repo.git.shallow_boundary().len(),
-        ) {
-            Some(prepared) => prepared,
-            None => {
-                let trace =
-                    trace_lines(repo, file.clone(), lines.iter().copied(), reach.after(history.work))?;
-                history.work += trace.work;
-                Arc::new(trace)
-            }
-        };
+    for HeadPart { file, lines, regions } in in_head.files {
+        let lines: BTreeSet<u32> = lines.iter().map(|&(_, in_head)| in_head).collect();
+        let trace = trace_of(repo, &file, &lines, regions, reach.after(history.work))?;
+        history.work += trace.work;
         history.cut_short = history.cut_short.or(trace.cut_short);
         for &line in &lines {
             // Comments among code explain it, but do not give it its meaning.
@@ -61,25 +59,27 @@ pub(crate) fn line_history(
             } else {
                 LineEffect::Wrote
             };
-            steps.extend(
-                trace
-                    .lines
-                    .get(&line)
-                    .into_iter()
-                    .flatten()
-                    .map(|&step| Step { effect: step.effect.min(most), ..step }),
-            );
+            for step in trace.lines.get(&line).into_iter().flatten() {
+                let step = Step { effect: step.effect.min(most), ..step.clone() };
+                let known = strongest.entry(step.commit).or_insert_with(|| step.clone());
+                let order = known.order.max(step.order);
+                *known = Step { order, ..if step.effect > known.effect { step } else { known.clone() } };
+            }
         }
-        let seams =
-            trace.seams.iter().filter(|(above, below, _)| lines.contains(above) && lines.contains(below));
-        steps.extend(seams.map(|&(.., step)| step));
+        for step in &trace.regions {
+            // A line that is left says best what the commit did, unless the commit made the region.
+            let known = strongest.entry(step.commit).or_insert_with(|| step.clone());
+            if known.effect < LineEffect::Upkeep
+                || trace.births.contains(&step.commit)
+                || trace.extracted_by == Some(step.commit)
+            {
+                *known = Step { effect: step.effect.max(known.effect), ..step.clone() };
+            }
+        }
+        births.extend_from_slice(&trace.births);
+        history.extracted_by = history.extracted_by.or(trace.extracted_by);
     }
 
-    let mut strongest: FxHashMap<Oid, Step> = FxHashMap::default();
-    for step in steps {
-        let known = strongest.entry(step.commit).or_insert(step);
-        (known.effect, known.order) = (known.effect.max(step.effect), known.order.max(step.order));
-    }
     let mut steps: Vec<Step> = strongest.into_values().collect();
     steps.sort_by_key(|step| (step.order, step.commit));
     if !is_one_file {
@@ -88,9 +88,14 @@ pub(crate) fn line_history(
             std::cmp::Reverse(repo.reader.header(step.commit).map_or(0, |header| header.time))
         });
     }
-    for Step { commit, effect, .. } in steps {
+    history.explained_by =
+        steps.iter().find(|step| step.effect >= LineEffect::Edited).map(|step| step.commit);
+    for Step { commit, effect, change, .. } in steps {
         match effect {
-            LineEffect::Edited | LineEffect::Wrote => history.commits.push(commit),
+            LineEffect::Upkeep | LineEffect::Edited | LineEffect::Wrote => {
+                history.commits.push(commit);
+                history.changes.extend(change.map(|change| (commit, change)));
+            }
             LineEffect::Renamed => history.skipped.push((commit, "rename")),
             LineEffect::Formatted => history.skipped.push((commit, "formatting")),
             LineEffect::Commented => history.skipped.push((commit, "comments")),
@@ -98,7 +103,67 @@ pub(crate) fn line_history(
             LineEffect::Ignored => history.skipped.push((commit, "ignore-revs")),
         }
     }
+    let is_known =
+        |id: &Oid| history.changes.get(id).is_some_and(|change| change.kind == ChangeKind::Introduced);
+    let first = births.last().or(history.commits.last()).copied().filter(is_known);
+    history.introduced_by =
+        first.filter(|id| history.cut_short.is_none() && !repo.git.shallow_boundary().contains(id));
     Ok(history)
+}
+
+/// The prepared trace of an open file where that will do, else a new one.
+fn trace_of(
+    repo: &Repo,
+    file: &CommittedFile,
+    lines: &BTreeSet<u32>,
+    regions: Vec<Region>,
+    reach: Reach,
+) -> Result<Arc<Trace>> {
+    let prepared = repo.engine.trace(
+        &file.path.on_disk(repo.root()),
+        repo.head()?.id,
+        repo.git.shallow_boundary().len(),
+    );
+    match prepared.filter(|_| regions.is_empty()) {
+        Some(trace) => Ok(trace),
+        None => trace_lines(repo, file.clone(), lines.iter().copied(), regions, reach).map(Arc::new),
+    }
+}
+
+/// Each committed line of a range with the step that decided it, and why some have none.
+pub(crate) fn decisions(
+    repo: &Repo,
+    path: &RepoPath,
+    source: &Arc<Source>,
+    range: Range<u32>,
+) -> Result<(BTreeMap<u32, Step>, Option<&'static str>)> {
+    let in_head = lines_in_head(repo, path, source, &[range], false)?;
+    let uncommitted: FxHashSet<u32> = in_head.uncommitted.into_iter().collect();
+    let (mut found, mut cut_short) = (BTreeMap::<u32, Step>::new(), None);
+    for HeadPart { file, lines, .. } in in_head.files {
+        let trace = trace_of(
+            repo,
+            &file,
+            &lines.iter().map(|&(_, in_head)| in_head).collect(),
+            Vec::new(),
+            Reach::LATEST,
+        )?;
+        cut_short = cut_short.or(trace.cut_short);
+        for (line, in_head) in lines.into_iter().filter(|(line, _)| !uncommitted.contains(line)) {
+            let step = trace
+                .lines
+                .get(&in_head)
+                .into_iter()
+                .flatten()
+                .find(|step| step.effect >= LineEffect::Edited);
+            if let Some(step) =
+                step.filter(|step| found.get(&line).is_none_or(|known| step.order < known.order))
+            {
+                found.insert(line, step.clone());
+            }
+        }
+    }
+    Ok((found, cut_short))
 }
 
 /// For a memo that holds only while the same revisions are ignored.
@@ -108,19 +173,15 @@ pub(super) fn ignored_stamp(repo: &Repo) -> u64 {
     xxhash_rust::xxh3::xxh3_64(format!("{ignored:?}").as_bytes())
 }
 
-/// From `.git-blame-ignore-revs`, and from the file that git's `blame.ignoreRevsFile` names.
+/// From `.git-blame-ignore-revs`, and from the files that git's `blame.ignoreRevsFile` names.
 pub(super) fn ignored_revisions(repo: &Repo) -> FxHashSet<Oid> {
-    let usual = repo
-        .current_text(&RepoPath::from_bytes(".git-blame-ignore-revs"))
-        .ok()
-        .map(|source| files::decode(source.bytes()));
-    let named = repo
-        .git
-        .config("blame.ignoreRevsFile")
-        .map(|name| repo.root().join(name))
-        .filter(|file| !(file.starts_with(repo.root()) && files::leaves(repo.root(), file)))
-        .and_then(|file| files::read_text(&file).ok().flatten());
-    let lists = [usual, named].map(Option::unwrap_or_default);
+    const USUAL: &str = ".git-blame-ignore-revs";
+    let named = repo.git.config_paths("blame.ignoreRevsFile").into_iter().chain([repo.root().join(USUAL)]);
+    let named = named.filter(|file| !(file.starts_with(repo.root()) && files::leaves(repo.root(), file)));
+    let committed =
+        repo.current_text(&RepoPath::from_bytes(USUAL)).ok().map(|source| files::decode(source.bytes()));
+    let lists: Vec<String> =
+        named.filter_map(|file| files::read_text(&file).ok().flatten()).chain(committed).collect();
     let names = lists
         .iter()
         .flat_map(|list| list.lines())

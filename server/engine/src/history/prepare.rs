@@ -20,7 +20,7 @@ pub(crate) fn prepare_open_file(repo: &Repo, path: &RepoPath) -> Result<()> {
         && let Some(file) = head_file(repo, path)?
     {
         let lines = 0..file.source.line_count();
-        let trace = trace_lines(repo, file, lines, Reach::WHOLE)?;
+        let trace = trace_lines(repo, file, lines, Vec::new(), Reach::WHOLE)?;
         // It may have been closed meanwhile.
         if repo.engine.buffer(&on_disk).is_some() {
             repo.engine.keep_trace(on_disk, head, boundary, trace);

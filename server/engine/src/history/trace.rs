@@ -1,40 +1,44 @@
 //! Follows lines back through history, commit by commit.
 //!
 //! Each line is tracked as spans of tokens, which a reformatting may split, join or move to another file.
+//! `judge` says what a commit did to a span, and `regions` follows whole functions in the same walk.
 
+mod judge;
 mod parent;
+mod regions;
 mod shortcut;
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use postil_git::{CommitHeader, Oid, RepoPath};
-use postil_syntax::{LineFate, Origin, Source, Span};
+use postil_syntax::{LineFate, Origin, Region, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::parent::Parent;
 use self::shortcut::Shortcuts;
 use super::lines::ignored_revisions;
-use crate::base::{LineEffect, Result, Step, Trace};
+use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
 use crate::index::Repo;
 
 /// A line joined from more old lines than this keeps the first of them.
 const MAX_SPANS: usize = 8;
-/// Lines that changed places over more than this were moved, not put in another order.
-const MAX_SWAP_DISTANCE: u32 = 10;
-
 /// How far a walk through history goes.
 #[derive(Clone, Copy)]
 pub(crate) struct Reach {
-    /// Whether each line is followed only up to its latest real change.
-    stops_at_change: bool,
+    /// Whether each line is followed only up to the commit that decided it.
+    stops_at_decision: bool,
+    /// Whether a range is also followed as a whole.
+    pub(super) has_regions: bool,
     /// In bytes of old versions compared. Work is counted and not timed, so that answers do not vary with the machine.
     most_work: usize,
 }
 
 impl Reach {
-    pub(crate) const WHOLE: Self = Self { stops_at_change: false, most_work: usize::MAX };
-    pub(crate) const LATEST: Self = Self { stops_at_change: true, most_work: usize::MAX };
+    pub(crate) const WHOLE: Self =
+        Self { stops_at_decision: false, has_regions: false, most_work: usize::MAX };
+    pub(crate) const WITH_REGIONS: Self = Self { has_regions: true, ..Self::WHOLE };
+    pub(crate) const LATEST: Self = Self { stops_at_decision: true, ..Self::WHOLE };
 
     pub(crate) fn within(self, most_work: usize) -> Self {
         Self { most_work, ..self }
@@ -56,16 +60,16 @@ pub(super) struct CommittedFile {
 /// A span, and the line in HEAD that it is a part of.
 type Piece = (u32, Span);
 
-/// A piece that a commit left intact: its line in HEAD, in that commit, and in the parent.
-struct Survivor {
-    line: u32,
-    here: u32,
-    before: u32,
+/// What is being followed in one file.
+#[derive(Default)]
+struct Traced {
+    pieces: Vec<Piece>,
+    regions: Vec<Region>,
 }
 
 struct Waiting {
     header: CommitHeader,
-    files: Vec<(CommittedFile, Vec<Piece>)>,
+    files: Vec<(CommittedFile, Traced)>,
 }
 
 struct Tracer<'a> {
@@ -85,6 +89,7 @@ pub(super) fn trace_lines(
     repo: &Repo,
     file: CommittedFile,
     lines: impl Iterator<Item = u32>,
+    regions: Vec<Region>,
     reach: Reach,
 ) -> Result<Trace> {
     let (queue, waiting) = Default::default();
@@ -102,7 +107,7 @@ pub(super) fn trace_lines(
         .filter(|&line| file.source.has_tokens(line))
         .map(|line| (line, file.source.span(line)))
         .collect();
-    tracer.hand_to(repo.head()?, &file, pieces);
+    tracer.hand_to(repo.head()?, &file, Traced { pieces, regions });
     while let Some(Waiting { header, files }) =
         tracer.queue.pop().and_then(|(_, id)| tracer.waiting.remove(&id))
     {
@@ -112,8 +117,8 @@ pub(super) fn trace_lines(
             break;
         }
         tracer.order += 1;
-        for (file, pieces) in files {
-            if repo.tolerate(tracer.step(&header, &file, pieces))?.is_none() {
+        for (file, traced) in files {
+            if repo.tolerate(tracer.step(&header, &file, traced))?.is_none() {
                 tracer.trace.cut_short = Some("git is missing an object that older history needs");
             }
         }
@@ -122,8 +127,8 @@ pub(super) fn trace_lines(
 }
 
 impl Tracer<'_> {
-    fn hand_to(&mut self, commit: &CommitHeader, file: &CommittedFile, pieces: Vec<Piece>) {
-        if pieces.is_empty() {
+    fn hand_to(&mut self, commit: &CommitHeader, file: &CommittedFile, traced: Traced) {
+        if traced.pieces.is_empty() && traced.regions.is_empty() {
             return;
         }
         let waiting = self.waiting.entry(commit.id).or_insert_with(|| {
@@ -131,26 +136,35 @@ impl Tracer<'_> {
             Waiting { header: commit.clone(), files: Vec::new() }
         });
         match waiting.files.iter_mut().find(|(known, _)| known.path == file.path) {
-            Some((_, known)) => known.extend(pieces),
-            None => waiting.files.push((file.clone(), pieces)),
+            Some((_, known)) => {
+                known.pieces.extend(traced.pieces);
+                let new: Vec<Region> =
+                    traced.regions.into_iter().filter(|region| !known.regions.contains(region)).collect();
+                known.regions.extend(new);
+            }
+            None => waiting.files.push((file.clone(), traced)),
         }
     }
 
-    fn record(&mut self, line: u32, commit: Oid, effect: LineEffect) {
-        let steps = self.trace.lines.entry(line).or_default();
+    fn record(&mut self, line: u32, commit: Oid, effect: LineEffect, change: Option<LineChange>) {
+        let (steps, step) = (
+            self.trace.lines.entry(line).or_default(),
+            Step { commit, order: self.order, effect, change: change.map(Arc::new) },
+        );
         match steps.last_mut().filter(|last| last.commit == commit) {
-            Some(last) => last.effect = last.effect.max(effect),
-            None => steps.push(Step { commit, order: self.order, effect }),
+            Some(last) if last.effect >= effect => {}
+            Some(last) => *last = step,
+            None => steps.push(step),
         }
     }
 
     /// Passes each piece on to the parent that it came from, and records what the commit did to it.
-    fn step(&mut self, commit: &CommitHeader, file: &CommittedFile, mut pieces: Vec<Piece>) -> Result<()> {
+    fn step(&mut self, commit: &CommitHeader, file: &CommittedFile, traced: Traced) -> Result<()> {
         // A step that reads no version of the file is worth about this many bytes of one that does.
         const STEP_BYTES: usize = 4000;
         self.trace.work += STEP_BYTES;
         if let Some(landing) = self.shortcuts.jump(self.repo, commit, file)? {
-            self.hand_to(&landing, file, pieces);
+            self.hand_to(&landing, file, traced);
             return Ok(());
         }
         let mut parents = Vec::new();
@@ -158,7 +172,7 @@ impl Tracer<'_> {
             let header = self.repo.reader.header(id)?;
             let blob = self.repo.reader.file(header.tree, &file.path)?;
             if blob == Some(file.blob) {
-                self.hand_to(&header, file, pieces);
+                self.hand_to(&header, file, traced);
                 return Ok(());
             }
             parents.push(Parent::new(self.repo, commit, file, header, blob));
@@ -166,103 +180,80 @@ impl Tracer<'_> {
         self.trace.work += file.source.bytes().len();
         // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.
         parents.sort_by_key(|parent| !parent.has_path());
+        let Traced { mut pieces, regions } = traced;
         pieces.sort_by_key(|(line, span)| (span.bytes.start, span.bytes.end, *line));
         pieces.dedup();
-        if let [parent] = &mut parents[..] {
-            self.record_deletions(commit.id, parent, &pieces)?;
-        }
-
         let mut handed: FxHashMap<(usize, Option<usize>), Vec<Piece>> = FxHashMap::default();
-        let mut survivors = Vec::new();
         for (line, span) in pieces {
-            let Some((index, mut origin)) = best_origin(&mut parents, &span)? else {
-                self.record(line, commit.id, LineEffect::Wrote);
-                continue;
-            };
-            let was_at =
-                origin.spans.first().filter(|_| origin.fate <= LineFate::Moved && origin.donor.is_none());
-            survivors.extend(was_at.map(|old| Survivor { line, here: span.line, before: old.line }));
-            let is_ignored = origin.fate >= LineFate::Edited && self.ignored.contains(&commit.id);
-            if is_ignored && origin.spans.is_empty() {
-                origin.spans.extend(parents[index].comparison()?.counterpart(span.line));
+            if let Some((index, origin)) = self.step_piece(commit, file, &mut parents, line, &span)? {
+                let pieces = origin.spans.into_iter().take(MAX_SPANS).map(|span| (line, span));
+                handed.entry((index, origin.donor)).or_default().extend(pieces);
             }
-            let effect = match origin.fate {
-                _ if is_ignored && !origin.spans.is_empty() => Some(LineEffect::Ignored),
-                LineFate::Written => Some(LineEffect::Wrote),
-                LineFate::Edited => Some(LineEffect::Edited),
-                _ if parents.len() > 1 => None,
-                LineFate::Moved => Some(LineEffect::Moved),
-                LineFate::Commented => Some(LineEffect::Commented),
-                LineFate::Formatted => Some(LineEffect::Formatted),
-                LineFate::Untouched => (!parents[index].has_path()).then_some(LineEffect::Renamed),
-            };
-            if let Some(effect) = effect {
-                self.record(line, commit.id, effect);
-            }
-            if !self.reach.stops_at_change || effect < Some(LineEffect::Edited) {
-                // Of lines that were joined, a lone bracket has a history that is only chance.
-                if let Some(old) = parents[index].file(origin.donor).filter(|_| origin.spans.len() > 1) {
-                    origin.spans.retain(|span| {
-                        old.source
-                            .slice(&span.bytes)
-                            .iter()
-                            .any(|byte| !byte.is_ascii_punctuation() && !byte.is_ascii_whitespace())
-                    });
-                }
-                handed
-                    .entry((index, origin.donor))
-                    .or_default()
-                    .extend(origin.spans.into_iter().take(MAX_SPANS).map(|span| (line, span)));
-            }
-        }
-        if parents.len() == 1 && !self.ignored.contains(&commit.id) {
-            self.record_swaps(commit.id, &file.source, &survivors);
         }
         for ((index, donor), pieces) in handed {
             if let Some(file) = parents[index].file(donor) {
-                self.hand_to(&parents[index].header, file, pieces);
+                self.hand_to(&parents[index].header, file, Traced { pieces, ..Traced::default() });
             }
         }
-        Ok(())
+        regions.iter().try_for_each(|region| self.step_region(commit.id, file, &mut parents, region))
     }
 
-    fn record_swaps(&mut self, commit: Oid, source: &Source, survivors: &[Survivor]) {
-        // Imports have no order that matters, and a diff pairs lone brackets by chance.
-        let is_ordered = |line: u32| {
-            source.has_code(line)
-                && source.line(line).iter().any(u8::is_ascii_alphanumeric)
-                && source.import_at(line).is_none()
+    /// Records what the commit did to one piece, and returns the parent and the place in which the walk goes on.
+    fn step_piece(
+        &mut self,
+        commit: &CommitHeader,
+        file: &CommittedFile,
+        parents: &mut [Parent],
+        line: u32,
+        span: &Span,
+    ) -> Result<Option<(usize, Origin)>> {
+        let Some((index, mut origin)) = best_origin(parents, span)? else {
+            // A first commit with a whole project in it is an import.
+            let is_import = commit.is_boundary
+                || self.repo.index()?.files_of_commit(commit.id)?.len()
+                    > self.repo.settings.history.bulk_commit_files as usize;
+            let kind = if is_import { ChangeKind::Appeared } else { ChangeKind::Introduced };
+            let after = judge::shown(&file.source, span.line..span.line + 1);
+            let change =
+                LineChange { kind, path: file.path.clone(), line: span.line + 1, before: None, after };
+            self.record(line, commit.id, LineEffect::Wrote, Some(change));
+            return Ok(None);
         };
-        for (above, below) in survivors.iter().zip(survivors.iter().skip(1)) {
-            let were_reversed = (below.before + 1..below.before + MAX_SWAP_DISTANCE).contains(&above.before);
-            if above.here + 1 == below.here
-                && were_reversed
-                && above.line != below.line
-                && is_ordered(above.here)
-                && is_ordered(below.here)
-            {
-                self.trace.seams.push((
-                    above.line,
-                    below.line,
-                    Step { commit, order: self.order, effect: LineEffect::Edited },
-                ));
-            }
+        let (is_merge, parent) = (parents.len() > 1, &mut parents[index]);
+        let is_ignored = self.ignored.contains(&commit.id);
+        let kind = if is_merge && origin.fate < LineFate::Edited {
+            None
+        } else {
+            judge::kind_of(parent, span, &mut origin)?
+        };
+        if is_ignored && origin.spans.is_empty() {
+            origin.spans.extend(parent.comparison()?.counterpart(span.line));
         }
-    }
-
-    fn record_deletions(&mut self, commit: Oid, parent: &mut Parent, pieces: &[Piece]) -> Result<()> {
-        if pieces.len() < 2 || self.ignored.contains(&commit) {
-            return Ok(());
+        let effect = match (kind, origin.fate) {
+            (Some(_), _) if is_ignored && !origin.spans.is_empty() => Some(LineEffect::Ignored),
+            (Some(ChangeKind::Introduced | ChangeKind::Appeared), _) => Some(LineEffect::Wrote),
+            (Some(ChangeKind::Changed), _) => Some(LineEffect::Edited),
+            (Some(_), _) => Some(LineEffect::Upkeep),
+            _ if is_merge => None,
+            (None, LineFate::Moved) => Some(LineEffect::Moved),
+            (None, LineFate::Commented) => Some(LineEffect::Commented),
+            (None, LineFate::Formatted) => Some(LineEffect::Formatted),
+            (None, _) => (!parent.has_path()).then_some(LineEffect::Renamed),
+        };
+        if let Some(effect) = effect {
+            let change = kind
+                .filter(|_| effect >= LineEffect::Upkeep)
+                .map(|kind| judge::line_change(kind, parent, span, &origin));
+            self.record(line, commit.id, effect, change);
         }
-        let owners = |at: u32| pieces.iter().filter(move |(_, span)| span.line == at).map(|&(line, _)| line);
-        let step = Step { commit, order: self.order, effect: LineEffect::Edited };
-        for (above, below) in parent
-            .comparison()?
-            .deletions(|above, below| owners(above).next().and(owners(below).next()).is_some())
-        {
-            self.trace.seams.extend(owners(above).flat_map(|a| owners(below).map(move |b| (a, b, step))));
+        // Of lines that were joined, a lone bracket or keyword has a history that is only chance.
+        if let Some(old) = parent.file(origin.donor).filter(|_| origin.spans.len() > 1) {
+            let first = origin.spans[0].clone();
+            origin.spans.retain(|span| old.source.has_terms(span));
+            origin.spans.extend(Some(first).filter(|_| origin.spans.is_empty()));
         }
-        Ok(())
+        Ok(Some((index, origin))
+            .filter(|_| !self.reach.stops_at_decision || effect < Some(LineEffect::Edited)))
     }
 }
 

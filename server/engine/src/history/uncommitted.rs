@@ -1,10 +1,11 @@
 //! The first step back: from the working text to the lines of HEAD.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use postil_git::RepoPath;
-use postil_syntax::{Comparison, Donor, LineFate, Source, is_binary};
+use postil_syntax::{Comparison, Donor, LineFate, Region, Source, is_binary};
 
 use super::trace::CommittedFile;
 use crate::base::Result;
@@ -13,10 +14,27 @@ use crate::worktree::Version;
 
 #[derive(Default)]
 pub(super) struct InHead {
-    /// Each file of HEAD that the lines come from, with its lines.
-    pub files: Vec<(CommittedFile, Vec<u32>)>,
+    pub files: Vec<HeadPart>,
     /// Working lines that were written or edited since.
     pub uncommitted: Vec<u32>,
+}
+
+/// A file of HEAD that some working lines come from.
+pub(super) struct HeadPart {
+    pub file: CommittedFile,
+    /// A working line, and a line of this file.
+    pub lines: Vec<(u32, u32)>,
+    pub regions: Vec<Region>,
+}
+
+impl InHead {
+    fn part(&mut self, file: &CommittedFile) -> &mut HeadPart {
+        let at = self.files.iter().position(|known| known.file.path == file.path).unwrap_or_else(|| {
+            self.files.push(HeadPart { file: file.clone(), lines: Vec::new(), regions: Vec::new() });
+            self.files.len() - 1
+        });
+        &mut self.files[at]
+    }
 }
 
 pub(super) fn head_file(repo: &Repo, path: &RepoPath) -> Result<Option<CommittedFile>> {
@@ -32,6 +50,7 @@ pub(super) fn lines_in_head(
     path: &RepoPath,
     working: &Arc<Source>,
     ranges: &[Range<u32>],
+    with_regions: bool,
 ) -> Result<InHead> {
     let head = Version::Tree(repo.head()?.tree);
     let own = match head_file(repo, path)? {
@@ -51,25 +70,32 @@ pub(super) fn lines_in_head(
     let old =
         own.as_ref().map_or_else(|| Arc::new(Source::new(b"", Vec::new())), |file| Arc::clone(&file.source));
     let mut comparison = Comparison::new(old, Arc::clone(working));
-    let (mut found, mut donors) = (InHead::default(), Vec::new());
+    let (mut found, donors) = (InHead::default(), RefCell::new(Vec::new()));
+    let mut load_donors = || {
+        // Without donors, moved code reads as uncommitted, which is true as far as it goes.
+        let loaded =
+            uncommitted_donors(repo, own.as_ref().map_or(path, |file| &file.path)).unwrap_or_default();
+        let (files, loaded): (Vec<CommittedFile>, Vec<Donor>) = loaded.into_iter().unzip();
+        donors.replace(files);
+        loaded
+    };
+    let file_of =
+        |donor: Option<usize>| donor.map_or(own.clone(), |index| donors.borrow().get(index).cloned());
     for line in ranges.iter().cloned().flatten().filter(|&line| working.has_tokens(line)) {
-        let origin = comparison.origin(&working.span(line), &mut || {
-            // Without donors, moved code reads as uncommitted, which is true as far as it goes.
-            let loaded =
-                uncommitted_donors(repo, own.as_ref().map_or(path, |file| &file.path)).unwrap_or_default();
-            let (files, loaded): (Vec<CommittedFile>, Vec<Donor>) = loaded.into_iter().unzip();
-            donors = files;
-            loaded
-        });
+        let origin = comparison.origin(&working.span(line), &mut load_donors);
         if origin.fate >= LineFate::Edited {
             found.uncommitted.push(line);
         }
-        let Some(file) = origin.donor.map_or(own.as_ref(), |index| donors.get(index)) else { continue };
-        let at = found.files.iter().position(|(known, _)| known.path == file.path).unwrap_or_else(|| {
-            found.files.push((file.clone(), Vec::new()));
-            found.files.len() - 1
-        });
-        found.files[at].1.extend(origin.spans.iter().map(|span| span.line));
+        if let Some(file) = file_of(origin.donor) {
+            found.part(&file).lines.extend(origin.spans.iter().map(|span| (line, span.line)));
+        }
+    }
+    for lines in ranges.iter().filter(|lines| with_regions && lines.len() > 1) {
+        if let Some(origin) = comparison.region_origin(&Region::of(working, lines.clone()), &mut load_donors)
+            && let Some(file) = file_of(origin.donor)
+        {
+            found.part(&file).regions.push(origin.region);
+        }
     }
     Ok(found)
 }
@@ -81,7 +107,7 @@ fn uncommitted_donors(repo: &Repo, own: &RepoPath) -> Result<Vec<(CommittedFile,
         if donors.len() < MAX_DONORS
             && let Some(old) = head_file(repo, path)?
         {
-            let donor = Donor::new(Arc::clone(&old.source), repo.read(Version::Working, path)?.as_deref());
+            let donor = Donor::new(Arc::clone(&old.source), repo.read(Version::Working, path)?);
             donors.push((old, donor));
         }
     }

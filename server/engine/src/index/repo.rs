@@ -72,6 +72,16 @@ impl Repo {
         })
     }
 
+    /// The repository with nothing but a revision checked out, to ask about its code.
+    pub(crate) fn at(&self, revision: &str) -> Result<Self> {
+        let mut worktree = Worktree::open(&self.engine, self.root(), self.caller, false)?;
+        worktree.folder.clone_from(&self.folder);
+        Ok(Self::with_index(
+            worktree.at(self.reader.header(self.git.resolve(revision)?)?),
+            self.index_file.clone(),
+        ))
+    }
+
     /// Drops what was read of history before a sync changed it.
     pub(super) fn forget_history(&mut self) {
         if let Some(index) = self.index.get_mut() {
@@ -109,7 +119,7 @@ impl Repo {
     pub fn coverage(&self) -> Result<Coverage> {
         Ok(if !self.git.shallow_boundary().is_empty() {
             Coverage::lacking("this is a shallow clone; `git fetch --unshallow` brings the rest")
-        } else if self.index()?.synced_head()? != self.head_id() {
+        } else if !self.is_past && self.index()?.synced_head()? != self.head_id() {
             Coverage::lacking("history is still being indexed")
         } else {
             Coverage::default()

@@ -59,6 +59,15 @@ impl Note {
         format!("{} {}{}", self.kind, text::line(&self.id, 40), self.caveats())
     }
 
+    /// Who wrote it and when, as far as that is known.
+    pub fn byline(&self) -> String {
+        let day = self.created.map(|time| time.strftime("%Y-%m-%d").to_string());
+        day.into_iter()
+            .chain(self.author.as_ref().map(|name| text::line(name, 40)))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
     /// What follows the id in [`Self::label`].
     pub fn caveats(&self) -> String {
         let mut parts = vec![String::new()];

@@ -9,7 +9,7 @@ use dashmap::DashMap;
 use postil_git::{Oid, RepoPath};
 use postil_memory::{DataFolder, Journal};
 use postil_syntax::Source;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::caller::Caller;
@@ -43,6 +43,9 @@ type Prepared = (Oid, usize, Arc<Trace>);
 /// What was tried and reverted in an open file, after the HEAD that it holds for.
 type RevertSites = (Oid, Arc<Vec<RevertSite>>);
 
+/// The commits that no remote has, after the HEAD and the time at which git was asked.
+type Unpushed = (Option<Oid>, Instant, Arc<FxHashSet<Oid>>);
+
 struct Shared {
     data: DataFolder,
     options: Options,
@@ -50,6 +53,7 @@ struct Shared {
     buffers: DashMap<PathBuf, Arc<str>>,
     traces: DashMap<PathBuf, Prepared>,
     revert_sites: DashMap<PathBuf, RevertSites>,
+    unpushed: DashMap<PathBuf, Unpushed>,
     /// An editor's folders, for the agents that it co-hosts.
     workspace: Mutex<Vec<PathBuf>>,
     sources: Mutex<FxHashMap<u64, Arc<Source>>>,
@@ -74,6 +78,7 @@ impl Engine {
             buffers: DashMap::default(),
             traces: DashMap::default(),
             revert_sites: DashMap::default(),
+            unpushed: DashMap::default(),
             workspace: Mutex::default(),
             sources: Mutex::default(),
             last_request: Mutex::default(),
@@ -271,6 +276,27 @@ impl Engine {
 
     pub(crate) fn keep_revert_sites(&self, file: PathBuf, head: Oid, revert_sites: Vec<RevertSite>) {
         self.shared.revert_sites.insert(file, (head, Arc::new(revert_sites)));
+    }
+
+    /// Asking git takes as long as a hover, so its answer stands for a while.
+    pub(super) fn unpushed(
+        &self,
+        root: &Path,
+        head: Option<Oid>,
+        ask: impl FnOnce() -> FxHashSet<Oid>,
+    ) -> Arc<FxHashSet<Oid>> {
+        const KEEP: Duration = Duration::from_secs(10);
+        let kept = self
+            .shared
+            .unpushed
+            .get(root)
+            .filter(|held| held.0 == head && held.1.elapsed() < KEEP)
+            .map(|held| Arc::clone(&held.2));
+        kept.unwrap_or_else(|| {
+            let commits = Arc::new(ask());
+            self.shared.unpushed.insert(root.to_owned(), (head, Instant::now(), Arc::clone(&commits)));
+            commits
+        })
     }
 
     pub fn workspace(&self) -> Vec<PathBuf> {

@@ -1,4 +1,6 @@
-use postil_engine::{Check, Commit, Context, Coverage, Partner, Prompt, SessionView, ShownCommit, Why, text};
+use postil_engine::{
+    ChangeKind, Check, Commit, Context, Coverage, Oid, Partner, Prompt, SessionView, ShownCommit, Why, text,
+};
 
 use super::{capped, name, notes};
 
@@ -84,34 +86,62 @@ pub(crate) fn why(why: &Why) -> String {
         name(&why.target),
         why.code.as_ref().map(|code| format!(" {}", text::quoted_code(code, 120))).unwrap_or_default()
     );
-    out += &notes::brief(&why.notes);
+    let (own_notes, other_notes) = why.notes_by_bearing();
+    let lines: Vec<u32> = why.overloads.iter().filter_map(|own| own.line).collect();
+    if !lines.is_empty() {
+        out += &format!("Covers its definitions at lines {}.\n", text::some(&lines, 12));
+    }
+    out.extend(why.comment.iter().map(|comment| format!("Comment: {}\n", text::quoted(comment, 300))));
+    out += &notes::brief(own_notes);
     if why.uncommitted {
         out += "Has uncommitted changes.\n";
     }
-    if let Some((oldest, later)) = why.commits.split_last() {
-        out += &capped(later.iter().map(with_reason), MAX_COMMITS - 1);
-        out += if why.introduced_by.is_some() { "Introduced by " } else { "" };
-        out += &with_reason(oldest);
-    }
-    out.extend(why.reverted.iter().map(|tried| text::untagged(&tried.message) + "\n"));
-    let link = why.commits.first().and_then(|latest| {
-        latest.pull_request.as_ref().and_then(|pr| pr.url.as_ref()).or(latest.url.as_ref())
-    });
-    out.extend(link.map(|url| format!("Latest: {url}\n")));
-    if !why.skipped.is_empty() {
-        let skipped: Vec<String> = why
-            .skipped
+    let in_full = |commit: &Commit| {
+        let role = match commit.change.as_ref().map(|change| change.kind) {
+            _ if why.introduced_by == Some(commit.sha) => "Introduced by ",
+            _ if why.extracted_by == Some(commit.sha) => "Extracted by ",
+            Some(ChangeKind::Appeared) => "Trail ends at ",
+            _ if why.explained_by == Some(commit.sha) => "Decided by ",
+            _ => "",
+        };
+        let sides = commit
+            .change
             .iter()
-            .take(MAX_COMMITS)
-            .map(|skip| format!("{} ({})", skip.sha.short(), skip.reason))
+            .filter(|change| change.before.is_some())
+            .flat_map(|change| [('-', &change.before), ('+', &change.after)]);
+        let change: String = sides
+            .filter_map(|(sign, line)| Some(format!("  {sign} {}\n", text::quoted_code(line.as_ref()?, 140))))
             .collect();
-        out += &format!(
-            "Skipped: {}{}\n",
-            skipped.join(", "),
-            if why.skipped.len() > MAX_COMMITS { ", …" } else { "" }
-        );
+        format!("{role}{}{change}", with_reason(commit))
+    };
+    let is_major = |commit: &&Commit| {
+        commit.change.as_ref().is_none_or(|change| change.kind.is_decision())
+            || why.extracted_by == Some(commit.sha)
+    };
+    let (major, upkeep): (Vec<&Commit>, Vec<&Commit>) =
+        why.commits.iter().filter(|commit| Some(commit.sha) != why.explained_by).partition(is_major);
+    out.extend(why.lead().map(in_full));
+    if let Some((oldest, later)) = major.split_last() {
+        out += &capped(later.iter().copied().map(in_full), MAX_COMMITS - 2);
+        out += &in_full(oldest);
     }
-    out + &partial(&why.coverage)
+    let folded = |sha: Oid, what: &str, subject: &str| {
+        format!("{} ({what}) {}\n", sha.short(), text::quoted(subject, 60))
+    };
+    let upkeep = upkeep.iter().map(|commit| {
+        folded(commit.sha, commit.change.as_ref().map_or("", |change| change.kind.as_str()), &commit.subject)
+    });
+    out += &capped(upkeep, MAX_COMMITS);
+    out.extend(why.reverted.iter().map(|tried| text::untagged(&tried.message) + "\n"));
+    let link = why
+        .lead()
+        .and_then(|lead| lead.pull_request.as_ref().and_then(|pr| pr.url.as_ref()).or(lead.url.as_ref()));
+    out.extend(link.map(|url| format!("Link: {url}\n")));
+    out += &capped(
+        why.skipped.iter().map(|skip| format!("Skipped {}", folded(skip.sha, skip.reason, &skip.subject))),
+        3,
+    );
+    out + &notes::brief(other_notes) + &partial(&why.coverage)
 }
 
 pub(crate) fn context(context: &Context) -> String {

@@ -14,7 +14,15 @@ fn places(note: &Note) -> String {
 }
 
 fn line(note: &Note, limit: usize) -> String {
-    format!("{}{}: {}\n", name(note.label()), places(note), text::quoted(&note.gist(), limit))
+    let byline =
+        Some(note.byline()).filter(|byline| !byline.is_empty()).map(|byline| format!(" ({})", name(byline)));
+    format!(
+        "{}{}{}: {}\n",
+        name(note.label()),
+        places(note),
+        byline.unwrap_or_default(),
+        text::quoted(&note.gist(), limit)
+    )
 }
 
 pub(super) fn brief(notes: &[Note]) -> String {

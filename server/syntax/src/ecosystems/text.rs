@@ -27,12 +27,16 @@ const LANGUAGES: &[Language] = &[
     Language::text("CSS", &["css", "scss", "less"], &CSS, Flat),
     Language::text("Markup", &["html", "htm", "xml", "svg", "vue", "svelte", "csproj"], &MARKUP, Flat),
     Language::text("Script", &["makefile", "mk", "dockerfile", "cmake", "cfg", "conf", "ini", "pl", "r", "ex", "exs", "tf", "nix", "ps1"], &HASHES, Flat),
-    Language::text("Braced", &["scala", "groovy", "gradle", "proto", "zig", "m", "mm"], &SLASHES_WITHOUT_SEMICOLONS, Flat),
+    Language::text("Scala", &["scala"], &SCALA, Flat),
+    Language::text("Indented", &["coffee", "elm", "fs", "fsi", "fsx", "gd", "haml", "hs", "mojo", "nim", "nims", "pug", "purs", "sass", "slim", "styl"], &INDENTED, Flat),
+    Language::text("Braced", &[ "groovy", "gradle", "proto", "zig", "m", "mm"], &SLASHES_WITHOUT_SEMICOLONS, Flat),
 ];
 
 /// For a file that no language claims.
 pub(crate) static UNKNOWN: Language = Language::text("Text", &[], &PROSE, Flat);
 
+const SCALA: Dialect = Dialect { has_offside_rule: true, ..SLASHES_WITHOUT_SEMICOLONS };
+const INDENTED: Dialect = Dialect { has_offside_rule: true, ..PROSE };
 const MARKUP: Dialect = Dialect { block_comment: Some(("<!--", "-->")), ..PROSE };
 const CSS: Dialect = Dialect { line_comments: &[], quotes_are_style: true, ..SLASHES };
 const TOML: Dialect = Dialect { long_quotes: &["\"\"\"", "'''"], ..HASHES };

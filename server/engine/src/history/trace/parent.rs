@@ -1,29 +1,33 @@
 //! A file's change against one parent of its commit, worked out only as far as it is needed.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use postil_git::{Change, CommitHeader, Entry, Oid, RepoPath};
-use postil_syntax::{Comparison, Donor, Origin, Source, Span, is_binary};
+use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
+use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span, is_binary};
 
 use super::CommittedFile;
 use crate::base::Result;
 use crate::index::Repo;
-use crate::worktree::MAX_FILE_BYTES;
+use crate::worktree::{MAX_FILE_BYTES, once};
 
 /// In a larger commit, deleted files and those nearest in the tree are searched for moved code.
 const MAX_DONORS: usize = 150;
+/// A new file is compared with this many of those beside it, to see if it is a copy.
+const MAX_SIBLINGS: usize = 30;
 const MAX_DONOR_BYTES: usize = 1 << 20;
 
 pub(super) struct Parent<'a> {
-    repo: &'a Repo,
-    child: &'a CommitHeader,
-    new: &'a CommittedFile,
+    pub repo: &'a Repo,
+    pub child: &'a CommitHeader,
+    pub new: &'a CommittedFile,
     pub header: CommitHeader,
     /// What the parent has at the same path.
     blob: Option<Oid>,
     old: Option<CommittedFile>,
     comparison: Option<Comparison>,
     donors: Vec<CommittedFile>,
+    changes: OnceCell<Vec<Change>>,
 }
 
 impl<'a> Parent<'a> {
@@ -34,7 +38,17 @@ impl<'a> Parent<'a> {
         header: CommitHeader,
         blob: Option<Oid>,
     ) -> Self {
-        Self { repo, child, new, header, blob, old: None, comparison: None, donors: Vec::new() }
+        Self {
+            repo,
+            child,
+            new,
+            header,
+            blob,
+            old: None,
+            comparison: None,
+            donors: Vec::new(),
+            changes: OnceCell::new(),
+        }
     }
 
     pub(super) fn has_path(&self) -> bool {
@@ -69,26 +83,39 @@ impl<'a> Parent<'a> {
     }
 
     pub(super) fn origin(&mut self, span: &Span) -> Result<Origin> {
+        self.with_donors(|comparison, donors| comparison.origin(span, donors))
+    }
+
+    pub(super) fn region_origin(&mut self, region: &Region) -> Result<Option<RegionOrigin>> {
+        self.with_donors(|comparison, donors| comparison.region_origin(region, donors))
+    }
+
+    fn with_donors<T>(
+        &mut self,
+        ask: impl FnOnce(&mut Comparison, &mut dyn FnMut() -> Vec<Donor>) -> T,
+    ) -> Result<T> {
         self.comparison()?;
         let mut comparison = self.comparison.take().expect("made just above");
         let mut failure = None;
-        let origin = comparison.origin(span, &mut || {
+        let answer = ask(&mut comparison, &mut || {
             self.load_donors().unwrap_or_else(|error| {
                 failure = Some(error);
                 Vec::new()
             })
         });
         self.comparison = Some(comparison);
-        failure.map_or(Ok(origin), Err)
+        failure.map_or(Ok(answer), Err)
     }
 
-    fn changes(&self) -> Result<Vec<Change>> {
-        Ok(self.repo.reader.diff(Some(self.header.tree), Some(self.child.tree))?)
+    pub(super) fn changes(&self) -> Result<&[Change]> {
+        Ok(once(&self.changes, || {
+            Ok(self.repo.reader.diff(Some(self.header.tree), Some(self.child.tree))?)
+        })?)
     }
 
     /// Other additions are left out, so that each part of a file that was split can continue it.
     fn renamed_from(&self) -> Result<Option<(RepoPath, Oid)>> {
-        let mut changes = self.changes()?;
+        let mut changes = self.changes()?.to_vec();
         changes.retain(|change| change.new.is_none() || change.path == self.new.path);
         let missing = self.repo.reader.find_renames(&mut changes)?;
         match (
@@ -96,14 +123,66 @@ impl<'a> Parent<'a> {
             missing.first(),
         ) {
             (None, Some(&blob)) => Err(postil_git::Error::Missing(blob).into()),
-            (found, _) => Ok(found),
+            (found, _) => Ok(found.or(self.rewritten_from()?)),
         }
+    }
+
+    /// The one deleted file of the same name, in another language or another folder.
+    fn rewritten_from(&self) -> Result<Option<(RepoPath, Oid)>> {
+        let stem = |path: &RepoPath| {
+            path.file_name().split(|&byte| byte == b'.').next().unwrap_or_default().to_ascii_lowercase()
+        };
+        let is_namesake = |change: &&Change| {
+            change.new.is_none() && stem(&change.path) == stem(&self.new.path) && self.may_give(&change.path)
+        };
+        let mut found: Vec<&Change> = self.changes()?.iter().filter(is_namesake).collect();
+        if found.len() > 1 {
+            found.retain(|change| change.path.parent() == self.new.path.parent());
+        }
+        Ok(match found[..] {
+            [only] => only.old.and_then(Entry::file).map(|blob| (only.path.clone(), blob)),
+            _ => None,
+        })
+    }
+
+    /// Code does not come from data or from prose, and reading those is most of the cost of some commits.
+    fn may_give(&self, path: &RepoPath) -> bool {
+        let (own, other) = (self.new.source.language(), Language::of(path.file_name()));
+        own.name == other.name
+            || !(other.is_document() || other.is_data())
+            || (own.is_document() && other.is_document())
+    }
+
+    /// The files of the same kind in a new file's folder, those with the most alike names first.
+    fn siblings(&self) -> Result<Vec<CommittedFile>> {
+        let (reader, folder, name) = (&self.repo.reader, self.new.path.parent(), self.new.path.file_name());
+        let Some(tree) =
+            reader.entry(self.header.tree, &folder)?.filter(|entry| entry.kind == EntryKind::Folder)
+        else {
+            return Ok(Vec::new());
+        };
+        let mut files = reader.files_in(tree.id)?;
+        files.retain(|(own, _)| Language::of(own).name == self.new.source.language().name);
+        let alike = |own: &[u8]| {
+            own.iter().zip(name).take_while(|(a, b)| a == b).count()
+                + own.iter().rev().zip(name.iter().rev()).take_while(|(a, b)| a == b).count()
+        };
+        files.sort_by_key(|(own, _)| std::cmp::Reverse(alike(own)));
+        let mut found = Vec::new();
+        for (own, blob) in files.into_iter().take(MAX_SIBLINGS) {
+            found.extend(
+                self.repo.tolerate(load(self.repo, folder.join(&own), blob, MAX_DONOR_BYTES))?.flatten(),
+            );
+        }
+        Ok(found)
     }
 
     fn load_donors(&mut self) -> Result<Vec<Donor>> {
         let own = self.old.as_ref().map_or(&self.new.path, |old| &old.path);
-        let mut changes = self.changes()?;
-        changes.retain(|change| change.path != *own && change.old.and_then(Entry::file).is_some());
+        let mut changes = self.changes()?.to_vec();
+        changes.retain(|change| {
+            change.path != *own && self.may_give(&change.path) && change.old.and_then(Entry::file).is_some()
+        });
         let nearness = |path: &RepoPath| path.parts().zip(own.parts()).take_while(|(a, b)| a == b).count();
         changes.sort_by_key(|change| std::cmp::Reverse((change.new.is_none(), nearness(&change.path))));
 
@@ -119,8 +198,14 @@ impl<'a> Parent<'a> {
             let Some(old) = side(change.old)? else { continue };
             let new = side(change.new)?;
             if new.is_some() || change.new.is_none() {
-                donors.push(Donor::new(Arc::clone(&old.source), new.as_ref().map(|new| &*new.source)));
+                donors.push(Donor::new(Arc::clone(&old.source), new.map(|new| new.source)));
                 self.donors.push(old);
+            }
+        }
+        for file in if self.old.is_none() { self.siblings()? } else { Vec::new() } {
+            if self.donors.iter().all(|known| known.path != file.path) {
+                donors.push(Donor::unchanged(Arc::clone(&file.source)));
+                self.donors.push(file);
             }
         }
         Ok(donors)

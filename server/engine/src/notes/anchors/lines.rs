@@ -50,7 +50,7 @@ pub(super) fn follow(repo: &Repo, baseline: &Baseline) -> Result<Option<Code>> {
             .read(Version::Working, &path)?
             .filter(|now| memchr::memmem::find(now.bytes(), word).is_some())
         {
-            let gained = Donor::new(Arc::clone(&now), repo.read(Version::Tree(tree), &path)?.as_deref());
+            let gained = Donor::new(Arc::clone(&now), repo.read(Version::Tree(tree), &path)?);
             donors.push(((path, now), gained));
         }
     }

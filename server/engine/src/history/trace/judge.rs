@@ -1,0 +1,111 @@
+//! Tells a decision from upkeep. The change to the line comes first; the commit's words and breadth settle doubts.
+
+use postil_syntax::{Descent, LineFate, Origin, Reading, Shift, Source, Span};
+
+use super::parent::Parent;
+use crate::base::{ChangeKind, LineChange, Result, message, text};
+
+const MAX_LINE_CHARS: usize = 300;
+/// A commit with more files, or more changed lines in this one, is seldom about any one line.
+const BROAD_FILES: usize = 8;
+const BROAD_LINES: usize = 120;
+/// Code that takes the place of more lines than this may be those lines in other words.
+const REWRITTEN_LINES: usize = 10;
+
+/// What the commit says and shows of its aim.
+struct Aim {
+    is_upkeep: bool,
+    is_fix: bool,
+    is_broad: bool,
+}
+
+fn aim_of(parent: &mut Parent) -> Result<Aim> {
+    let subject = parent.repo.reader.commit(parent.child.id)?.message.subject;
+    let is_broad = parent.comparison()?.size() > BROAD_LINES || parent.changes()?.len() > BROAD_FILES;
+    Ok(Aim { is_upkeep: message::is_upkeep(&subject), is_fix: message::is_fix(&subject), is_broad })
+}
+
+/// What the commit did to a span, if more than to reformat or move it. A better `origin` may be found on the way.
+pub(super) fn kind_of(parent: &mut Parent, span: &Span, origin: &mut Origin) -> Result<Option<ChangeKind>> {
+    if origin.fate < LineFate::Edited {
+        let has_moved = origin.fate == LineFate::Moved;
+        let shift = (origin.fate > LineFate::Untouched)
+            .then(|| Result::Ok(parent.comparison()?.shift(span, origin, has_moved)))
+            .transpose()?;
+        return Ok(shift.flatten().map(|shift| {
+            if shift == Shift::ToOtherFunction { ChangeKind::Moved } else { ChangeKind::Conditioned }
+        }));
+    }
+    let comparison = parent.comparison()?;
+    // The tokens are the same, so it is the block that changed.
+    if comparison.kept(span).is_some() {
+        return Ok(Some(ChangeKind::Changed));
+    }
+    let mut reading = (origin.fate == LineFate::Edited).then(|| comparison.reading(span, origin));
+    if reading.is_none_or(|reading| reading > Reading::Reworked)
+        && let Some((descent, earlier)) = comparison.forebear(span, origin)
+    {
+        *origin = earlier;
+        match descent {
+            Descent::Resembles => reading = Some(comparison.reading(span, origin)),
+            Descent::Extracted => return Ok(Some(ChangeKind::Extracted)),
+            Descent::Copied => return Ok(Some(ChangeKind::Copied)),
+        }
+    }
+    let is_rewritten = comparison.lines_replaced_at(span.line) > REWRITTEN_LINES;
+    let language = |source: &Source| source.language().name;
+    let is_ported =
+        parent.file(origin.donor).is_some_and(|old| language(&old.source) != language(&parent.new.source));
+    let kind = match reading {
+        None => {
+            let aim = aim_of(parent)?;
+            let has_lost_files =
+                parent.file(None).is_none() && parent.changes()?.iter().any(|change| change.new.is_none());
+            let is_unknown = is_ported || (aim.is_upkeep && aim.is_broad && (is_rewritten || has_lost_files));
+            return Ok(Some(if is_unknown { ChangeKind::Appeared } else { ChangeKind::Introduced }));
+        }
+        Some(Reading::OtherValue) => return Ok(Some(ChangeKind::Changed)),
+        Some(_) if is_ported => ChangeKind::Ported,
+        Some(Reading::Respelled) => ChangeKind::Respelled,
+        Some(Reading::Retyped) => ChangeKind::Retyped,
+        Some(Reading::Renamed) => ChangeKind::Renamed,
+        Some(Reading::Extracted) => ChangeKind::Extracted,
+        Some(Reading::Inlined) => ChangeKind::Inlined,
+        Some(Reading::Reworked) => ChangeKind::Refactored,
+        Some(doubtful) => {
+            let aim = aim_of(parent)?;
+            let is_decision = match doubtful {
+                Reading::OtherLogic => !aim.is_upkeep,
+
+                _ => !aim.is_upkeep && (aim.is_fix || !aim.is_broad),
+            };
+            match doubtful {
+                _ if is_decision => ChangeKind::Changed,
+                Reading::Wrapped => ChangeKind::Wrapped,
+                _ => ChangeKind::Refactored,
+            }
+        }
+    };
+    Ok(Some(kind))
+}
+
+/// Some lines on one line.
+pub(super) fn shown(source: &Source, lines: impl Iterator<Item = u32>) -> Option<String> {
+    let lines: Vec<_> = lines.map(|line| String::from_utf8_lossy(source.line(line).trim_ascii())).collect();
+    let joined = lines.join(" ");
+    // These end up in agents' prompts and in logs, long after the secret has left the code.
+    let joined =
+        if postil_memory::credential_in(&joined).is_some() { postil_memory::redact(&joined) } else { joined };
+    Some(text::clip(&joined, MAX_LINE_CHARS).into_owned()).filter(|text| !text.is_empty())
+}
+
+pub(super) fn line_change(kind: ChangeKind, parent: &Parent, span: &Span, origin: &Origin) -> LineChange {
+    let old = parent.file(origin.donor);
+    LineChange {
+        kind,
+        path: parent.new.path.clone(),
+        line: span.line + 1,
+        before: old.and_then(|old| shown(&old.source, origin.spans.iter().map(|span| span.line))),
+        after: shown(&parent.new.source, span.line..span.line + 1),
+    }
+}

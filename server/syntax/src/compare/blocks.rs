@@ -1,0 +1,140 @@
+//! Whether a line that kept its tokens now stands under other conditions, or in another function.
+//!
+//! This goes by indentation, which every language's code has, so that no old version need be parsed.
+
+use super::{Comparison, Origin};
+use crate::lexer::Layer;
+use crate::{Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shift {
+    UnderCondition,
+    OutOfCondition,
+    ToOtherFunction,
+}
+
+const CONDITIONS: &[&[u8]] =
+    &[b"case", b"elif", b"else", b"elsif", b"guard", b"if", b"unless", b"when", b"while"];
+const OTHER_BLOCKS: &[&[u8]] = &[
+    b"catch",
+    b"except",
+    b"for",
+    b"foreach",
+    b"let",
+    b"match",
+    b"return",
+    b"switch",
+    b"synchronized",
+    b"try",
+    b"with",
+];
+const DEFINERS: &[&[u8]] = &[b"def", b"defp", b"fn", b"fun", b"func", b"function", b"sub"];
+
+fn words(source: &Source, line: u32) -> impl Iterator<Item = &[u8]> {
+    source
+        .line(line)
+        .split(|byte| !(byte.is_ascii_alphanumeric() || *byte == b'_'))
+        .filter(|word| !word.is_empty())
+}
+
+/// The lines that open the blocks around a line, from the innermost.
+pub(super) fn headers(source: &Source, line: u32) -> impl Iterator<Item = u32> {
+    const MAX_LINES_ABOVE: u32 = 2000;
+    let mut indent = source.indent(line);
+    (line.saturating_sub(MAX_LINES_ABOVE)..line).rev().take_while(move |_| source.indent(line) > 0).filter(
+        move |&above| {
+            // A brace, a label, a directive or the end of a long header belongs to a line above it.
+            let opens = source.indent(above) < indent
+                && source
+                    .line(above)
+                    .trim_ascii_start()
+                    .first()
+                    .is_some_and(|first| first.is_ascii_alphabetic() || b"}_".contains(first))
+                && words(source, above).next().is_some()
+                && source.has_code(above);
+            indent = if opens { source.indent(above) } else { indent };
+            opens
+        },
+    )
+}
+
+fn starts_with_any(source: &Source, line: u32, known: &[&[u8]]) -> bool {
+    words(source, line).next().is_some_and(|first| known.contains(&first))
+}
+
+/// The name of the outermost function around a line.
+fn function_of(source: &Source, line: u32) -> Option<&[u8]> {
+    let name = |header: u32| {
+        let text = source.line(header);
+        if starts_with_any(source, header, CONDITIONS)
+            || starts_with_any(source, header, OTHER_BLOCKS)
+            || words(source, header).any(|word| word == b"class")
+        {
+            return None;
+        }
+        let before_bracket = text.split_inclusive(|&byte| byte == b'(').filter_map(|part| {
+            let word = part
+                .strip_suffix(b"(")?
+                .rsplit(|byte| !(byte.is_ascii_alphanumeric() || *byte == b'_'))
+                .next()?;
+            Some(word).filter(|word| !word.is_empty() && !DEFINERS.contains(word) && *word != b"pub")
+        });
+        { before_bracket }.next().or_else(|| {
+            words(source, header)
+                .skip_while(|word| !DEFINERS.contains(word))
+                .skip(1)
+                .find(|word| *word != b"self")
+        })
+    };
+    headers(source, line).filter_map(name).last()
+}
+
+impl Source {
+    /// The name of the outermost function around a line, found without parsing.
+    pub fn function_around(&self, line: u32) -> Option<&[u8]> {
+        function_of(self, line)
+    }
+}
+
+impl Comparison {
+    /// For a span that was only moved or indented.
+    pub fn shift(&self, span: &Span, origin: &Origin, has_moved: bool) -> Option<Shift> {
+        let (old, new, old_line) = (self.source_of(origin.donor), &*self.new, origin.spans.first()?.line);
+        if new.language().is_document() || new.tokens_in(Layer::Code, &span.bytes).is_empty() {
+            return None;
+        }
+        if has_moved
+            && function_of(new, span.line)
+                .zip(function_of(old, old_line))
+                .is_some_and(|(now, then)| now != then)
+        {
+            return Some(Shift::ToOtherFunction);
+        }
+        // Only a whole statement is under a condition; a part of one may be within it.
+        if origin.spans.len() > 1 || old.span(old_line).bytes.len() != new.span(span.line).bytes.len() {
+            return None;
+        }
+        let conditions = |source: &Source, line: u32| -> Vec<u32> {
+            headers(source, line).filter(|&header| starts_with_any(source, header, CONDITIONS)).collect()
+        };
+        let (then, now) = (conditions(old, old_line), conditions(new, span.line));
+        // A file that was indented anew has the same conditions, though other lines may seem to open its blocks.
+        let is_only_in = |source: &Source, header: &u32, other: &Source| {
+            let count =
+                |source: &Source, word: &[u8]| memchr::memmem::find_iter(source.bytes(), word).count();
+            let word = words(source, *header).next().unwrap_or_default();
+            has_moved
+                || (count(source, word) != count(other, word))
+                || !other.line_hashes().contains(&source.line_hashes()[*header as usize])
+        };
+        match now.len().cmp(&then.len()) {
+            std::cmp::Ordering::Greater if now.iter().any(|header| is_only_in(new, header, old)) => {
+                Some(Shift::UnderCondition)
+            }
+            std::cmp::Ordering::Less if then.iter().any(|header| is_only_in(old, header, new)) => {
+                Some(Shift::OutOfCondition)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! What an edit did to a line's meaning, going by the change alone.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::terms::{Sort, Term, name_key, terms_in};
+use super::{Comparison, Origin};
+use crate::lexer::{Class, Layer, Token};
+use crate::{Source, Span};
+
+/// From what surely leaves the meaning alone to what surely changes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reading {
+    Respelled,
+    Retyped,
+    Renamed,
+    /// A part of it went into a variable, a constant or a function.
+    Extracted,
+    Inlined,
+    /// Names came or went around a literal or a comparison that stayed.
+    Reworked,
+    /// It gained or lost a call or an argument.
+    Wrapped,
+    /// One name took the place of another, or two changed places.
+    OtherName,
+    /// Its condition was turned round, as it is for an early return.
+    Inverted,
+    OtherLogic,
+    OtherValue,
+}
+
+/// How far from an edit its parts are looked for.
+const NEARBY_LINES: u32 = 25;
+
+/// What the whole change did to the file's names.
+#[derive(Default)]
+pub(super) struct NameCounts(FxHashMap<u64, (u32, u32)>);
+
+impl NameCounts {
+    fn of(old: &Source, new: &Source) -> Self {
+        let mut counts = Self::default();
+        for (source, is_new) in [(old, false), (new, true)] {
+            for token in source.tokens(Layer::Code).iter().filter(|token| token.class == Class::Word) {
+                let (before, after) =
+                    counts.0.entry(name_key(source.slice(&(token.start..token.end)))).or_default();
+                *(if is_new { after } else { before }) += 1;
+            }
+        }
+        counts
+    }
+
+    fn get(&self, term: &Term) -> (u32, u32) {
+        self.0.get(&term.key).copied().unwrap_or_default()
+    }
+}
+
+/// Removes from both lists the pairs that `belong` together, and says whether there were any.
+fn pair_off(gone: &mut Vec<Term>, came: &mut Vec<Term>, belong: impl Fn(&Term, &Term) -> bool) -> bool {
+    let count = gone.len();
+    gone.retain(|old| came.iter().position(|new| belong(old, new)).map(|at| came.remove(at)).is_none());
+    gone.len() < count
+}
+
+fn drop_all(terms: &mut Vec<Term>, is_dropped: impl Fn(&Term) -> bool) -> bool {
+    let count = terms.len();
+    terms.retain(|term| !is_dropped(term));
+    terms.len() < count
+}
+
+/// Whether one name is the other with a prefix or a suffix, as `uv__close` is to `close`.
+fn is_longer_form(a: &[u8], b: &[u8]) -> bool {
+    let letters = |name: &[u8]| {
+        name.iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase).collect::<Vec<u8>>()
+    };
+    let (a, b) = (letters(a), letters(b));
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    short.len() >= 4
+        && long.ends_with(&short)
+        && !matches!(&long[..long.len() - short.len()], b"un" | b"no" | b"not" | b"non" | b"dis")
+}
+
+/// Without the operators at its ends that join a line to the next, which belong to what they bring in.
+fn without_joints(mut terms: Vec<Term>) -> Vec<Term> {
+    let is_joint = |term: &Term| term.sort == Sort::Logic && !term.is_negation();
+    terms.pop_if(|last| is_joint(last));
+    terms.drain(..usize::from(terms.first().is_some_and(is_joint)));
+    terms
+}
+
+/// How many commas part the terms, and how many brackets open between each operator and the next.
+fn grouping(source: &Source, terms: &[Term]) -> (usize, Vec<i32>) {
+    let tokens = |from: &Term, to: &Term| {
+        &source.tokens(Layer::Code)
+            [source.tokens_in(Layer::Code, &(from.bytes.end..(to.bytes.start + 1).max(from.bytes.end)))]
+    };
+    let commas = terms
+        .windows(2)
+        .filter(|pair| tokens(&pair[0], &pair[1]).iter().any(|token| token.follows_comma))
+        .count();
+    let operators: Vec<&Term> =
+        terms.iter().filter(|term| matches!(term.sort, Sort::Logic | Sort::Arithmetic)).collect();
+    let step = |token: &Token| {
+        i32::from(token.class == Class::Mark(b'(')) - i32::from(token.class == Class::Mark(b')'))
+    };
+    (commas, operators.windows(2).map(|pair| tokens(pair[0], pair[1]).iter().map(step).sum()).collect())
+}
+
+fn keys_on(source: &Source, lines: impl Iterator<Item = u32>) -> FxHashSet<u64> {
+    lines
+        .flat_map(|line| terms_in(source, &source.bytes_of(&(line..line + 1))))
+        .map(|term| term.key)
+        .collect()
+}
+
+impl Comparison {
+    pub(super) fn source_of(&self, donor: Option<usize>) -> &Source {
+        donor.zip(self.donors.as_ref()).map_or(&self.old, |(at, donors)| &donors[at].old)
+    }
+
+    /// For a span that was edited from its `origin`.
+    pub fn reading(&self, span: &Span, origin: &Origin) -> Reading {
+        let old = self.source_of(origin.donor);
+        if self.new.language().is_document() || self.new.tokens_in(Layer::Code, &span.bytes).is_empty() {
+            return Reading::OtherValue;
+        }
+        let before =
+            without_joints(origin.spans.iter().flat_map(|span| terms_in(old, &span.bytes)).collect());
+        let after = without_joints(terms_in(&self.new, &span.bytes));
+        let (mut gone, mut came) = (before.clone(), after.clone());
+        pair_off(&mut gone, &mut came, |old, new| old.key == new.key);
+        if gone.is_empty() && came.is_empty() {
+            let names = |terms: &[Term]| {
+                terms
+                    .iter()
+                    .filter(|term| !matches!(term.sort, Sort::Type | Sort::Comparison))
+                    .map(|term| term.key)
+                    .collect::<Vec<_>>()
+            };
+            return match () {
+                () if grouping(old, &before) != grouping(&self.new, &after) => Reading::OtherLogic,
+                () if names(&before) != names(&after) => Reading::OtherName,
+                () => Reading::Respelled,
+            };
+        }
+        let mut reading = Reading::Respelled;
+        let mut note =
+            |found: bool, as_what: Reading| reading = if found { reading.max(as_what) } else { reading };
+        let is_type = |term: &Term| term.sort == Sort::Type;
+        note(drop_all(&mut gone, is_type) | drop_all(&mut came, is_type), Reading::Retyped);
+        note(
+            pair_off(&mut gone, &mut came, |a, b| self.is_rename((old, a), b, origin.donor.is_some())),
+            Reading::Renamed,
+        );
+        // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
+        let (written, removed) = self.terms_nearby(span, origin);
+        let is_defined = |term: &Term, value: &Term| term.is_name() && defines(&self.new, term, value);
+        let was_defined = |term: &Term, value: &Term| term.is_name() && defines(old, term, value);
+        note(
+            pair_off(&mut gone, &mut came, |old, new| old.is_literal() && is_defined(new, old)),
+            Reading::Extracted,
+        );
+        note(
+            pair_off(&mut gone, &mut came, |old, new| new.is_literal() && was_defined(old, new)),
+            Reading::Inlined,
+        );
+        let is_swap = |sort: Sort| {
+            gone.iter().any(|term| term.sort == sort) && came.iter().any(|term| term.sort == sort)
+        };
+        let swaps_value = [Sort::Number, Sort::Text, Sort::Truth].into_iter().any(is_swap);
+        if !swaps_value && !gone.is_empty() && gone.iter().all(|term| written.contains(&term.key)) {
+            note(true, Reading::Extracted);
+            gone.clear();
+            drop_all(&mut came, Term::is_name);
+        } else if !swaps_value && !came.is_empty() && came.iter().all(|term| removed.contains(&term.key)) {
+            note(true, Reading::Inlined);
+            came.clear();
+            drop_all(&mut gone, Term::is_name);
+        }
+        let is_qualifier = |term: &Term| term.sort == Sort::Qualifier;
+        note(drop_all(&mut gone, is_qualifier) | drop_all(&mut came, is_qualifier), Reading::Renamed);
+
+        let left = || gone.iter().chain(&came);
+        let has_stayed = |test: fn(&Term) -> bool| {
+            after.iter().any(|term| test(term) && came.iter().all(|own| own.key != term.key))
+        };
+        let is_carried = has_stayed(Term::is_literal)
+            || (has_stayed(|term| term.sort == Sort::Comparison)
+                && has_stayed(|term| matches!(term.sort, Sort::Constant | Sort::Truth)));
+        let is_logic = |term: &Term| !term.is_name() && term.sort != Sort::Flow;
+        let is_constant = |term: &Term| term.sort == Sort::Constant;
+        match () {
+            () if swaps_value => Reading::OtherValue,
+            () if left().any(is_logic) && left().filter(|term| is_logic(term)).all(Term::is_negation) => {
+                Reading::Inverted
+            }
+            () if left().any(is_logic) => Reading::OtherLogic,
+            () if left().next().is_none() => reading,
+            () if gone.iter().any(is_constant) && came.iter().any(is_constant) => Reading::OtherLogic,
+            () if is_carried => Reading::Reworked,
+            () if gone.is_empty() || came.is_empty() => Reading::Wrapped,
+            () => Reading::OtherName,
+        }
+    }
+
+    /// A substitution that the change repeats, or one of a variable by a name that was free.
+    fn is_rename(&self, (source, old): (&Source, &Term), new: &Term, is_from_elsewhere: bool) -> bool {
+        if !old.is_name() || !new.is_name() {
+            return false;
+        }
+        let counts = self.names.get_or_init(|| NameCounts::of(&self.old, &self.new));
+        let ((old_before, old_after), (new_before, new_after)) = (counts.get(old), counts.get(new));
+        let is_repeated = old_before >= old_after + 2 && new_after >= new_before + 2;
+        let is_replaced = old_after == 0 && new_before == 0;
+        let is_local = old.sort != Sort::Callee && old.sort != Sort::Constant && old.sort == new.sort;
+        (is_repeated && (is_replaced || old_before >= old_after + 3 || is_local))
+            || (is_local && is_from_elsewhere)
+            || (is_replaced
+                && self.is_replaced_elsewhere(source.slice(&old.bytes), self.new.slice(&new.bytes)))
+            || is_longer_form(source.slice(&old.bytes), self.new.slice(&new.bytes))
+    }
+
+    /// Whether another file of the change lost the one name and gained the other.
+    fn is_replaced_elsewhere(&self, old: &[u8], new: &[u8]) -> bool {
+        let has = |source: &Source, name: &[u8]| memchr::memmem::find(source.bytes(), name).is_some();
+        self.donors.iter().flatten().any(|donor| {
+            donor.new.as_ref().is_some_and(|now| {
+                has(&donor.old, old) && has(now, new) && !(has(&donor.old, new) && has(now, old))
+            })
+        })
+    }
+
+    /// The terms that the change wrote near a span, and those that it removed near its origin.
+    fn terms_nearby(&self, span: &Span, origin: &Origin) -> (FxHashSet<u64>, FxHashSet<u64>) {
+        let around = |line: u32| line.saturating_sub(NEARBY_LINES)..line + NEARBY_LINES;
+        let within = |lines: &Range<u32>, bounds: &Range<u32>| {
+            lines.start.max(bounds.start)..lines.end.min(bounds.end)
+        };
+        let written = self
+            .hunks
+            .iter()
+            .flat_map(|hunk| within(&hunk.after, &around(span.line)))
+            .filter(|&line| line != span.line);
+        let near = origin.spans.first().map_or(0..0, |span| around(span.line));
+        let removed: Vec<u32> = match origin.donor {
+            Some(_) => near.collect(),
+            None => self.hunks.iter().flat_map(|hunk| within(&hunk.before, &near)).collect(),
+        };
+        let removed = removed.into_iter().filter(|&line| origin.spans.iter().all(|span| span.line != line));
+        (keys_on(&self.new, written), keys_on(self.source_of(origin.donor), removed))
+    }
+}
+
+/// Whether a line that starts with the name has the value. For a constant that the file only uses, we take it so.
+fn defines(source: &Source, name: &Term, value: &Term) -> bool {
+    let mut is_declared = false;
+    for at in memchr::memmem::find_iter(source.bytes(), source.slice(&name.bytes)).take(50) {
+        let line = source.lines_of(&(at as u32..at as u32 + 1));
+        let terms: Vec<Term> = terms_in(source, &source.bytes_of(&line))
+            .into_iter()
+            .filter(|term| term.sort != Sort::Type)
+            .collect();
+        if terms.first().is_some_and(|first| first.key == name.key && first.bytes != name.bytes) {
+            if terms.iter().any(|term| term.key == value.key) {
+                return true;
+            }
+            is_declared |= terms.iter().any(Term::is_literal);
+        }
+    }
+    name.sort == Sort::Constant && !is_declared
+}
