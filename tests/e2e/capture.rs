@@ -135,6 +135,10 @@ fn fault_02_no_planted_secret_is_in_any_of_our_files() {
     p.commit("A", &[]);
     let exported = p.text(&["note", "export"]) + &p.text(&["session", "show", "one"]);
     assert_eq!(p.prompts("HEAD").len(), 2);
+    // Only the original of the person's own note is kept, where nothing reads it but at their request.
+    let id = each(&p.json(&["note", "list"])["notes"], "id").remove(0);
+    assert_has(&p.text(&["note", "history", &id]), &["dummy123"]);
+    std::fs::remove_dir_all(p.data().join("versions")).unwrap();
     assert_lacks(&(p.stored_bytes() + &exported), &["dummy"]);
 }
 

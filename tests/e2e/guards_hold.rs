@@ -53,6 +53,15 @@ fn shared_guards_need_nothing_from_the_data_folder() {
 }
 
 #[test]
+fn a_typo_in_the_settings_lifts_no_lock() {
+    let p = guarded();
+    for typo in ["[hooks]\nadvice = 'nope'", "[hooks"] {
+        p.write(p.data().join("config.toml"), format!("[locks]\npaths = ['api/']\n{typo}\n"));
+        assert_has(&p.denial(&p.shell_payload("rm api/b.py")), &["has locked"]);
+    }
+}
+
+#[test]
 fn the_user_hears_once_a_session_that_a_hook_is_failing() {
     let p = guarded();
     p.write(p.data().join("config.toml"), "[hooks");
@@ -78,6 +87,7 @@ fn a_guard_that_is_broken_or_has_a_key_that_is_not_read_is_reported() {
         ("guard: eval($X)\nfiles: [api/]", "`files` is not read"),
         ("guard:\n  regex: eval(", "its guard is off"),
         ("guard: eval($X)\nkind: wisdom", "unknown kind"),
+        ("gaurd:\n  pattern: eval($X)", "`gaurd` guards nothing"),
     ] {
         let p = Project::new();
         p.commit(
@@ -205,7 +215,7 @@ fn the_code_cells_of_a_notebook_are_judged() {
 
 #[test]
 fn in_a_merge_or_a_rebase_only_the_persons_own_lines_are_judged() {
-    for verb in ["merge", "rebase"] {
+    for verb in ["merge", "squash", "rebase"] {
         let p = guarded();
         let lines = |first: &str, last: &str| format!("A = {first}\n\n\n\ndef f(x):\n    return {last}\n");
         p.commit("Base", &[("web/a.py", &lines("0", "1"))]);
@@ -214,8 +224,11 @@ fn in_a_merge_or_a_rebase_only_the_persons_own_lines_are_judged() {
         let cause = p.commit("Their change", &[("web/a.py", &lines("1", "eval(x)"))]);
         p.git(&["switch", "-q", "-"]);
         p.commit("Our change", &[("web/a.py", &lines("2", "1"))]);
-        let words: &[&str] =
-            if verb == "merge" { &["merge", "theirs"] } else { &["rebase", "HEAD", "theirs"] };
+        let words: &[&str] = match verb {
+            "merge" => &["merge", "theirs"],
+            "squash" => &["merge", "--squash", "theirs"],
+            _ => &["rebase", "HEAD", "theirs"],
+        };
         assert_eq!(Run::of(p.command("git").args(words), b"").code, 1);
         p.write("web/a.py", lines("3", "eval(x)"));
         p.git(&["add", "."]);

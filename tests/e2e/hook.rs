@@ -160,8 +160,9 @@ fn a_long_history_is_traced_once_in_the_background_and_then_gives_the_same_why()
         (0..8000).map(|n| format!("SETTING_{n} = 'a line that makes the file large'\n")).collect();
     p.commit(
         "Count units\n\nBecause boxes hold several.",
-        &[("cart.py", &(CART.replace("count", "units") + &filler))],
+        &[("cart.py", &CART.replace("item.count", "item.units"))],
     );
+    p.commit("Add settings", &[("cart.py", &(p.read("cart.py") + &filler))]);
     p.change_together(&["cart.py"], 12, "Extend");
     p.text(&["sync"]);
     let edit = p.edit_payload("cart.py", "item.units", "item.pieces");

@@ -89,7 +89,7 @@ fn fault_09_worktrees_share_memory_and_a_submodule_does_not() {
     main.note("Shared by worktrees", &["--at", "cart.py#total"]);
     main.git(&["worktree", "add", "-q", "--detach", ".claude/worktrees/x"]);
     let linked = main.at("app/.claude/worktrees/x");
-    linked.edit("cart.py", "count", "quantity");
+    linked.edit("cart.py", "item.count", "item.quantity");
     linked.commit("Only in the worktree\n\nIt has its own HEAD and files.", &[]);
     // The session's folder is the main checkout; the edited file decides.
     let card = main.hook(&main.edit_payload(".claude/worktrees/x/cart.py", "quantity", "units"));

@@ -23,6 +23,10 @@ fn a_command_is_read_as_a_shell_reads_it() {
         "git mv lib old",
         "cp cart.py src/gen",
         "rm -rf .",
+        "rm -rf src/*",
+        "rm -rf {lib,docs}",
+        "for f in .postil/*; do rm \"$f\"; done",
+        "ls lib/*.py | xargs rm",
         "cd src && (cd .. && true) && touch gen/b.py",
     ] {
         assert_ne!(p.denial(&p.shell_payload(line)), "", "{line}");
@@ -33,6 +37,7 @@ fn a_command_is_read_as_a_shell_reads_it() {
         "sed -i s/lib/.postil/ cart.py",
         "sed -i -e /lib/d cart.py",
         "cp -r lib elsewhere",
+        "git clean -fd; rm -f *.py",
         "(cd lib && ls); touch b.py",
         "mv x/lib x/old",
         "cat <<E > notes.txt\nrm -r lib\nE",
@@ -81,10 +86,35 @@ fn a_command_that_spells_out_forbidden_code_or_would_commit_it_is_denied() {
     for line in [
         "git commit -m -a",
         "git add api && git commit -m web",
+        "git restore web/a.py && git commit -am x",
+        "git add -A && git reset web && git commit -m x",
+        "git add -A -- . ':!web' && git commit -m x",
+        "sed -i /eval/d web/a.py && git commit -am x",
+        "git commit -a --dry-run",
         "sed -i 's/eval(x)/2/' web/a.py && git commit -am x",
     ] {
         assert!(!is_denied(line), "{line}");
     }
     p.git(&["add", "."]);
     assert!(is_denied("git commit -m x") && !is_denied("git commit -m x api"));
+}
+
+#[test]
+fn an_agent_cannot_sweep_away_a_guard_that_is_not_committed_yet() {
+    let p = guarded();
+    assert_eq!(p.denial(&p.shell_payload("git clean -fd")), "");
+    p.note("No exec", &["--no-anchor", "--shared", "--guard", "exec($X)"]);
+    for line in ["git clean -fd", "git stash -u"] {
+        assert_has(&p.denial(&p.shell_payload(line)), &["not committed yet"]);
+    }
+    assert_eq!(p.denial(&p.shell_payload("git clean -fd web; git stash; git clean -n")), "");
+}
+
+#[test]
+fn a_command_runs_in_the_folder_that_its_tool_names() {
+    let p = guarded();
+    let mut payload = p.shell_payload("echo 'eval(x)' >> a.py");
+    assert_eq!(p.denial(&payload), "");
+    payload["tool_input"]["workdir"] = "web".into();
+    assert_has(&p.denial(&payload), &["No eval"]);
 }

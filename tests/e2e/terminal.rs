@@ -39,29 +39,38 @@ fn history() {
     expect![[r#"
         cart.py:2  subtotal = sum(item.price * item.quantity for item in items)
 
-        05228abf 2023-11-14 Tester
+        05228abf 2023-11-14 Tester (changed it)
             Count by quantity (#12)
             Bundles have a count of one, whatever they hold.
+            - subtotal = sum(item.price * item.count for item in items)
+            + subtotal = sum(item.price * item.quantity for item in items)
             Pull request #12
 
         8913804d 2023-11-14 Tester (introduced it)
             Add the cart
+            + subtotal = sum(item.price * item.count for item in items)
         [exit 0]
     "#]]
     .assert_eq(&seen(&p, "why cart.py:2"));
     expect![[r#"
         cart.py#shipping
 
-        constraint grams001, shared
+        constraint grams001, shared  2023-11-14
             The carrier takes grams only.
             cart.py#shipping line 6
 
-        7226fd81 2023-11-14 Tester
+        7226fd81 2023-11-14 Tester (removed code)
             Revert "Cache orders"
             Customers saw each other's parcels.
+            - order = cached_order_for(order.customer)
+
+        9d92f59e 2023-11-14 Tester (changed it)
+            Cache orders
+            + order = cached_order_for(order.customer)
 
         8913804d 2023-11-14 Tester (introduced it)
             Add the cart
+            + def shipping(order):
 
         Tried and reverted
             A change here was tried in 9d92f59e "Cache orders" and reverted in 7226fd81 on 2023-11-14:
@@ -105,7 +114,7 @@ fn the_project() {
     expect![[r#"
         cart.py  9 commits
 
-        constraint grams001, shared
+        constraint grams001, shared  2023-11-14
             The carrier takes grams only.
             cart.py#shipping line 6
 
@@ -206,9 +215,9 @@ fn a_change() {
     .assert_eq(&seen(&p, "check"));
     expect![[r#"
         Likely to change with cart.py
-        0.70  tests/test_cart.py
+        0.71  tests/test_cart.py
               tests it; changed with it in 1 of 9 commits
-        0.19  tax.py
+        0.17  tax.py
               changed with it in 5 of 9 commits
         0.11  requirements.txt
               changed with it in 1 of 9 commits
@@ -216,7 +225,7 @@ fn a_change() {
     "#]]
     .assert_eq(&seen(&p, "impact"));
     expect![[r#"
-        constraint grams001, stale, shared
+        constraint grams001, stale, shared  2023-11-14
             The carrier takes grams only.
             cart.py#shipping line 6  stale: uncommitted changes
         [exit 0]

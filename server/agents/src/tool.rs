@@ -22,12 +22,23 @@ pub(crate) fn of(name: &str, input: &Value) -> Tool {
     match text(input, PATHS) {
         Some(path) if is(EDITORS) => Tool::Edit(vec![(path.into(), edit(input))]),
         Some(path) if is(READERS) => Tool::Read(path.into()),
-        _ if is(SHELLS) => command().map_or(Tool::Other, Tool::Shell),
+        _ if is(SHELLS) => command().map_or(Tool::Other, |line| shell(line, input)),
         _ if is(EDITORS) || name == "apply_patch" => {
             command().map_or(Tool::Other, |text| Tool::Edit(patch::edits(&text)))
         }
         _ => Tool::Other,
     }
+}
+
+fn shell(line: String, input: &Value) -> Tool {
+    // Codex runs such a line itself, as its patch tool.
+    if line.trim_start().starts_with("apply_patch") && line.contains("*** Begin Patch") {
+        return Tool::Edit(patch::edits(line.split("*** End Patch").next().unwrap_or_default()));
+    }
+    Tool::Shell(match text(input, &["dir_path", "workdir", "Cwd"]).filter(|folder| !folder.is_empty()) {
+        Some(folder) => format!("cd '{}' && {line}", folder.replace('\'', "'\\''")),
+        None => line,
+    })
 }
 
 fn edit(input: &Value) -> Edit {

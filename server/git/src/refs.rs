@@ -78,6 +78,9 @@ impl Repository {
                 Err(_) => {}
             }
         }
+        // A squash merge leaves only its message, which names the commits from the latest on.
+        let squashed = std::fs::read(own.join("SQUASH_MSG")).unwrap_or_default();
+        found.extend(squashed.lines().find_map(|line| Oid::from_hex(line.strip_prefix(b"commit ")?)));
         found.dedup();
         found
     }

@@ -32,7 +32,7 @@ pub use self::forebears::Descent;
 use self::forebears::Removed;
 use self::pool::{Place, Pool};
 use self::reading::NameCounts;
-pub use self::reading::Reading;
+pub use self::reading::{Edit, Reading};
 pub use self::region::{Region, RegionOrigin};
 use crate::lexer::{self, Layer};
 use crate::{Source, Span, line_diff};

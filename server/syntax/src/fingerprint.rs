@@ -225,7 +225,10 @@ mod tests {
         ];
         let first_version = ["a3fa3e832b50f673", "899cfcf59c67f873", "2c0e72fc311aef3f"];
         assert_eq!(found.map(Some), first_version.map(Fingerprint::parse));
-        assert_eq!(found.map(|fingerprint| fingerprint.to_string()), ["", "", ""]);
+        assert_eq!(
+            found.map(|fingerprint| fingerprint.to_string()),
+            ["v2-a3fa3e832b50f6734d865afc", "v2-899cfcf59c67f87338d394c2", "v2-2c0e72fc311aef3fab2063cc"]
+        );
         // What the first version took for the same stays the same to it.
         let before = of("a.py", "move(a, -1)");
         assert_eq!(Fingerprint::parse(&before.to_string()[3..19]), Some(of("a.py", "move(a - 1)")));

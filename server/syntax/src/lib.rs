@@ -23,7 +23,7 @@ pub mod shell;
 mod source;
 mod visibility;
 
-pub use compare::{Comparison, Descent, Donor, LineFate, Origin, Reading, Region, RegionOrigin, Shift};
+pub use compare::{Comparison, Descent, Donor, Edit, LineFate, Origin, Reading, Region, RegionOrigin, Shift};
 pub use ecosystems::Ecosystem;
 pub use facts::{Definition, Facts, Mention, SideEffect, is_distinctive, name_hash};
 pub use fingerprint::{Fingerprint, Shape};

@@ -94,6 +94,11 @@ pub(crate) fn lock_on_command(session: &Session, line: &str) -> Result<Option<Lo
         if let Some(words) = persons.filter(|_| command.program() == "postil" && !only_looks) {
             return Ok(Some(Lock::Command(format!("postil {}", words.join(" ")))));
         }
+        if sweeps_notes(session, &command) {
+            return Ok(Some(Lock::OwnFile(
+                ".postil/notes, where this would sweep away a note that is not committed yet,".into(),
+            )));
+        }
         let (taken_away, (sources, target)) = (command.taken_away(), command.copied());
         let written = command
             .written_files()
@@ -103,11 +108,73 @@ pub(crate) fn lock_on_command(session: &Session, line: &str) -> Result<Option<Lo
         let copies = sources
             .iter()
             .filter_map(|source| Some((folder.as_ref()?.join(Path::new(source).file_name()?), false)));
-        for (file, with_contents) in written.chain(copies) {
+        let files = written
+            .chain(copies)
+            .flat_map(|(file, whole)| expanded(&file).into_iter().map(move |file| (file, whole)));
+        for (file, with_contents) in files {
             if let Some(lock) = lock_on(session, &file, with_contents)? {
                 return Ok(Some(lock));
             }
         }
     }
     Ok(None)
+}
+
+/// What a shell makes of `{a,b}` and of `*` in a path's last part.
+fn expanded(path: &Path) -> Vec<PathBuf> {
+    const MAX_FILES: usize = 200;
+    let text = path.to_string_lossy();
+    if let Some((before, (choices, after))) =
+        text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+    {
+        return choices
+            .split(',')
+            .flat_map(|choice| expanded(Path::new(&format!("{before}{choice}{after}"))))
+            .take(MAX_FILES)
+            .collect();
+    }
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let Some(folder) = path.parent().filter(|_| name.contains(['*', '?'])) else {
+        return vec![path.to_owned()];
+    };
+    let (is_for_hidden, pattern) = (name.starts_with('.'), PathPatterns::new(&[name]));
+    let is_meant = |own: &std::ffi::OsString| {
+        let own = own.as_encoded_bytes();
+        own.starts_with(b".") == is_for_hidden && pattern.matches(&RepoPath::from_bytes(own), false)
+    };
+    let names = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    names.filter(is_meant).map(|own| folder.join(own)).take(MAX_FILES).chain([path.to_owned()]).collect()
+}
+
+/// `git clean` and `git stash -u` take untracked files away, and with them any shared note that is not committed.
+fn sweeps_notes(session: &Session, command: &shell::Simple) -> bool {
+    let has_flag = |words: &[String], short: &[char], long: &[&str]| {
+        words.iter().any(|word| {
+            long.contains(&word.as_str())
+                || (word.starts_with('-') && !word.starts_with("--") && word.contains(short))
+        })
+    };
+    let sweeps = match command.git_words() {
+        Some(("clean", words)) => {
+            !has_flag(words, &['n', 'X', 'e'], &["--dry-run"])
+                && words.iter().all(|word| word.starts_with('-') || word == ".")
+        }
+        Some(("stash", words)) => {
+            has_flag(words, &['u', 'a'], &["--include-untracked", "--all"])
+                && !words.iter().any(|word| word == "--")
+        }
+        _ => false,
+    };
+    let folder = real_path(&session.path_in(command, ""));
+    let has_new_note = || {
+        let git =
+            Repository::open(&postil_git::find_root(&folder).ok().filter(|root| *root == folder)?).ok()?;
+        let (reader, notes) = (git.reader(Fetch::Never), RepoPath::from_bytes(".postil/notes"));
+        let tree = reader.tree_of(git.head().ok()??).ok()?;
+        let is_new = |path: &RepoPath| {
+            path.is_within(&notes) && reader.file(tree, path).is_ok_and(|blob| blob.is_none())
+        };
+        Some(git.uncommitted_paths().ok()?.iter().any(is_new))
+    };
+    sweeps && folder.join(".postil").exists() && has_new_note() == Some(true)
 }

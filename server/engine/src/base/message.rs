@@ -83,13 +83,15 @@ pub(crate) fn is_upkeep(subject: &str) -> bool {
     const STARTS: &str = "annotat black clean clippy consolidat conver cosmetic decoupl dedup deduplic encapsulat eslint extract flake8 \
         format gofmt idiom inlin lint migrat moderni mypy pep8 prettier pyupgrade readab refactor reformat renam reorg restructur rewrit \
         rework rubocop ruff rustfmt simplif split style tidy typo unif";
-    const WHOLE: &str =
-        "chore dry factor move moved moves moving nit nits port ported types typing warning warnings";
+    const WHOLE: &str = "chore dry factor move moved moves moving nit nits port ported types typing";
     let lower = subject.to_lowercase();
     let says = |word: &str| {
         STARTS.split(' ').any(|start| word.starts_with(start)) || WHOLE.split(' ').any(|own| own == word)
     };
-    lower.split(|c: char| !c.is_alphanumeric()).any(says) && !(is_fix(subject) && lower.starts_with("fix"))
+    let is_silencing = lower.contains("warning")
+        && ["compil", "fix", "silenc", "squelch", "suppress"].iter().any(|word| lower.contains(word));
+    (is_silencing || lower.split(|c: char| !c.is_alphanumeric()).any(says))
+        && !(is_fix(subject) && lower.starts_with("fix"))
 }
 
 /// The coding agent that wrote or co-wrote a commit.

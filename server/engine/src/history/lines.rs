@@ -52,6 +52,15 @@ pub(crate) fn line_history(
         let trace = trace_of(repo, &file, &lines, regions, reach.after(history.work))?;
         history.work += trace.work;
         history.cut_short = history.cut_short.or(trace.cut_short);
+        let own: FxHashSet<Oid> = trace.regions.iter().map(|step| step.commit).collect();
+        let beginning = trace
+            .regions
+            .iter()
+            .find(|step| Some(step.commit) == trace.extracted_by)
+            .or(trace.regions.last());
+        let is_of_region = |step: &Step| {
+            own.contains(&step.commit) || beginning.is_none_or(|first| step.order > first.order)
+        };
         for &line in &lines {
             // Comments among code explain it, but do not give it its meaning.
             let most = if has_code && !file.source.has_code(line) {
@@ -59,7 +68,13 @@ pub(crate) fn line_history(
             } else {
                 LineEffect::Wrote
             };
+            let mut is_elsewhere = false;
             for step in trace.lines.get(&line).into_iter().flatten() {
+                // Code that a region only took after has a history of its own, which is not the region's.
+                if is_elsewhere && !is_of_region(step) {
+                    continue;
+                }
+                is_elsewhere |= step.change.as_ref().is_some_and(|change| change.kind != ChangeKind::Moved);
                 let step = Step { effect: step.effect.min(most), ..step.clone() };
                 let known = strongest.entry(step.commit).or_insert_with(|| step.clone());
                 let order = known.order.max(step.order);

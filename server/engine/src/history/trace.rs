@@ -57,8 +57,14 @@ pub(super) struct CommittedFile {
     pub source: Arc<Source>,
 }
 
-/// A span, and the line in HEAD that it is a part of.
-type Piece = (u32, Span);
+/// What some line in HEAD was, or a part of it.
+#[derive(Clone)]
+struct Piece {
+    line: u32,
+    span: Span,
+    /// The terms of the span that later upkeep took off the line. A change to those decided nothing that is left.
+    shed: Vec<u64>,
+}
 
 /// What is being followed in one file.
 #[derive(Default)]
@@ -105,7 +111,7 @@ pub(super) fn trace_lines(
     };
     let pieces = lines
         .filter(|&line| file.source.has_tokens(line))
-        .map(|line| (line, file.source.span(line)))
+        .map(|line| Piece { line, span: file.source.span(line), shed: Vec::new() })
         .collect();
     tracer.hand_to(repo.head()?, &file, Traced { pieces, regions });
     while let Some(Waiting { header, files }) =
@@ -181,12 +187,13 @@ impl Tracer<'_> {
         // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.
         parents.sort_by_key(|parent| !parent.has_path());
         let Traced { mut pieces, regions } = traced;
-        pieces.sort_by_key(|(line, span)| (span.bytes.start, span.bytes.end, *line));
-        pieces.dedup();
+        pieces.sort_by_key(|Piece { line, span, .. }| (span.bytes.start, span.bytes.end, *line));
+        pieces.dedup_by(|a, b| (a.line, &a.span) == (b.line, &b.span));
         let mut handed: FxHashMap<(usize, Option<usize>), Vec<Piece>> = FxHashMap::default();
-        for (line, span) in pieces {
-            if let Some((index, origin)) = self.step_piece(commit, file, &mut parents, line, &span)? {
-                let pieces = origin.spans.into_iter().take(MAX_SPANS).map(|span| (line, span));
+        for mut piece in pieces {
+            if let Some((index, origin)) = self.step_piece(commit, file, &mut parents, &mut piece)? {
+                let pieces =
+                    origin.spans.into_iter().take(MAX_SPANS).map(|span| Piece { span, ..piece.clone() });
                 handed.entry((index, origin.donor)).or_default().extend(pieces);
             }
         }
@@ -204,9 +211,9 @@ impl Tracer<'_> {
         commit: &CommitHeader,
         file: &CommittedFile,
         parents: &mut [Parent],
-        line: u32,
-        span: &Span,
+        piece: &mut Piece,
     ) -> Result<Option<(usize, Origin)>> {
+        let (line, span) = (piece.line, &piece.span);
         let Some((index, mut origin)) = best_origin(parents, span)? else {
             // A first commit with a whole project in it is an import.
             let is_import = commit.is_boundary
@@ -224,7 +231,7 @@ impl Tracer<'_> {
         let kind = if is_merge && origin.fate < LineFate::Edited {
             None
         } else {
-            judge::kind_of(parent, span, &mut origin)?
+            judge::kind_of(parent, span, &mut origin, &mut piece.shed)?
         };
         if is_ignored && origin.spans.is_empty() {
             origin.spans.extend(parent.comparison()?.counterpart(span.line));

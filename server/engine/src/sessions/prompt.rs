@@ -114,6 +114,9 @@ pub(crate) fn record_prompt(session: &Session, notes: &Notes, prompt: &str) -> R
 
     let mut noted = Vec::new();
     for (kind, text) in words.lines().filter_map(asked_note) {
+        // The note is given the person's own line, so that it keeps the original of what it redacts.
+        let mut typed = prompt.lines().filter_map(asked_note).map(|(_, typed)| typed);
+        let text = typed.find(|typed| postil_memory::redact(typed) == text).unwrap_or(text);
         let said = format!("said {:x}", xxhash_rust::xxh3::xxh3_64(format!("{kind}{text}").as_bytes()));
         if notes.journal.claim_shown(&session.id, &[said], "")? {
             // Outside a repository there is only the notebook.

@@ -124,7 +124,8 @@ impl Engine {
     ) -> Result<Settings> {
         match self.settings(worktree, warnings) {
             Err(error) if !caller.policy().is_attended => {
-                let own = self.user_settings()?;
+                let mut own = self.user_settings()?;
+                own.locks = self.options().settings.load_what_is_sound(worktree).locks;
                 self.data().log_fault("hook", &error.explain());
                 warnings.push(error.explain());
                 Ok(own)

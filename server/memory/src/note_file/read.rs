@@ -27,6 +27,14 @@ const RULE_KEYS: &[&str] = &[
     "unless",
 ];
 
+/// The same letters in another order, or with one missing or doubled.
+fn is_misspelt_guard(key: &str) -> bool {
+    let letters = key.trim_end_matches('s');
+    letters.starts_with('g')
+        && (4..=6).contains(&letters.len())
+        && letters.chars().all(|letter| "guard".contains(letter))
+}
+
 fn unread(key: &str) -> String {
     format!(
         "`{key}` is not read, and the guard holds without it; a guard takes `pattern` or `regex`, `action` and `language`"
@@ -53,6 +61,8 @@ pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {
         }
         if RULE_KEYS.contains(&key.as_str()) {
             beside_guard.push((line, field.key));
+        } else if key != "guard" && is_misspelt_guard(&key) {
+            faults.push((line, format!("`{}` guards nothing; the key is `guard`", field.key)));
         } else if key == "guard" {
             let keys = note.guards.iter().flat_map(|guard| &guard.other).map(|(key, _)| key);
             faults.extend(keys.map(|key| (line, unread(key))));

@@ -40,6 +40,7 @@ fn only_the_value_goes() {
         let text = form.replace("SHORT", MADE_UP).replace("LONG", &MADE_UP.repeat(3));
         assert_eq!(redact(&text), form.replace("SHORT", MARK).replace("LONG", MARK));
     }
+    assert_eq!(redact("password = '$uperS3cret9'"), "password = '[redacted]'");
     assert_eq!(redact("use postgres://u:p@ss1@host/db now"), "use postgres://u:[redacted]@host/db now");
 }
 
@@ -71,6 +72,7 @@ fn code_and_talk_about_secrets_are_left_alone() {
         "password: string; secret = settings.SECRET_KEY; PASSWORD_FILE=/run/secrets/db2",
         "Hash the password with pbkdf2_sha256, never md5. \"password\": \"Enter your password\"",
         "On <paste> we strip formatting. The <private> tag hides text.",
+        "The secret is AES256-encrypted, and token: Uint8Array holds it.",
         "Wrap it in `<private>` and `</private>`.",
         "Look for -----BEGIN PRIVATE KEY----- as a header. Accept CRLF too.",
     ] {

@@ -53,7 +53,12 @@ pub(super) fn shape_of(value: &str) -> Shape {
 /// A variable, a template's slot, a path or an address.
 fn is_reference(value: &str) -> bool {
     let is_variable = value.strip_prefix(['$', '%', '@', ':']).is_some_and(|name| {
-        name.chars().all(|c| c.is_alphanumeric() || "_%.".contains(c)) && !is_random(name)
+        // `$uperS3cret` is a password.
+        let has_inner_digit =
+            name.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit());
+        let is_made_up =
+            has_inner_digit && name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
+        name.chars().all(|c| c.is_alphanumeric() || "_%.".contains(c)) && !is_random(name) && !is_made_up
     });
     is_variable
         || value.starts_with(['<', '{', '[', '(', '\\', '~'])
@@ -66,7 +71,12 @@ fn is_stand_in(value: &str) -> bool {
     let digits: String = value.chars().filter(char::is_ascii_digit).collect();
     let letters: Vec<String> =
         words(value).into_iter().filter(|word| word.contains(char::is_alphabetic)).collect();
-    let is_technical = !letters.is_empty() && letters.iter().all(|word| is_among(word, TECHNICAL));
+    // Also `AES256-encrypted` and `Uint8Array`.
+    let is_technical = letters.first().is_some_and(|word| is_among(word, TECHNICAL))
+        && (letters.iter().all(|word| is_among(word, TECHNICAL))
+            || (letters[0].len() > 2
+                && (1..=4).contains(&digits.len())
+                && value.ends_with(char::is_alphabetic)));
     // `password2` is a variable, but `password123` and `password!` are somebody's passwords.
     let is_made_up = digits.len() > 1 || value.contains(['!', '@', '#', '$']);
     value.chars().count() < 4

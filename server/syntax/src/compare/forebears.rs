@@ -13,6 +13,7 @@ use crate::{Source, Span};
 const CONTEXT_LINES: usize = 3;
 /// A term on more removed lines than this does not help to find one.
 const MAX_POSTINGS: usize = 300;
+const MAX_REPLACED: usize = 12;
 /// In letters, roughly. A lighter line may well be written twice by chance.
 const DISTINCTIVE: u32 = 45;
 const DISTINCTIVE_BLOCK: u32 = 110;
@@ -83,6 +84,25 @@ fn likeness(a: &[Term], b: &[Term]) -> (f32, f32) {
     (shared, 2.0 * shared / a.iter().chain(b).map(weight).sum::<f32>().max(1.0))
 }
 
+/// As [`likeness`], where a name also matches one that it is a part of.
+fn likeness_with_names((new, own): (&Source, &[Term]), (old, other): (&Source, &[Term])) -> (f32, f32) {
+    let has_part = |long: &[u8], short: &[u8]| {
+        short.len() >= 4 && long.windows(short.len()).any(|part| part.eq_ignore_ascii_case(short))
+    };
+    let mut own = own.to_vec();
+    for term in
+        own.iter_mut().filter(|term| term.is_name() && other.iter().all(|known| known.key != term.key))
+    {
+        let name = new.slice(&term.bytes);
+        let is_akin = |known: &&Term| {
+            known.sort == term.sort
+                && (has_part(name, old.slice(&known.bytes)) || has_part(old.slice(&known.bytes), name))
+        };
+        term.key = other.iter().find(is_akin).map_or(term.key, |known| known.key);
+    }
+    likeness(&own, other)
+}
+
 impl Comparison {
     /// Call it after [`Self::origin`], for a span that seems written or much edited. In the second case, only a
     /// line that is more like it than its `known` origin counts.
@@ -93,11 +113,8 @@ impl Comparison {
         }
         let origin = |donor, span| Origin { fate: LineFate::Edited, donor, spans: vec![span] };
         let old = self.source_of(known.donor);
-        let to_beat = likeness(
-            &own,
-            &known.spans.iter().flat_map(|span| terms_in(old, &span.bytes)).collect::<Vec<_>>(),
-        )
-        .1;
+        let known_terms: Vec<Term> = known.spans.iter().flat_map(|span| terms_in(old, &span.bytes)).collect();
+        let to_beat = likeness_with_names((&self.new, &own), (old, &known_terms)).1;
         if let Some((donor, line)) = self.resembling(span, &own, to_beat) {
             return Some((Descent::Resembles, origin(donor, self.source_of(donor).span(line))));
         }
@@ -128,11 +145,24 @@ impl Comparison {
 
     fn resembling(&self, span: &Span, own: &[Term], to_beat: f32) -> Option<(Option<usize>, u32)> {
         let removed = self.removed_terms();
-        let candidates: FxHashSet<usize> = own.iter().flat_map(|term| removed.with(term)).copied().collect();
+        let mut candidates: FxHashSet<usize> =
+            own.iter().flat_map(|term| removed.with(term)).copied().collect();
+        // The lines that it took the place of may have other names in all of it.
+        let replaced = self
+            .hunks
+            .iter()
+            .find(|hunk| hunk.after.contains(&span.line) && hunk.before.len() <= MAX_REPLACED)
+            .map_or(0..0, |hunk| hunk.before.clone());
+        let first = removed.lines.partition_point(|own| own.donor.is_none() && own.line < replaced.start);
+        let in_place = first..first + replaced.len();
+        candidates.extend(in_place.clone());
         let (mut context, mut best) = (None, None::<(f32, usize)>);
         for at in candidates {
             let RemovedLine { donor, line, terms } = &removed.lines[at];
-            let (shared, share) = likeness(own, terms);
+            let (shared, share) = match in_place.contains(&at) {
+                true => likeness_with_names((&self.new, own), (&self.old, terms)),
+                false => likeness(own, terms),
+            };
             if share < 0.35 || (to_beat > 0.0 && share < to_beat + 0.15) {
                 continue;
             }
@@ -144,7 +174,15 @@ impl Comparison {
                 7.0.. => 0.9,
                 _ => 1.15,
             };
-            let score = share + around - if donor.is_some() { 0.1 } else { 0.0 };
+            let score = share
+                + around
+                + if in_place.contains(&at) {
+                    0.15
+                } else if donor.is_some() {
+                    -0.1
+                } else {
+                    0.0
+                };
             if score >= needed && best.is_none_or(|best| (score, at) > best) {
                 best = Some((score, at));
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::terms::{Sort, Term, name_key, terms_in};
+use super::terms::{Sort, Term, evaluated, name_key, terms_in};
 use super::{Comparison, Origin};
 use crate::lexer::{Class, Layer, Token};
 use crate::{Source, Span};
@@ -27,7 +27,16 @@ pub enum Reading {
     /// Its condition was turned round, as it is for an early return.
     Inverted,
     OtherLogic,
+    /// Another literal, or a further condition.
     OtherValue,
+}
+
+/// What an edit meant, and by which names and literals.
+pub struct Edit {
+    pub reading: Reading,
+    /// Each as a key that holds in every version.
+    pub came: Vec<u64>,
+    pub gone: Vec<u64>,
 }
 
 /// How far from an edit its parts are looked for.
@@ -119,7 +128,25 @@ impl Comparison {
     }
 
     /// For a span that was edited from its `origin`.
-    pub fn reading(&self, span: &Span, origin: &Origin) -> Reading {
+    pub fn edit(&self, span: &Span, origin: &Origin) -> Edit {
+        let mut unpaired = (Vec::new(), Vec::new());
+        // A span may be a part of its line, while an edit's origin is all of the old one.
+        let line = self.new.span(span.line);
+        let reading = self.reading(&line, origin, &mut unpaired);
+        let is_beside = |term: &Term| !span.bytes.contains(&term.bytes.start);
+        let reading = if !unpaired.1.is_empty() && unpaired.1.iter().all(is_beside) {
+            reading.min(Reading::Reworked)
+        } else {
+            reading
+        };
+        let keys = |terms: Vec<Term>| {
+            terms.iter().filter(|term| term.is_name() || term.is_literal()).map(|term| term.key).collect()
+        };
+        Edit { reading, gone: keys(unpaired.0), came: keys(unpaired.1) }
+    }
+
+    /// Leaves in `unpaired` the terms that went and came, but for those that were renamed.
+    fn reading(&self, span: &Span, origin: &Origin, unpaired: &mut (Vec<Term>, Vec<Term>)) -> Reading {
         let old = self.source_of(origin.donor);
         if self.new.language().is_document() || self.new.tokens_in(Layer::Code, &span.bytes).is_empty() {
             return Reading::OtherValue;
@@ -143,6 +170,9 @@ impl Comparison {
                 () => Reading::Respelled,
             };
         }
+        if gone.iter().any(|term| term.sort == Sort::Number) && evaluated(&before) == evaluated(&after) {
+            return Reading::Respelled;
+        }
         let mut reading = Reading::Respelled;
         let mut note =
             |found: bool, as_what: Reading| reading = if found { reading.max(as_what) } else { reading };
@@ -152,6 +182,20 @@ impl Comparison {
             pair_off(&mut gone, &mut came, |a, b| self.is_rename((old, a), b, origin.donor.is_some())),
             Reading::Renamed,
         );
+        *unpaired = (gone.clone(), came.clone());
+        // Another constant has the same value, or has taken over this one's place in a list.
+        let is_first = |terms: &[Term], all: &[Term]| {
+            terms
+                .first()
+                .zip(all.first())
+                .is_some_and(|(a, b)| a.bytes == b.bytes && a.sort == Sort::Constant)
+        };
+        if is_first(&gone, &before)
+            && is_first(&came, &after)
+            && memchr::memmem::find(self.new.bytes(), old.slice(&gone[0].bytes)).is_some()
+        {
+            return Reading::OtherValue;
+        }
         // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
         let (written, removed) = self.terms_nearby(span, origin);
         let is_defined = |term: &Term, value: &Term| term.is_name() && defines(&self.new, term, value);
@@ -168,11 +212,14 @@ impl Comparison {
             gone.iter().any(|term| term.sort == sort) && came.iter().any(|term| term.sort == sort)
         };
         let swaps_value = [Sort::Number, Sort::Text, Sort::Truth].into_iter().any(is_swap);
-        if !swaps_value && !gone.is_empty() && gone.iter().all(|term| written.contains(&term.key)) {
+        let is_exchange =
+            (!gone.is_empty() && !came.is_empty()) || gone.iter().chain(&came).any(|term| !term.is_name());
+        let may_have_moved = is_exchange && !swaps_value;
+        if may_have_moved && !gone.is_empty() && gone.iter().all(|term| written.contains(&term.key)) {
             note(true, Reading::Extracted);
             gone.clear();
             drop_all(&mut came, Term::is_name);
-        } else if !swaps_value && !came.is_empty() && came.iter().all(|term| removed.contains(&term.key)) {
+        } else if may_have_moved && !came.is_empty() && came.iter().all(|term| removed.contains(&term.key)) {
             note(true, Reading::Inlined);
             came.clear();
             drop_all(&mut gone, Term::is_name);
@@ -188,11 +235,22 @@ impl Comparison {
             || (has_stayed(|term| term.sort == Sort::Comparison)
                 && has_stayed(|term| matches!(term.sort, Sort::Constant | Sort::Truth)));
         let is_logic = |term: &Term| !term.is_name() && term.sort != Sort::Flow;
+        let adds_condition =
+            gone.is_empty() && came.iter().any(|term| term.sort == Sort::Logic && !term.is_negation());
         let is_constant = |term: &Term| term.sort == Sort::Constant;
         match () {
             () if swaps_value => Reading::OtherValue,
-            () if left().any(is_logic) && left().filter(|term| is_logic(term)).all(Term::is_negation) => {
+            () if adds_condition => Reading::OtherValue,
+            () if left().any(Term::is_negation)
+                && left().all(|term| term.is_negation() || term.sort == Sort::Logic || !is_logic(term)) =>
+            {
                 Reading::Inverted
+            }
+            () if is_carried
+                && left().any(is_logic)
+                && left().all(|term| !is_logic(term) || term.is_literal()) =>
+            {
+                Reading::Wrapped
             }
             () if left().any(is_logic) => Reading::OtherLogic,
             () if left().next().is_none() => reading,

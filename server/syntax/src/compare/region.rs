@@ -131,12 +131,17 @@ impl Comparison {
                 .collect()
         };
         let (old, new) = (named(&self.old), named(&self.new));
+        // Its parameters, by which callers know one overload from another.
         let heading = |source: &Source, symbol: &Symbol| {
-            source.fingerprint(&source.bytes_of(&(symbol.line..symbol.line + 1)))
+            let start = source.bytes_of(&(symbol.line..symbol.line)).start;
+            let text = source.slice(&(start..symbol.bytes.end.max(start)));
+            let [open, close] =
+                [b'(', b')'].map(|bracket| start + memchr::memchr(bracket, text).unwrap_or(0) as u32);
+            source.fingerprint(&(open..close.max(open)))
         };
         let likeness = |old: &Symbol, new: &Symbol| {
             let has_same_heading = heading(&self.old, old) == heading(&self.new, new);
-            self.old.shape(old).similarity(&self.new.shape(new)) + if has_same_heading { 0.5 } else { 0.0 }
+            self.old.shape(old).similarity(&self.new.shape(new)) + if has_same_heading { 1.0 } else { 0.0 }
         };
         let mut pairs: Vec<(f32, &Symbol, &Symbol)> =
             old.iter().flat_map(|old| new.iter().map(move |new| (likeness(old, new), old, new))).collect();

@@ -132,11 +132,31 @@ fn number(text: &[u8]) -> Option<f64> {
     text.split(['u', 'l', 'i', 'f', 'd', 'n']).next()?.parse().ok()
 }
 
+/// The terms' keys, with `16 * 1024` and `1 << 14` as 16384.
+pub(super) fn evaluated(terms: &[Term]) -> Vec<u64> {
+    let mut found: Vec<(Sort, u64)> = Vec::new();
+    for term in terms.iter().filter(|term| term.sort != Sort::Type) {
+        let right = f64::from_bits(term.key);
+        let whole = match found[..] {
+            [.., (Sort::Number, left), (_, sign)] if term.sort == Sort::Number && sign == xxh3_64(b"*") => {
+                Some(f64::from_bits(left) * right)
+            }
+            [.., (Sort::Number, left), (_, sign)] if term.sort == Sort::Number && sign == xxh3_64(b"<<") => {
+                Some(f64::from_bits(left) * right.exp2())
+            }
+            _ => None,
+        };
+        found.truncate(found.len() - if whole.is_some() { 2 } else { 0 });
+        found.push((term.sort, whole.map_or(term.key, f64::to_bits)));
+    }
+    found.into_iter().map(|(_, key)| key).collect()
+}
+
 struct Reader<'a> {
     source: &'a Source,
     tokens: &'a [Token],
     terms: Vec<Term>,
-    last_number: f64,
+
     open_generics: u32,
 }
 
@@ -152,7 +172,7 @@ pub(super) fn terms_in(source: &Source, bytes: &Range<u32>) -> Vec<Term> {
     const MAX_TOKENS: usize = 400;
     let tokens = &source.tokens(Layer::Code)[source.tokens_in(Layer::Code, bytes)];
     let tokens = &tokens[..tokens.len().min(MAX_TOKENS)];
-    let mut reader = Reader { source, tokens, terms: Vec::new(), last_number: 0.0, open_generics: 0 };
+    let mut reader = Reader { source, tokens, terms: Vec::new(), open_generics: 0 };
     let mut at = 0;
     while let Some(token) = tokens.get(at) {
         at += match token.class {
@@ -204,20 +224,8 @@ impl Reader<'_> {
         let Token { start, end, .. } = self.tokens[at];
         let has_fraction = matches!(self.after(end), [b'.', digit, ..] if digit.is_ascii_digit())
             && at + 2 < self.tokens.len();
-        let mut bytes = start..if has_fraction { self.tokens[at + 2].end } else { end };
-        let mut value = number(self.source.slice(&bytes));
-        // `16 * 1024` and `1 << 14` are 16384.
-        if let (Some(right), [.., left, sign]) = (value, &self.terms[..])
-            && left.sort == Sort::Number
-            && let Some(whole) = [("*", self.last_number * right), ("<<", self.last_number * right.exp2())]
-                .iter()
-                .find_map(|(spelling, whole)| (sign.key == xxh3_64(spelling.as_bytes())).then_some(*whole))
-        {
-            (bytes.start, value) = (left.bytes.start, Some(whole));
-            self.terms.truncate(self.terms.len() - 2);
-        }
-        self.last_number = value.unwrap_or(f64::NAN);
-        let key = value.map_or(xxh3_64(self.source.slice(&bytes)), |value| xxh3_64(&value.to_le_bytes()));
+        let bytes = start..if has_fraction { self.tokens[at + 2].end } else { end };
+        let key = number(self.source.slice(&bytes)).map_or(xxh3_64(self.source.slice(&bytes)), f64::to_bits);
         self.terms.push(Term { key, sort: Sort::Number, bytes });
         if has_fraction { 3 } else { 1 }
     }

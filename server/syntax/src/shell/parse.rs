@@ -115,6 +115,12 @@ impl Reader<'_> {
                 self.variables
                     .extend(name.zip(value).map(|(name, value)| (self.word(name), self.word(value))));
             }
+            // The first word stands for them all.
+            "for_statement" => {
+                let [name, value] = ["variable", "value"].map(|field| node.child_by_field_name(field));
+                self.variables
+                    .extend(name.zip(value).map(|(name, value)| (self.word(name), self.word(value))));
+            }
             "subshell" | "command_substitution" | "process_substitution" => {
                 steps.push(Step::Return(self.folders.clone()))
             }
@@ -129,7 +135,18 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, node: Node, words: Vec<String>) {
-        let words = without_runners(&words).to_vec();
+        let is_fed = words.first().is_some_and(|first| first == "xargs");
+        let mut words = without_runners(&words).to_vec();
+        // What `ls` or `find` names is what `xargs` acts on.
+        if let Some(lister) =
+            self.found.last().filter(|last| is_fed && matches!(last.program(), "ls" | "find"))
+        {
+            let named = lister.words[1..]
+                .iter()
+                .skip_while(|word| word.starts_with('-'))
+                .take_while(|word| !word.starts_with('-'));
+            words.extend(named.filter(|word| *word != ".").cloned());
+        }
         let mut command =
             Simple { words, folders: self.folders.clone(), input: self.piped.take(), ..Simple::default() };
         if let ("cd" | "pushd", folder) = (command.program(), command.operands(&[]).first()) {

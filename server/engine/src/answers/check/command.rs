@@ -62,7 +62,14 @@ pub(crate) fn judge_command(session: &Session, line: &str, limits: Limits) -> Re
             verdict.add(Guards::of(&repo)?.judge(&repo, &edit_change(&repo, &repo.path_of(file)?, edits)?)?);
         }
     }
-    for (at, commit) in commands.iter().enumerate().filter(|(_, command)| command.is_commit()) {
+    for (at, commit) in commands
+        .iter()
+        .enumerate()
+        .filter(|(_, command)| command.is_commit() && !command.words.iter().any(|word| word == "--dry-run"))
+    {
+        if verdict.findings.iter().any(|finding| finding.blocking) {
+            break;
+        }
         let Some(repo) = session.repo_within(&session.path_in(commit, ""), limits.clone())? else { continue };
         let guards = Guards::of(&repo)?;
         if !guards.is_empty() {
@@ -102,8 +109,25 @@ fn committed_change(
     let mut versions: BTreeMap<RepoPath, _> =
         staged_versions(repo, None)?.into_iter().map(|own| (own.0.clone(), own)).collect();
     let written: Vec<RepoPath> = edits.keys().filter_map(|file| repo.path_of(file).ok()).collect();
+    // What a script makes of a file cannot be known. If it is wrong, the agent hears of it right after.
+    let scripted = commands
+        .iter()
+        .filter(|command| matches!(command.program(), "sed" | "perl") && command.writings().is_empty());
+    let scripted: Vec<RepoPath> = scripted
+        .flat_map(|command| {
+            command
+                .written_files()
+                .into_iter()
+                .filter_map(|file| repo.path_of(&session.path_in(command, file)).ok())
+        })
+        .collect();
+    let mut taken_back: Vec<&RepoPath> = scripted.iter().collect();
     for command in commands {
-        let Some((subcommand @ ("add" | "stage" | "commit"), words)) = command.git_words() else { continue };
+        let Some((subcommand @ ("add" | "stage" | "commit" | "restore" | "checkout" | "reset"), words)) =
+            command.git_words()
+        else {
+            continue;
+        };
         let (short, long, paths) = arguments(words);
         let is_all = short.contains(['a', 'A', 'u']) || long.contains(&"--all") || long.contains(&"--update");
         if paths.is_empty() && !is_all {
@@ -114,13 +138,32 @@ fn committed_change(
             Ok(own) if typed.contains('*') => PathPatterns::new(&[own.to_string()]).matches(path, false),
             own => own.is_ok_and(|own| path.is_within(&own)),
         };
-        let is_named = |path: &RepoPath| paths.is_empty() || paths.iter().any(|typed| names(path, typed));
+        let excluded = |typed: &'_ &str| {
+            [":!", ":^", ":(exclude)"].iter().find_map(|mark| typed.strip_prefix(mark)).map(str::to_owned)
+        };
+        let is_named = |path: &RepoPath| {
+            (paths.is_empty() || paths.iter().any(|typed| excluded(typed).is_none() && names(path, typed)))
+                && !paths.iter().filter_map(excluded).any(|typed| names(path, &typed.as_str()))
+        };
+        if matches!(subcommand, "restore" | "checkout" | "reset") {
+            if subcommand == "reset" || short.contains('S') || long.contains(&"--staged") {
+                versions.retain(|path, _| !is_named(path));
+            } else {
+                taken_back.extend(repo.uncommitted_paths()?.iter().filter(|path| is_named(path)));
+            }
+            continue;
+        }
         let takes_new_files = subcommand != "commit" && !short.contains('u') && !long.contains(&"--update");
         let staged: Vec<RepoPath> = versions.keys().cloned().collect();
         if subcommand == "commit" && !short.contains('i') && !long.contains(&"--include") {
             versions.retain(|path, _| is_named(path));
         }
-        for path in repo.uncommitted_paths()?.iter().chain(&written).filter(|path| is_named(path)) {
+        for path in repo
+            .uncommitted_paths()?
+            .iter()
+            .chain(&written)
+            .filter(|path| is_named(path) && !taken_back.contains(path))
+        {
             let (path, before, mut after) = working_versions(repo, base, path)?;
             if let Some(edits) = edits.get(&path.on_disk(repo.root())) {
                 after = edited(after.as_deref().unwrap_or_default(), edits).or(after);

@@ -34,13 +34,14 @@ impl Guards {
     pub(crate) fn of(repo: &Repo) -> Result<Self> {
         let (active, problems) = Notes::of(repo).active_with_problems()?;
         let may_guard = |problem: &Problem| {
-            files::read_text(&problem.file)
-                .ok()
-                .flatten()
-                .is_none_or(|text| text.to_lowercase().contains("\nguard"))
+            files::read_text(&problem.file).ok().flatten().is_none_or(|text| {
+                ["\nguard", "pattern:", "regex:"].iter().any(|key| text.to_lowercase().contains(key))
+            })
         };
-        let settings =
-            repo.engine.settings(Some(repo.root()), &mut Vec::new()).err().map(|error| error.to_string());
+        let mut settings = Vec::new();
+        let fault =
+            repo.engine.settings(Some(repo.root()), &mut settings).err().map(|error| error.to_string());
+        let settings = settings.into_iter().filter(|warning| warning.contains("`locks.")).chain(fault);
         let gaps = problems
             .into_iter()
             .filter(may_guard)

@@ -54,14 +54,25 @@ impl SettingsSources {
         self.table(worktree, warnings)?.0.try_into().map_err(|error| Error::request(error.to_string()))
     }
 
-    /// Without whichever file is broken, so that a typo in one does not lift the other's locks.
+    /// Whatever is broken, the locks that can still be read: a typo elsewhere must not lift them.
     pub(crate) fn load_what_is_sound(&self, worktree: Option<&Path>) -> Settings {
-        let others = Self { user_file: PathBuf::new(), environment: Vec::new() };
-        let attempts = [(self, worktree), (self, None), (&others, worktree)];
-        attempts
-            .iter()
-            .find_map(|(sources, root)| sources.load(*root, &mut Vec::new()).ok())
-            .unwrap_or_default()
+        self.load(worktree, &mut Vec::new()).unwrap_or_else(|_| {
+            let mut settings = Settings::default();
+            for file in worktree.and_then(|root| repository_file(root).ok()).iter().chain([&self.user_file]) {
+                let text = files::read_text(file).ok().flatten().unwrap_or_default();
+                // A table that does not parse spoils only itself.
+                let from_locks =
+                    text.find("[locks]").map_or("", |at| text[at..].split("\n[").next().unwrap_or_default());
+                let table = text.parse::<Table>().or_else(|_| from_locks.parse()).unwrap_or_default();
+                let mut known = defaults();
+                if let Some((_, value)) = leaves(&table).into_iter().find(|(key, _)| canonical(key) == LOCKS)
+                    && set(&mut known, LOCKS, value).is_ok()
+                {
+                    settings.locks.paths.extend(known.try_into::<Settings>().unwrap_or_default().locks.paths);
+                }
+            }
+            settings
+        })
     }
 
     pub(super) fn table(

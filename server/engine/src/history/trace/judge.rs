@@ -8,7 +8,7 @@ use crate::base::{ChangeKind, LineChange, Result, message, text};
 const MAX_LINE_CHARS: usize = 300;
 /// A commit with more files, or more changed lines in this one, is seldom about any one line.
 const BROAD_FILES: usize = 8;
-const BROAD_LINES: usize = 120;
+const BROAD_LINES: usize = 40;
 /// Code that takes the place of more lines than this may be those lines in other words.
 const REWRITTEN_LINES: usize = 10;
 
@@ -26,7 +26,13 @@ fn aim_of(parent: &mut Parent) -> Result<Aim> {
 }
 
 /// What the commit did to a span, if more than to reformat or move it. A better `origin` may be found on the way.
-pub(super) fn kind_of(parent: &mut Parent, span: &Span, origin: &mut Origin) -> Result<Option<ChangeKind>> {
+/// `shed` has the terms that later upkeep took off the line, and gains those that this commit did.
+pub(super) fn kind_of(
+    parent: &mut Parent,
+    span: &Span,
+    origin: &mut Origin,
+    shed: &mut Vec<u64>,
+) -> Result<Option<ChangeKind>> {
     if origin.fate < LineFate::Edited {
         let has_moved = origin.fate == LineFate::Moved;
         let shift = (origin.fate > LineFate::Untouched)
@@ -41,13 +47,13 @@ pub(super) fn kind_of(parent: &mut Parent, span: &Span, origin: &mut Origin) -> 
     if comparison.kept(span).is_some() {
         return Ok(Some(ChangeKind::Changed));
     }
-    let mut reading = (origin.fate == LineFate::Edited).then(|| comparison.reading(span, origin));
-    if reading.is_none_or(|reading| reading > Reading::Reworked)
+    let mut edit = (origin.fate == LineFate::Edited).then(|| comparison.edit(span, origin));
+    if edit.as_ref().is_none_or(|edit| edit.reading > Reading::Reworked)
         && let Some((descent, earlier)) = comparison.forebear(span, origin)
     {
         *origin = earlier;
         match descent {
-            Descent::Resembles => reading = Some(comparison.reading(span, origin)),
+            Descent::Resembles => edit = Some(comparison.edit(span, origin)),
             Descent::Extracted => return Ok(Some(ChangeKind::Extracted)),
             Descent::Copied => return Ok(Some(ChangeKind::Copied)),
         }
@@ -56,7 +62,14 @@ pub(super) fn kind_of(parent: &mut Parent, span: &Span, origin: &mut Origin) -> 
     let language = |source: &Source| source.language().name;
     let is_ported =
         parent.file(origin.donor).is_some_and(|old| language(&old.source) != language(&parent.new.source));
-    let kind = match reading {
+    let is_of_other_part = edit
+        .as_ref()
+        .is_some_and(|edit| !edit.came.is_empty() && edit.came.iter().all(|key| shed.contains(key)));
+    if let Some(edit) = &edit {
+        shed.extend(edit.gone.iter().filter(|_| is_of_other_part || edit.reading != Reading::OtherValue));
+    }
+    let kind = match edit.map(|edit| edit.reading) {
+        Some(reading) if is_of_other_part && reading > Reading::Reworked => ChangeKind::Refactored,
         None => {
             let aim = aim_of(parent)?;
             let has_lost_files =
