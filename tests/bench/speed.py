@@ -130,6 +130,9 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
     ours = sum(bench.postil("why", f"{file}:{number}").seconds for number in numbers)
     theirs = sum(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers)
     yield Row("why (mean)", ours / len(numbers), "git log -L", theirs / len(numbers), 0.5)
+    ours = median(bench.postil("blame", file).seconds for _ in range(3))
+    theirs = median(bench.git("blame", "-w", "-M", "-C", file).seconds for _ in range(3))
+    yield Row("blame", ours, "git blame -w -M -C", theirs, 1)
 
 
 def editor(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:

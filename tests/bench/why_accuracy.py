@@ -33,10 +33,10 @@ def code_lines(repo: Repo, seed: int) -> Iterator[Run]:
 
 
 def ask_postil(repo: Repo, binary: Path, path: str, line: int) -> str:
-    commits = repo.postil(binary, "why", "--json", f"{path}:{line}")["commits"]
-    if not commits:
-        raise PostilError("no commits in the answer")
-    return str(commits[0]["sha"])
+    why = repo.postil(binary, "why", "--json", f"{path}:{line}")
+    if not why["explained_by"]:
+        raise PostilError("no explaining commit in the answer")
+    return str(why["explained_by"])
 
 
 def measure(repo: Repo, name: str, args: argparse.Namespace) -> Tally:

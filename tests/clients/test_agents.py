@@ -115,7 +115,7 @@ class PluginTest(Work, ClaudeCode):
             self.assertEqual(set(re.findall(r"`(\w+)`", text)) - known - set(called), set(), skill)
 
 
-class CodexTest(Work, SetUp, AgentCase):
+class Codex(AgentCase):
     client = command = "codex"
     prefix, refusal, work_tools = "mcp__postil__", "approval is unavailable", ("apply_patch", "exec_command")
 
@@ -137,7 +137,11 @@ class CodexTest(Work, SetUp, AgentCase):
         return call("exec_command", cmd=command)
 
 
-class GeminiTest(Work, SetUp, AgentCase):
+class CodexTest(Work, SetUp, Codex):
+    pass
+
+
+class Gemini(AgentCase):
     client = command = "gemini"
     prefix, refusal, work_tools = "mcp_postil_", "not found", ("replace", "run_shell_command")
 
@@ -153,6 +157,8 @@ class GeminiTest(Work, SetUp, AgentCase):
     def shell(self, command):
         return call("run_shell_command", command=command)
 
+
+class GeminiTest(Work, SetUp, Gemini):
     def test_skills_conflict_neither_with_commands_nor_with_those_for_codex(self):
         self.box.postil("install", "codex", "--skills")
         self.assertNotIn("conflict", self.drive()["stderr"])

@@ -75,6 +75,7 @@ fn engine(p: &Project) -> Engine {
         user_home: Some(p.home()),
         unpacker: Vec::new(),
         connect: postil_llm::connect,
+        connect_forge: |_, _| unreachable!(),
     })
 }
 

@@ -31,6 +31,7 @@ export type Hit = { repo: string | null; repo_path: string | null; current: bool
   | { kind: "file"; path: string; line: number | null; symbol: string | null; excerpt: string | null }
   | { kind: "rule"; path: string; line: number; text: string }
   | { kind: "commit"; sha: string; subject: string; date: string; author: { name: string } }
+  | { kind: "pull_request"; number: number; title: string; date: string; author: string; merged: boolean }
   | { kind: "note"; note: Note }
 );
 

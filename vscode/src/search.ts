@@ -81,6 +81,13 @@ function present(server: Server, hit: Hit): Item | undefined {
         [hit.sha.slice(0, 8), hit.date.slice(0, 10), hit.author.name],
         () => server.ask("showCommit", vscode.Uri.file(root), hit.sha),
       );
+    case "pull_request":
+      return item(
+        hit.merged ? "git-merge" : "git-pull-request-closed",
+        hit.title,
+        [`#${String(hit.number)}`, hit.date.slice(0, 10), hit.author],
+        () => server.ask("showCommit", vscode.Uri.file(root), `#${String(hit.number)}`),
+      );
     case "note":
       return item("note", hit.note.title, [hit.note.kind, hit.note.anchors[0]?.path ?? null], () =>
         vscode.window.showTextDocument(vscode.Uri.file(hit.note.file)),

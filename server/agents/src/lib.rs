@@ -18,4 +18,4 @@ pub use event::Output;
 pub use install::{
     Action, FileChange, InstallEnv, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup,
 };
-pub use transcript::{past_transcripts, read_transcript};
+pub use transcript::{past_transcripts, read_past_session, read_transcript};

@@ -18,6 +18,8 @@ pub(crate) fn of(name: &str, input: &Value) -> Tool {
     let command = || {
         text(input, &["command", "cmd", "command_line", "CommandLine", "patchText", "patch", "input"])
             .or(input.as_str().map(str::to_owned))
+            // As `["bash", "-lc", LINE]`.
+            .or_else(|| Some(input["command"].as_array()?.last()?.as_str()?.to_owned()))
     };
     match text(input, PATHS) {
         Some(path) if is(EDITORS) => Tool::Edit(vec![(path.into(), edit(input))]),

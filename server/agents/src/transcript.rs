@@ -1,11 +1,14 @@
 //! Reads the transcripts of Claude Code, Codex and Gemini CLI, and finds a repository's past ones.
 
+mod steps;
+
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use postil_engine::{Conversation, Error, Result, Turn};
 use serde_json::Value;
 
+pub use self::steps::read_past_session;
 use crate::event::{Tool, text};
 use crate::{InstallEnv, Setup, tool};
 
@@ -13,7 +16,7 @@ const MAX_BYTES: u64 = 256 << 20;
 /// The folder is named within these.
 const OPENING_ROWS: usize = 30;
 
-fn rows(file: &Path) -> std::io::Result<impl Iterator<Item = Value>> {
+fn rows(file: &Path) -> std::io::Result<impl Iterator<Item = Value> + use<>> {
     // A client may be in the middle of writing the last.
     Ok(BufReader::new(std::fs::File::open(file)?)
         .split(b'\n')
@@ -32,39 +35,78 @@ fn folder_beside(file: &Path) -> Option<PathBuf> {
         .map(|root| root.trim().into())
 }
 
-pub fn read_transcript(file: &Path) -> Result<Conversation> {
-    let unusable = |cause: &dyn std::fmt::Display| {
-        Error::request(format!("cannot read the transcript {}: {cause}", file.display()))
-    };
-    if file.metadata().map_err(|error| unusable(&error))?.len() > MAX_BYTES {
-        return Err(unusable(&format!("it is over {} MB", MAX_BYTES >> 20)));
+fn unusable(file: &Path, cause: &dyn std::fmt::Display) -> Error {
+    Error::request(format!("cannot read the transcript {}: {cause}", file.display()))
+}
+
+/// An older Gemini CLI wrote one JSON object, with the rows as its `messages`.
+fn all_rows(file: &Path) -> Result<Box<dyn Iterator<Item = Value>>> {
+    if file.metadata().map_err(|error| unusable(file, &error))?.len() > MAX_BYTES {
+        return Err(unusable(file, &format!("it is over {} MB", MAX_BYTES >> 20)));
     }
     let whole = file
         .extension()
         .filter(|ending| *ending == "json")
         .and_then(|_| serde_json::from_slice::<Value>(&std::fs::read(file).ok()?).ok());
+    Ok(match whole {
+        Some(mut whole) => {
+            let messages =
+                whole.get_mut("messages").map(Value::take).and_then(|list| list.as_array().cloned());
+            Box::new(messages.into_iter().flatten().chain([whole]))
+        }
+        None => Box::new(rows(file).map_err(|error| unusable(file, &error))?),
+    })
+}
+
+fn session_in(row: &Value) -> Option<String> {
+    text(row, &["sessionId"])
+        .or_else(|| text(&row["payload"], &["id"]).filter(|_| row["type"] == "session_meta"))
+}
+
+/// What a row says, and whether the user or the agent says it.
+fn speech(row: &Value) -> Option<Turn> {
+    let message = message_of(row);
+    let said = words(&message["content"]);
+    let said = said.rsplit("</hook_context>").next().unwrap_or_default().trim().to_owned();
+    match message["role"].as_str().or(row["type"].as_str()) {
+        // Codex gives its model the project's rules in the user's name.
+        _ if is_aside(row) || said.is_empty() || said.starts_with("# AGENTS.md") => None,
+        Some("user") => Some(Turn::User(said)),
+        Some("assistant" | "gemini") => Some(Turn::Agent(said)),
+        _ => None,
+    }
+}
+
+fn is_aside(row: &Value) -> bool {
+    ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|mark| row[mark] == true)
+}
+
+fn message_of(row: &Value) -> &Value {
+    if row["type"] == "response_item" { &row["payload"] } else { row.get("message").unwrap_or(row) }
+}
+
+/// The parts of a row that may be a tool's call or its result.
+fn tool_parts(row: &Value) -> impl Iterator<Item = &Value> {
+    let message = message_of(row);
+    parts(&message["content"])
+        .iter()
+        .chain(parts(&row["toolCalls"]))
+        .chain((row["type"] == "response_item").then_some(message))
+}
+
+fn tool_in(part: &Value) -> Option<Tool> {
+    let input = ["input", "args", "arguments"].iter().find_map(|key| part.get(key));
+    part["name"].as_str().zip(input).map(|(name, input)| tool::of(name, input))
+}
+
+/// What was said, for a model to read.
+pub fn read_transcript(file: &Path) -> Result<Conversation> {
     let mut talk =
         Conversation { file: file.to_owned(), folder: folder_beside(file), ..Conversation::default() };
-    let rows: Box<dyn Iterator<Item = Value>> = match whole {
-        Some(mut whole) => Box::new(
-            [
-                whole
-                    .get_mut("messages")
-                    .map(Value::take)
-                    .and_then(|list| list.as_array().cloned())
-                    .unwrap_or_default(),
-                vec![whole],
-            ]
-            .concat()
-            .into_iter(),
-        ),
-        None => Box::new(rows(file).map_err(|error| unusable(&error))?),
-    };
     let mut last: Option<(String, usize)> = None;
-    for row in rows {
-        let session = text(&row, &["sessionId"])
-            .or_else(|| text(&row["payload"], &["id"]).filter(|_| row["type"] == "session_meta"));
-        talk.session = Some(talk.session).filter(|known| !known.is_empty()).or(session).unwrap_or_default();
+    for row in all_rows(file)? {
+        talk.session =
+            Some(talk.session).filter(|known| !known.is_empty()).or(session_in(&row)).unwrap_or_default();
         talk.folder = talk.folder.or_else(|| folder_in(&row));
         // Gemini CLI writes a message again each time that it grows.
         match (text(&row, &["id"]), &last) {
@@ -75,7 +117,7 @@ pub fn read_transcript(file: &Path) -> Result<Conversation> {
         talk.turns.extend(turns_of(&row));
     }
     match (talk.session.is_empty(), talk.turns.is_empty()) {
-        (true, true) => Err(unusable(&"it is not one of Claude Code, Codex or Gemini CLI")),
+        (true, true) => Err(unusable(file, &"it is not one of Claude Code, Codex or Gemini CLI")),
         (true, false) => Ok(Conversation {
             session: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             ..talk
@@ -94,27 +136,9 @@ fn words(content: &Value) -> String {
 }
 
 fn turns_of(row: &Value) -> Vec<Turn> {
-    if ["isSidechain", "isMeta", "isCompactSummary"].iter().any(|mark| row[mark] == true) {
-        return Vec::new();
-    }
-    let message =
-        if row["type"] == "response_item" { &row["payload"] } else { row.get("message").unwrap_or(row) };
-    let said = words(&message["content"]);
-    let said = said.rsplit("</hook_context>").next().unwrap_or_default().trim().to_owned();
-    let mut turns = Vec::from_iter(match message["role"].as_str().or(row["type"].as_str()) {
-        // Codex gives its model the project's rules in the user's name.
-        _ if said.is_empty() || said.starts_with("# AGENTS.md") => None,
-        Some("user") => Some(Turn::User(said)),
-        Some("assistant" | "gemini") => Some(Turn::Agent(said)),
-        _ => None,
-    });
-    for part in parts(&message["content"])
-        .iter()
-        .chain(parts(&row["toolCalls"]))
-        .chain((row["type"] == "response_item").then_some(message))
-    {
-        let input = ["input", "args", "arguments"].iter().find_map(|key| part.get(key));
-        match part["name"].as_str().zip(input).map(|(name, input)| tool::of(name, input)) {
+    let mut turns = Vec::from_iter(speech(row));
+    for part in tool_parts(row).filter(|_| !is_aside(row)) {
+        match tool_in(part) {
             Some(Tool::Edit(edits)) => turns.extend(edits.into_iter().map(|(file, _)| Turn::Edit(file))),
             Some(Tool::Shell(line)) => turns.push(Turn::Command(line)),
             _ => turns.extend((part["is_error"] == true).then(|| Turn::Failure(words(&part["content"])))),

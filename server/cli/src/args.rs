@@ -1,4 +1,5 @@
 mod examples;
+mod forge;
 mod notes;
 mod questions;
 mod sessions;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use postil_engine::{DEFAULT_DIFF_LINES, DEFAULT_EVENTS};
 
+pub(crate) use self::forge::*;
 pub(crate) use self::notes::*;
 pub(crate) use self::questions::*;
 pub(crate) use self::sessions::*;
@@ -59,9 +61,9 @@ pub(crate) enum Command {
         #[arg(long)]
         rev: Option<String>,
     },
-    /// Find code, commits, notes and rules in all registered repositories
+    /// Find code, commits, pull requests, notes and rules in all registered repositories
     Search(SearchArgs),
-    /// Commits with their reasons and diffs
+    /// Commits with their reasons and diffs, or a pull request as '#123'
     Show {
         #[arg(required = true, value_name = "REV")]
         revisions: Vec<String>,
@@ -121,6 +123,9 @@ pub(crate) enum Command {
     /// The notebook's topics
     #[command(subcommand)]
     Topic(TopicCommand),
+    /// Pull requests from GitHub, GitLab or Gitea, for why, show and search
+    #[command(subcommand)]
+    Forge(ForgeCommand),
     /// What was captured of agents' sessions
     #[command(subcommand)]
     Session(SessionCommand),

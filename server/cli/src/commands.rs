@@ -2,6 +2,7 @@ mod check;
 mod config;
 pub(crate) mod doctor;
 mod editor;
+mod forge;
 mod history;
 mod ingest;
 pub(crate) mod install;
@@ -57,6 +58,7 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         Command::Recent { limit, since } => {
             app.emit(&app.ask_repo(None, |repo| repo.recent(limit, since.as_deref()))?, render::recent)
         }
+        Command::Forge(command) => forge::run(&app, command),
         Command::Session(command) => sessions::run(&app, &command),
         Command::Share(command) => sessions::share(&app, &command),
         Command::Note(command) => note::run(&app, command),

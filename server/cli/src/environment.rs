@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 use postil_agents::{InstallEnv, Os};
-use postil_engine::{Engine, Error, Options, Result, SettingsSources};
+use postil_engine::{Engine, Error, ForgeReader, ForgeSite, Options, Result, SettingsSources};
+use postil_forge::Credentials;
+
+use crate::programs;
 
 fn variables() -> Vec<(String, String)> {
     std::env::vars_os()
@@ -20,6 +23,19 @@ fn chosen_data_folder() -> Option<PathBuf> {
 /// While `git commit -a` runs a hook, what it will commit is staged in a file of its own.
 pub(crate) fn git_index() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("GIT_INDEX_FILE")?).ok()
+}
+
+fn connect_forge(site: &ForgeSite, is_background: bool) -> Result<Box<dyn ForgeReader>> {
+    let from_gh = |host: &str| {
+        let mut gh = programs::command("gh");
+        // With these set, gh hands them out for whatever host it is asked about.
+        for name in ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] {
+            gh.env_remove(name);
+        }
+        programs::output(gh.args(["auth", "token", "--hostname", host])).ok()
+    };
+    let credentials = Credentials { variable: &|name| std::env::var(name).ok(), from_gh: &from_gh };
+    postil_forge::connect(site, &credentials, is_background)
 }
 
 pub(crate) fn engine() -> Result<Engine> {
@@ -42,6 +58,7 @@ pub(crate) fn engine() -> Result<Engine> {
         user_home: std::env::home_dir(),
         unpacker,
         connect: postil_llm::connect,
+        connect_forge,
     }))
 }
 

@@ -2,6 +2,7 @@
 
 mod check;
 mod diagram;
+mod discussions;
 mod history;
 mod notes;
 mod overview;
@@ -21,7 +22,7 @@ pub(crate) use self::notes::{
 pub(crate) use self::overview::overview;
 pub(crate) use self::project::{impact, impact_evaluation, recent};
 pub(crate) use self::search::{evaluation, hits};
-pub(crate) use self::sessions::{outgoing, session, sessions};
+pub(crate) use self::sessions::{imported, outgoing, session, sessions};
 pub(crate) use self::why::{blame, why};
 use crate::terminal::{Style, plain};
 

@@ -54,6 +54,6 @@ pub use self::release::Release;
 pub(crate) use self::show::show_commits;
 pub use self::show::{DEFAULT_DIFF_LINES, Shown, ShownCommit};
 pub use self::watch::Watch;
-pub(crate) use self::watch::watch_repo;
+pub(crate) use self::watch::{catch_up_when_idle, watch_repo};
 pub use self::why::Why;
 pub(crate) use self::why::why;

@@ -9,18 +9,22 @@ use postil_memory::{self as memory, Problem};
 use crate::answers::{
     Blame, BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, Health, Heard, Impact,
     ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Overview, Precedents, Reading, Recent,
-    Shown, Subject, Verdict, Watch, Welcome, Why, answer_material, blame, brief, check, check_before_commit,
-    check_data_folder, check_health, check_proposal, check_without_history, commit_folder, context,
-    evaluate_impact, evaluate_search, find_precedents, hear_command, hear_prompt, impact, ingest,
-    judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command, next_material,
-    overview, queued_transcripts, recent_events, show_commits, watch_repo, welcome, why, worth_reading,
+    Shown, Subject, Verdict, Watch, Welcome, Why, answer_material, blame, brief, catch_up_when_idle, check,
+    check_before_commit, check_data_folder, check_health, check_proposal, check_without_history,
+    commit_folder, context, evaluate_impact, evaluate_search, find_precedents, hear_command, hear_prompt,
+    impact, ingest, judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command,
+    next_material, overview, queued_transcripts, recent_events, show_commits, watch_repo, welcome, why,
+    worth_reading,
 };
 use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
-use crate::history::{CoChanges, co_changes, expect_edit, prepare_for_hooks, prepare_open_file};
+use crate::history::{
+    CoChanges, ForgeChoice, ForgeStatus, co_changes, expect_edit, fetch_pulls, forge_status, forget_pulls,
+    prepare_for_hooks, prepare_open_file, refresh_pulls,
+};
 use crate::index::{
-    CodeIndex, Progress, Repo, SyncMode, SyncReport, add_repository, deepen, find_repository,
-    index_when_idle, is_up_to_date, known_repositories, remove_repository, scan_for_repositories,
+    CodeIndex, Progress, Repo, SyncMode, SyncReport, add_repository, deepen, find_repository, is_up_to_date,
+    known_repositories, remove_repository, scan_for_repositories,
 };
 use crate::models::{Embedded, embed_all};
 use crate::notes::{
@@ -34,9 +38,9 @@ use crate::notes::{
 };
 use crate::search::{Hits, Search, find_hits};
 use crate::sessions::{
-    Forgotten, Outgoing, Pulled, Session, SessionView, forget_session, leave_for_model, list_sessions,
-    outgoing_stories, pull_stories, push_stories, record_edit, record_read, record_stop, show_session, sync,
-    sync_all, sync_and_answer,
+    Forgotten, Imported, Outgoing, PastSession, Pulled, Session, SessionView, forget_session,
+    import_sessions, leave_for_model, list_sessions, outgoing_stories, pull_stories, push_stories,
+    record_edit, record_read, record_stop, show_session, sync, sync_all, sync_and_answer,
 };
 use crate::worktree::{Caller, Engine, Known, Target};
 
@@ -52,7 +56,7 @@ macro_rules! delegate {
 impl Engine {
     delegate! { &Self:
         fn check_data_folder() -> Result<()> = check_data_folder;
-        fn index_when_idle(root: PathBuf) -> () = index_when_idle;
+        fn index_when_idle(root: PathBuf) -> () = catch_up_when_idle;
         fn repositories(caller: Caller) -> Result<Vec<Known>> = known_repositories;
         fn repository(typed: &str, folder: Option<&Path>, caller: Caller) -> Result<Known> = find_repository;
         fn remove(known: &Known, caller: Caller) -> Result<()> = remove_repository;
@@ -97,6 +101,12 @@ impl Repo {
         fn is_up_to_date() -> Result<bool> = is_up_to_date;
         fn scratch_folder() -> PathBuf = scratch_folder;
         fn target_at(file: &Path, lines: &[u32]) -> Result<String> = target_at;
+        fn fetch_pulls(choice: &ForgeChoice, progress: Progress) -> Result<ForgeStatus> = fetch_pulls;
+        fn refresh_pulls() -> () = refresh_pulls;
+        fn forge_status() -> Result<ForgeStatus> = forge_status;
+        fn forget_pulls() -> Result<ForgeStatus> = forget_pulls;
+        fn import_sessions(sessions: &mut dyn Iterator<Item = PastSession>, is_dry_run: bool) -> Result<Imported>
+            = import_sessions;
         fn outgoing(remote: Option<&str>) -> Result<Outgoing> = outgoing_stories;
         fn push(outgoing: &Outgoing) -> Result<()> = push_stories;
         fn pull(remote: Option<&str>) -> Result<Pulled> = pull_stories;

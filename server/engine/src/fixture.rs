@@ -59,6 +59,7 @@ impl Fixture {
             user_home: None,
             unpacker: Vec::new(),
             connect: |_| Err(Error::request("these tests have no model")),
+            connect_forge: |_, _| unreachable!(),
         })
     }
 

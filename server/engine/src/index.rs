@@ -15,6 +15,7 @@ mod kept;
 mod lineage;
 mod memos;
 mod parallel;
+mod pulls;
 mod registry;
 mod repo;
 mod search;
@@ -44,6 +45,8 @@ pub(crate) use self::idle::index_when_idle;
 pub(crate) use self::kept::{Followed, Sighting, UNDONE};
 use self::lineage::Lineage;
 pub(crate) use self::memos::memo;
+pub use self::pulls::PullCounts;
+pub(crate) use self::pulls::Pulls;
 pub(crate) use self::registry::{
     add_repository, find_repository, known_repositories, remove_repository, scan_for_repositories,
 };

@@ -47,17 +47,24 @@ pub use self::answers::{
     Shown, ShownCommit, Subject, Tally, Turn, Verdict, Watch, Welcome, Why,
 };
 pub use self::base::{
-    ChangeKind, Edit, Error, Limits, LineChange, Llm, Model, ModelError, Provider, Question, Replacement,
-    Result, Setting, Settings, SettingsSources, text,
+    ChangeKind, DecisionRecord, Edit, Error, FeedPage, Fetched, ForgeKind, ForgeReader, ForgeSite, Issue,
+    Limits, LineChange, Llm, Model, ModelError, Provider, Pull, Question, Quote, Remark, Replacement, Result,
+    Setting, Settings, SettingsSources, Successor, closed_issues, text,
 };
 pub use self::graph::{EdgeKind, EdgeView, Evidence, GraphView, Link, Links, NodeView};
-pub use self::history::{Check, CoChanges, Commit, Partner, Prompt, Tried};
-pub use self::index::{CodeIndex, Coverage, Progress, Repo, SymbolEdit, SyncMode, SyncReport};
+pub use self::history::{
+    Check, ClosedIssue, CoChanges, Comment, Commit, ForgeChoice, ForgeStatus, Partner, Prompt, PullRequest,
+    PullView, Tried,
+};
+pub use self::index::{CodeIndex, Coverage, Progress, PullCounts, Repo, SymbolEdit, SyncMode, SyncReport};
 pub use self::models::Embedded;
 pub use self::notes::{
     Added, Anchor, AnchorChange, Binding, Draft, Filter, GuardMatch, Note, NoteVersion, Notes, Patterns,
     Revision, Scope, State, Topic, TopicSummary, UserText,
 };
-pub use self::search::{CommitHit, DEFAULT_HITS, Detail, FileHit, Hit, Hits, RuleHit, Search, What};
-pub use self::sessions::{Forgotten, Outgoing, Pulled, Session, SessionView, SharedCommit};
+pub use self::search::{CommitHit, DEFAULT_HITS, Detail, FileHit, Hit, Hits, PullHit, RuleHit, Search, What};
+pub use self::sessions::{
+    Forgotten, Imported, ImportedCommit, Outgoing, PastSession, PastStep, Pulled, Session, SessionView,
+    SharedCommit,
+};
 pub use self::worktree::{Caller, Engine, Known, Location, Options, Part, Target, Worktree};

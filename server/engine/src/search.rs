@@ -1,7 +1,8 @@
-//! `search`: one ranked list of files, commits, notes and rules, from every registered repository.
+//! `search`: one ranked list of files, commits, pull requests, notes and rules, from every registered repository.
 
 mod attachments;
 mod candidates;
+mod discussions;
 mod evidence;
 mod filters;
 mod period;
@@ -13,7 +14,7 @@ use serde::Serialize;
 
 use self::attachments::attachment_candidates;
 use self::candidates::{Found, Wanted, candidates_in, note_candidates};
-pub use self::evidence::{CommitHit, FileHit, RuleHit};
+pub use self::evidence::{CommitHit, FileHit, PullHit, RuleHit};
 use self::evidence::{commit_hit, file_hit};
 use self::filters::person_named;
 pub(crate) use self::period::Period;
@@ -21,7 +22,7 @@ pub(crate) use self::query::{Query, load_dictionary, may_match};
 pub(crate) use self::ranking::{FileSignals, Ranked, rank_files, voters_for};
 use self::repositories::searched_repositories;
 use crate::base::{Error, Result};
-use crate::history::rule_origin;
+use crate::history::{rule_origin, view_of};
 use crate::index::{BestCommits, CodeIndex, Coverage, Progress, Repo, SyncMode, is_deepened, sync_code};
 use crate::models::near_texts;
 use crate::notes::{Note, Notes};
@@ -74,7 +75,7 @@ pub struct Search {
 }
 
 impl Search {
-    pub const KINDS: &[&str] = &["file", "commit", "note", "rule"];
+    pub const KINDS: &[&str] = &["file", "commit", "note", "rule", "pull_request"];
 
     pub(crate) fn wants(&self, kind: &str) -> bool {
         self.kinds.is_empty() || self.kinds.iter().any(|wanted| wanted == kind)
@@ -111,7 +112,12 @@ pub enum What {
     File(FileHit),
     Commit(CommitHit),
     Rule(RuleHit),
-    Note { id: String, note: Note },
+    #[serde(rename = "pull_request")]
+    Pull(PullHit),
+    Note {
+        id: String,
+        note: Note,
+    },
 }
 
 struct Candidate<'a> {
@@ -161,7 +167,11 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
     let counts = std::cell::RefCell::new(std::collections::HashMap::new());
     let holders = |term: Option<&str>| {
         *counts.borrow_mut().entry(term.map(str::to_owned)).or_insert_with(|| {
-            searched().filter_map(|repo| repo.index().ok()?.holders(term).ok()).sum::<f32>()
+            let in_pulls = |repo: &Repo| repo.pulls()?.holders(term?).ok();
+            searched()
+                .flat_map(|repo| [repo.index().and_then(|index| index.holders(term)).ok(), in_pulls(repo)])
+                .flatten()
+                .sum::<f32>()
         })
     };
     query.weigh(holders(None), |term| holders(Some(term)));
@@ -261,8 +271,12 @@ fn hit_of(
     let owner = || repo.map_or_else(|| notes.repo(), Ok);
     let what = match found {
         Found::File(document) => What::File(file_hit(owner()?, document, query, detail)?),
-        Found::Attachment(hit) => What::File(*hit),
+        Found::Ready(hit) => What::File(*hit),
         Found::Commit(oid) => What::Commit(commit_hit(owner()?, oid, query)?),
+        Found::Pull(pull, excerpt) => {
+            let pull = view_of(owner()?, *pull)?;
+            What::Pull(PullHit { excerpt: excerpt.or_else(|| pull.gist()), pull })
+        }
         Found::Rule(path, source, rule) => {
             let commit = rule_origin(owner()?, &path, &source, &rule)?;
             What::Rule(RuleHit {

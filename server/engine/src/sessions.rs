@@ -1,12 +1,13 @@
 //! Keeps what an agent's session did, so that a commit can take it as its reason.
 //!
 //! `capture` and `prompt` write records. `bind` gives each new commit the records whose edits it has, as a `story`.
-//! `carry` moves stories to rewritten commits, and `share` to other clones.
+//! `carry` moves stories to rewritten commits, and `share` to other clones. `import` does all that for past sessions.
 
 mod bind;
 mod capture;
 mod carry;
 mod fate;
+mod import;
 mod patch;
 mod prompt;
 mod share;
@@ -25,7 +26,9 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(crate) use self::bind::bind_new_commits;
 pub(crate) use self::capture::{leave_for_model, record_command, record_edit, record_read, record_stop};
 pub(crate) use self::fate::{EditFate, edit_fates};
-pub(crate) use self::prompt::{own_words, record_prompt};
+pub(crate) use self::import::import_sessions;
+pub use self::import::{Imported, ImportedCommit, PastSession, PastStep};
+pub(crate) use self::prompt::record_prompt;
 pub use self::share::{Outgoing, Pulled, SharedCommit};
 pub(crate) use self::share::{outgoing_stories, pull_stories, push_stories};
 pub(crate) use self::sync::{sync, sync_all, sync_and_answer};

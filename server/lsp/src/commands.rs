@@ -229,15 +229,18 @@ fn report(repo: &Repo, name: &str, arguments: &Arguments) -> Result<PathBuf> {
                     .map(|sha| sha.to_string())
                     .ok_or_else(|| Error::request("this line is not committed yet"))
             };
-            let shown = repo
-                .show(
-                    &[arguments.texts.first().cloned().map_or_else(behind, Ok)?],
-                    &[],
-                    reports::MAX_DIFF_LINES,
-                )?
+            let revision = arguments.texts.first().cloned().map_or_else(behind, Ok)?;
+            let shown = repo.show(&[revision], &[], reports::MAX_DIFF_LINES)?;
+            let parts = shown
+                .pull_requests
+                .iter()
+                .map(reports::pull)
+                .chain(shown.commits.iter().map(reports::commit));
+            let title = shown
                 .commits
-                .remove(0);
-            (format!("commit-{}", shown.commit.sha.short()), reports::commit(&shown))
+                .first()
+                .map_or("pull-request".into(), |own| format!("commit-{}", own.commit.sha.short()));
+            (title, parts.collect::<Vec<_>>().join("\n"))
         }
     };
     // An editor that has an earlier report open would not read the file again.

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use postil_engine::{ChangeKind, Commit, Note, Part, Repo, Result, Target, Why, text};
+use postil_engine::{
+    ChangeKind, Comment, Commit, DecisionRecord, Note, Part, Repo, Result, Target, Why, text,
+};
 use serde_json::json;
 use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position, Range};
 
@@ -15,6 +17,8 @@ use crate::positions::{Encoding, line_bytes};
 pub(crate) const TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_NOTES: usize = 3;
 const MAX_UPKEEP: usize = 2;
+const MAX_COMMENTS: usize = 2;
+const MAX_RECORDS: usize = 2;
 
 pub(crate) fn hover(
     repo: &Repo,
@@ -50,6 +54,14 @@ pub(crate) fn hover(
         })
         .collect();
     paragraphs.extend(history(&why));
+    paragraphs.extend(
+        why.threads()
+            .into_iter()
+            .take(1)
+            .flat_map(|thread| thread.iter().take(MAX_COMMENTS))
+            .map(|own| comment(own, 200)),
+    );
+    paragraphs.extend(why.documents.iter().take(MAX_RECORDS).map(record));
     paragraphs.extend(why.reverted.iter().take(1).map(|tried| literal(&tried.message, 320)));
     // The hover names the explaining commit and the first.
     if has_command_links && !why.commits.is_empty() {
@@ -82,6 +94,7 @@ fn history(why: &Why) -> Vec<String> {
     };
     let mut paragraphs = vec![format!("{lead}**{}** · {}", literal(&commit.subject, 100), source(commit))];
     paragraphs.extend(commit.reason.as_ref().map(|reason| literal(reason, 240)));
+    paragraphs.extend(pull_reason(commit));
     let change = commit.change.as_ref().filter(|_| why.rule_from.is_none());
     paragraphs.extend(
         change
@@ -113,6 +126,30 @@ fn history(why: &Why) -> Vec<String> {
         paragraphs.extend(why.coverage.partial_reason.map(|reason| format!("Partial: {reason}.")));
     }
     paragraphs
+}
+
+pub(crate) fn pull_reason(commit: &Commit) -> Vec<String> {
+    let reason = commit.pull_reason().map(|reason| format!("Pull request: “{}”", literal(reason, 240)));
+    let issues = commit
+        .issues()
+        .iter()
+        .take(2)
+        .map(|issue| format!("Closes #{}: “{}”", issue.number, literal(&issue.title, 100)));
+    reason.into_iter().chain(issues).collect()
+}
+
+pub(crate) fn comment(comment: &Comment, limit: usize) -> String {
+    let lead = if comment.reply { "Reply" } else { "In review" };
+    format!("{lead}, {}: “{}”", literal(&comment.author, 40), literal(&comment.text, limit))
+}
+
+pub(crate) fn record(record: &DecisionRecord) -> String {
+    format!(
+        "**Decision** ({}): {} · {}",
+        literal(&record.standing(), 120),
+        literal(&record.title, 100),
+        literal(&record.path.to_string(), 120)
+    )
 }
 
 pub(crate) fn source(commit: &Commit) -> String {

@@ -1,8 +1,8 @@
 //! Answers too long for a hover, as Markdown documents.
 
-use postil_engine::{Commit, Impact, ShownCommit, Why, text};
+use postil_engine::{Comment, Commit, Impact, PullView, ShownCommit, Why, text};
 
-use crate::hover::source;
+use crate::hover::{comment, pull_reason, record, source};
 use crate::markdown::{fenced, literal};
 
 pub(crate) const MAX_DIFF_LINES: usize = 2000;
@@ -37,7 +37,7 @@ fn told(commit: &Commit) -> String {
             })
             .unwrap_or_default(),
         fenced(&commit.body, "text"),
-        facts,
+        pull_reason(commit).iter().map(|words| format!("- {words}\n")).collect::<String>() + &facts,
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
@@ -55,7 +55,9 @@ pub(crate) fn history(why: &Why) -> String {
         parts.push("It has changes that are not committed yet.\n".into());
     }
     parts.extend(list("Notes", why.notes.iter().map(|note| format!("{}: {}", note.label(), note.gist()))));
+    parts.extend(why.documents.iter().map(|own| record(own) + "\n"));
     parts.extend(why.commits.iter().map(told));
+    parts.extend(review(&why.discussion));
     parts.extend(list("Tried and reverted", why.reverted.iter().map(|tried| tried.message.clone())));
     parts.extend(list(
         "Skipped",
@@ -63,6 +65,23 @@ pub(crate) fn history(why: &Why) -> String {
     ));
     parts.extend(why.coverage.partial_reason.map(|reason| format!("Partial: {reason}.\n")));
     parts.join("\n")
+}
+
+fn review(comments: &[Comment]) -> Option<String> {
+    let item = |own: &Comment| format!("{}- {}\n", if own.reply { "  " } else { "" }, comment(own, 2000));
+    (!comments.is_empty()).then(|| format!("## Review\n\n{}", comments.iter().map(item).collect::<String>()))
+}
+
+pub(crate) fn pull(pull: &PullView) -> String {
+    let facts = format!("{}, {}, {}", literal(&pull.author, 40), pull.day(), pull.state());
+    let link = pull.url.iter().map(|url| format!(", [#{}]({url})", pull.number)).collect::<String>();
+    let parts = [
+        format!("# {}\n", literal(&pull.title, 200)),
+        format!("{facts}{link}\n"),
+        fenced(&pull.body, "text"),
+    ];
+    let issues = list("Closes", pull.issues.iter().map(|issue| format!("#{} {}", issue.number, issue.title)));
+    parts.into_iter().chain(issues).chain(review(&pull.discussion)).collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) fn commit(shown: &ShownCommit) -> String {

@@ -1,6 +1,7 @@
 //! Answers as compact text for a model. Stored words are always quoted, beside their source.
 
 mod check;
+mod discussions;
 mod history;
 mod notes;
 mod project;
@@ -9,6 +10,7 @@ mod search;
 use postil_engine::text::name;
 
 pub(crate) use self::check::{checked, precedents};
+pub(crate) use self::discussions::pull;
 pub(crate) use self::history::{context, partial, session, shown, why};
 pub(crate) use self::notes::{
     added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,

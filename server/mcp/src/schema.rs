@@ -48,7 +48,7 @@ pub(crate) fn tools() -> Vec<Tool> {
         ),
         tool(
             "show",
-            "Commits with diffs, whole notes or sessions, by id.",
+            "Commits with diffs, pull requests (#12), whole notes or sessions, by id.",
             true,
             &["ids"],
             json!({"ids": list, "path": text, "lines": number, "repo": text}),

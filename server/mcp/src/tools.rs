@@ -167,11 +167,12 @@ impl Call {
                 .iter()
                 .map(|path| repo.path_of(Path::new(path)))
                 .collect::<Result<Vec<_>>>()?;
-            Ok(repo
-                .show(std::slice::from_ref(id), &paths, lines)?
-                .commits
+            let shown = repo.show(std::slice::from_ref(id), &paths, lines)?;
+            Ok(shown
+                .pull_requests
                 .iter()
-                .map(render::shown)
+                .map(render::pull)
+                .chain(shown.commits.iter().map(render::shown))
                 .collect())
         };
         Ok(ids.iter().map(one).collect::<Result<Vec<String>>>()?.join("\n"))

@@ -44,6 +44,11 @@ impl DataFolder {
         self.0.join("index").join(format!("{repository}.db"))
     }
 
+    /// What was fetched from a repository's forge.
+    pub fn forge(&self, repository: &str) -> PathBuf {
+        self.0.join("forge").join(format!("{repository}.db"))
+    }
+
     pub fn log(&self) -> PathBuf {
         self.0.join("errors.log")
     }

@@ -73,7 +73,7 @@ pub fn missing_fence(text: &str) -> Option<String> {
 }
 
 /// The parser would take any text between two horizontal rules for front matter, so it is asked only about the start.
-fn front_matter_end(text: &str) -> usize {
+pub fn front_matter_end(text: &str) -> usize {
     let first =
         || Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter().next();
     match text.starts_with("---").then(first).flatten() {

@@ -172,6 +172,10 @@ local function hit_entry(hit)
   local entry
   if hit.kind == 'note' then
     entry = note_entry(hit.repo_path, hit.note)
+  elseif hit.kind == 'pull_request' then
+    -- `!12` names it as `#12` does, which Vim would expand in a file's name.
+    local pull = { sha = '!' .. hit.number, date = hit.date, author = { name = hit.author }, subject = hit.title }
+    entry = commit_entry(hit.repo_path, pull)
   elseif hit.kind == 'commit' then
     entry = commit_entry(hit.repo_path, hit)
   else
@@ -247,8 +251,10 @@ end)
 subcommands.why = on_file(function(file, call)
   ask('why', { file, call.first, call.last }, function(answer)
     local entries = note_entries(answer, file)
+    local first = #entries + 1
     for _, commit in ipairs(answer.commits) do
-      table.insert(entries, commit_entry(answer.root, commit))
+      local place = commit.sha == answer.explained_by and first or #entries + 1
+      table.insert(entries, place, commit_entry(answer.root, commit))
     end
     show(('why %s:%d'):format(vim.fs.basename(file), call.first), answer, entries, 'no history here yet')
   end)
@@ -339,7 +345,7 @@ function M.define(group)
     callback = function(event)
       local buffer = vim.bo[event.buf]
       buffer.buftype, buffer.bufhidden, buffer.buflisted, buffer.swapfile = 'nowrite', 'unload', false, false
-      local root, sha = event.match:match('^postil://(.+)/(%x+)$')
+      local root, sha = event.match:match('^postil://(.+)/(!?%x+)$')
       if root then
         ask('showCommit', { root, sha })
       end

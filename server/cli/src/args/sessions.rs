@@ -12,6 +12,12 @@ pub(crate) enum SessionCommand {
     },
     /// Show all that is kept of a session
     Show { id: String },
+    /// Give commits their prompts from this repository's past sessions of Claude Code, Codex and Gemini CLI
+    Import {
+        /// Only list the commits and their prompts
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Delete all that is kept of a session, for good
     Forget { id: String },
 }

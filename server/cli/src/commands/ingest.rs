@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use crate::app::App;
 use crate::args::IngestArgs;
+use crate::render;
 use crate::terminal::{self, Style, plain};
-use crate::{environment, render};
 
 #[derive(Serialize)]
 struct Report {
@@ -78,7 +78,7 @@ fn readings(app: &App, args: &IngestArgs, repo: &Repo) -> Result<Vec<Reading>> {
     let mut transcripts =
         if args.sessions || args.background { repo.queued_transcripts()? } else { Vec::new() };
     if args.sessions {
-        transcripts.extend(postil_agents::past_transcripts(&environment::site(&app.engine)?, repo.root()));
+        transcripts.extend(super::sessions::transcripts(app, repo)?);
     }
     let mut seen = std::collections::HashSet::new();
     for file in transcripts.into_iter().filter(|file| seen.insert(file.clone())) {

@@ -58,6 +58,9 @@ pub(crate) fn run(app: &App, args: &InstallArgs, action: Action) -> Result<()> {
             }
         }
     }
+    if action == Action::Install && !args.dry_run && !report.changes.is_empty() {
+        request.offer_import(&mut report)?;
+    }
     let found: Vec<&str> = found.iter().map(|setup| setup.name).collect();
     app.emit(
         &json!({"changes": report.changes, "steps": report.steps, "found": found, "dry_run": args.dry_run}),
@@ -135,6 +138,25 @@ impl Request<'_> {
             chosen.push((*setup, if wants_all { Part::ALL.into() } else { parts }));
         }
         Ok(chosen)
+    }
+
+    /// Prompts are private, so only a person's answer imports them, and `--yes` does not.
+    fn offer_import(&self, report: &mut Report) -> Result<()> {
+        let app = self.app;
+        let Some(root) = app.folder.ancestors().find(|folder| folder.join(".git").exists()) else {
+            return Ok(());
+        };
+        let count =
+            postil_agents::past_transcripts(&self.site, &root.canonicalize().unwrap_or(root.into())).len();
+        let found = format!("Your agents have {} in this repository.", text::count(count, "past session"));
+        if count > 0 && (app.json || self.args.yes || !terminal::is_interactive()) {
+            let step = format!("{found} `postil session import` gives their commits their prompts.");
+            report.text += &format!("{step}\n");
+            report.steps.push(step);
+        } else if count > 0 && terminal::confirm(&format!("{found} Give their commits their prompts?"))? {
+            report.text += &crate::render::imported(&super::sessions::import(app, false)?);
+        }
+        Ok(())
     }
 
     fn carry_out(&self, setup: &Setup, parts: &[Part], report: &mut Report) -> Result<()> {

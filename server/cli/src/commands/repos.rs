@@ -64,6 +64,9 @@ pub(crate) fn sync(app: &App, is_deep: bool, is_background: bool) -> Result<()> 
     if let (true, Err(error)) = (is_background, &synced) {
         app.engine.data().log_fault("sync", &error.explain());
     }
+    if is_background && synced.is_ok() {
+        app.engine.open(&app.folder, Caller::Person)?.refresh_pulls();
+    }
     app.emit(&synced?, describe)
 }
 

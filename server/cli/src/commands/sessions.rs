@@ -1,11 +1,33 @@
 //! `session` and `share`.
 
-use postil_engine::{Result, text};
+use std::path::PathBuf;
+
+use postil_engine::{Imported, Repo, Result, text};
 use serde_json::json;
 
 use crate::app::App;
 use crate::args::{SessionCommand, ShareCommand};
-use crate::{render, terminal};
+use crate::{environment, render, terminal};
+
+/// The transcripts of the sessions that worked in this repository.
+pub(crate) fn transcripts(app: &App, repo: &Repo) -> Result<Vec<PathBuf>> {
+    Ok(postil_agents::past_transcripts(&environment::site(&app.engine)?, repo.root()))
+}
+
+pub(crate) fn import(app: &App, is_dry_run: bool) -> Result<Imported> {
+    app.ask_repo(None, |repo| {
+        let (files, mut faults) = (transcripts(app, repo)?, Vec::new());
+        let imported = terminal::with_progress(|progress| {
+            let read = |(done, file): (usize, &PathBuf)| {
+                progress("Reading transcripts", done, files.len());
+                postil_agents::read_past_session(file).map_err(|error| faults.push(error.explain())).ok()
+            };
+            repo.import_sessions(&mut files.iter().enumerate().filter_map(read), is_dry_run)
+        });
+        terminal::warn(faults);
+        imported
+    })
+}
 
 pub(crate) fn run(app: &App, command: &SessionCommand) -> Result<()> {
     match command {
@@ -14,6 +36,7 @@ pub(crate) fn run(app: &App, command: &SessionCommand) -> Result<()> {
             app.emit(&json!({"sessions": sessions}), |_| render::sessions(&sessions))
         }
         SessionCommand::Show { id } => app.emit(&app.ask(None, |notes| notes.session(id))?, render::session),
+        SessionCommand::Import { dry_run } => app.emit(&import(app, *dry_run)?, render::imported),
         SessionCommand::Forget { id } => {
             app.emit(&app.ask(None, |notes| notes.forget_session(id))?, |gone| {
                 let shared = if gone.commits > 0 {

@@ -1,6 +1,6 @@
 use postil_engine::{Commit, Context, Partner, Shown, ShownCommit, text};
 
-use super::{diff, indented, notes, paragraphs, partial, titled, wrapped};
+use super::{diff, discussions, indented, notes, paragraphs, partial, titled, wrapped};
 use crate::terminal::{Style, plain};
 
 const INDENT: &str = "    ";
@@ -86,6 +86,7 @@ pub(crate) fn context(context: &Context) -> String {
             text::count(history.commits, "commit")
         ),
         notes::brief(&context.notes),
+        discussions::records(&context.documents, 8),
         titled("Recent reasons", context.reasons.iter().map(reason).collect()),
         titled("Usually changes with", files(&context.co_changes.changes_with)),
         titled("Tests", files(&context.co_changes.tests)),
@@ -95,10 +96,16 @@ pub(crate) fn context(context: &Context) -> String {
 }
 
 pub(crate) fn shown(shown: &Shown) -> String {
-    paragraphs(shown.commits.iter().map(shown_commit).chain([partial(&shown.coverage)]))
+    let commits = shown.commits.iter().map(|own| {
+        let is_told = shown.pull_requests.iter().any(|pull| pull.sha == Some(own.commit.sha));
+        shown_commit(own, if is_told { String::new() } else { discussions::pull_reason(&own.commit) })
+    });
+    paragraphs(
+        shown.pull_requests.iter().map(discussions::pull).chain(commits).chain([partial(&shown.coverage)]),
+    )
 }
 
-fn shown_commit(shown: &ShownCommit) -> String {
+fn shown_commit(shown: &ShownCommit, pull_reason: String) -> String {
     let commit = &shown.commit;
     let files = shown.files.iter().map(|file| {
         let from = file.renamed_from.as_ref().map(|from| format!("{from} → ")).unwrap_or_default();
@@ -119,7 +126,7 @@ fn shown_commit(shown: &ShownCommit) -> String {
             .trailers
             .iter()
             .map(|trailer| indented(&format!("{}: {}", trailer.key, trailer.value), INDENT))
-            .chain([story(commit, true), links(commit)])
+            .chain([pull_reason, story(commit, true), links(commit)])
             .collect(),
         if shown.files.is_empty() { format!("{INDENT}No changes to show.\n") } else { files.collect() },
         diff(&shown.diff, "")

@@ -1,7 +1,7 @@
-use postil_engine::{Commit, CommitHit, Detail, Evaluation, Hit, Hits, What, text};
+use postil_engine::{Commit, CommitHit, Detail, Evaluation, Hit, Hits, PullHit, What, text};
 
 use super::history::{byline, links, story};
-use super::{indented, notes, paragraphs, partial, wrapped};
+use super::{discussions, indented, notes, paragraphs, partial, wrapped};
 use crate::terminal::{Style, plain};
 
 const INDENT: &str = "    ";
@@ -35,6 +35,12 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                 .as_ref()
                 .map(|symbol| format!("  {}", Style::Bold.paint(symbol)))
                 .unwrap_or_default();
+            let symbol = symbol
+                + &file
+                    .decision
+                    .iter()
+                    .map(|record| plain(format!(" (decision, {})", record.standing())))
+                    .collect::<String>();
             let below = file
                 .excerpt_line
                 .filter(|&line| line != file.line)
@@ -50,6 +56,20 @@ fn hit(hit: &Hit, detail: Detail) -> String {
         What::Commit(found) => (
             format!("{}  {}", byline(&found.commit), text::line(&found.commit.subject, 100)),
             commit(found, detail),
+        ),
+        What::Pull(PullHit { pull, excerpt }) => (
+            format!("{}  {}", discussions::pull_heading(pull), text::line(&pull.title, 100)),
+            match (detail, excerpt) {
+                (Detail::Full, _) => indented(&pull.body, "    > "),
+                (_, excerpt) => excerpt
+                    .iter()
+                    .map(|words| wrapped(&format!("“{}”", text::clip(words, 240)), INDENT))
+                    .collect(),
+            } + &pull
+                .url
+                .iter()
+                .map(|url| format!("{INDENT}{}\n", Style::Dim.paint(url)))
+                .collect::<String>(),
         ),
         What::Rule(rule) => {
             let text = text::line(&rule.text, if detail == Detail::Full { usize::MAX } else { 160 });
@@ -104,7 +124,12 @@ fn commit(CommitHit { commit, files, symbols }: &CommitHit, detail: Detail) -> S
         names.push(format!("and {} more", files.len() - names.len()));
     }
     let files = (!names.is_empty()).then(|| format!("{INDENT}{}\n", Style::Dim.paint(names.join(", "))));
-    [why, story(commit, is_full)].into_iter().chain(symbols).chain(files).chain([links(commit)]).collect()
+    [why, discussions::pull_reason(commit), story(commit, is_full)]
+        .into_iter()
+        .chain(symbols)
+        .chain(files)
+        .chain([links(commit)])
+        .collect()
 }
 
 pub(crate) fn evaluation(scored: &Evaluation) -> String {

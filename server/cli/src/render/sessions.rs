@@ -1,4 +1,4 @@
-use postil_engine::{Check, Outgoing, Prompt, SessionView, SharedCommit, text};
+use postil_engine::{Check, Imported, ImportedCommit, Outgoing, Prompt, SessionView, SharedCommit, text};
 
 use super::{paragraphs, titled, wrapped};
 use crate::terminal::Style;
@@ -86,5 +86,34 @@ pub(crate) fn outgoing(outgoing: &Outgoing) -> String {
         )]
         .into_iter()
         .chain(withdrawn),
+    )
+}
+
+pub(crate) fn imported(imported: &Imported) -> String {
+    let commit = |commit: &ImportedCommit| {
+        let prompts = commit.prompts.iter().map(|prompt| format!("    Asked: {}\n", text::line(prompt, 200)));
+        let head =
+            format!("{} {}\n", Style::Yellow.paint(commit.sha.short()), text::line(&commit.subject, 90));
+        std::iter::once(head).chain(prompts.filter(|_| imported.dry_run)).collect::<String>()
+    };
+    let read = text::count(imported.transcripts, "transcript");
+    let count =
+        imported.commits.iter().map(|commit| commit.sha).collect::<std::collections::BTreeSet<_>>().len();
+    let outcome = match (imported.transcripts, count) {
+        (0, _) => "Found no session of Claude Code, Codex or Gemini CLI in this repository.".to_owned(),
+        (_, 0) => format!("Nothing new in {read}."),
+        _ => format!(
+            "{} prompts for {} from {read}.",
+            if imported.dry_run { "Would keep" } else { "Kept" },
+            text::count(count, "commit")
+        ),
+    };
+    let forgotten = Some(imported.forgotten)
+        .filter(|&count| count > 0)
+        .map(|count| format!(" Left out {}.", text::count(count, "forgotten session")));
+    format!(
+        "{}{outcome}{}\n",
+        imported.commits.iter().map(commit).collect::<String>(),
+        forgotten.unwrap_or_default()
     )
 }

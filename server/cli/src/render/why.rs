@@ -3,11 +3,13 @@
 use postil_engine::{Blame, ChangeKind, Commit, LineChange, Why, text};
 
 use super::history::{byline, links, story};
-use super::{notes, paragraphs, partial, titled, wrapped};
+use super::{discussions, notes, paragraphs, partial, titled, wrapped};
 use crate::terminal::{Style, plain};
 
 const MAX_IN_FULL: usize = 5;
 const MAX_FOLDED: usize = 8;
+const MAX_THREADS: usize = 2;
+const MAX_RECORDS: usize = 3;
 const INDENT: &str = "    ";
 
 fn kind_of(commit: &Commit) -> Option<ChangeKind> {
@@ -48,6 +50,7 @@ fn in_full(commit: &Commit, why: &Why) -> String {
             .explaining_trailers()
             .map(|trailer| wrapped(&format!("{}: {}", trailer.key, trailer.value), INDENT)),
     );
+    out += &discussions::pull_reason(commit);
     out += &story(commit, false);
     out.extend(commit.change.as_ref().map(|change| before_and_after(change, why.code.as_deref())));
     out + &links(commit)
@@ -106,6 +109,11 @@ pub(crate) fn why(why: &Why, all: bool) -> String {
     let others = why.commits.iter().filter(|commit| Some(commit.sha) != why.explained_by);
     let (major, upkeep): (Vec<&Commit>, Vec<&Commit>) = others.partition(is_major);
     parts.extend(why.lead().map(|lead| in_full(lead, why)));
+    let (threads, comments, limit) =
+        if all { (usize::MAX, usize::MAX, usize::MAX) } else { (MAX_THREADS, 3, 300) };
+    let said = why.threads().into_iter().map(|thread| discussions::thread(thread, comments, limit));
+    parts.push(titled("In review", some(said.collect(), threads)));
+    parts.push(discussions::records(&why.documents, if all { usize::MAX } else { MAX_RECORDS }));
     let is_first = |commit: &Commit| {
         [why.introduced_by, why.extracted_by, major.last().map(|last| last.sha)].contains(&Some(commit.sha))
     };
@@ -159,7 +167,8 @@ pub(crate) fn blame(blame: &Blame) -> String {
             Some((commit, is_first)) => {
                 out +=
                     &format!("{}  {}\n", byline(commit), Style::Bold.paint(text::line(&commit.subject, 90)));
-                let reason = commit.reason.as_ref().filter(|_| std::mem::take(is_first));
+                let reason =
+                    commit.reason.as_deref().or(commit.pull_reason()).filter(|_| std::mem::take(is_first));
                 out.extend(reason.map(|reason| {
                     format!("{}\n", Style::Dim.paint(format!("{:width$} ┊ {}", "", text::line(reason, 160))))
                 }));

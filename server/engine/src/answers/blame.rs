@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::why::{nearest_with_tokens, words_around};
 use crate::base::{Error, Result};
-use crate::history::{Commit, decisions, load_commit};
+use crate::history::{Commit, decisions, explained_commit};
 use crate::index::{Coverage, Repo};
 use crate::worktree::{Part, Target};
 
@@ -48,10 +48,8 @@ pub(crate) fn blame(repo: &Repo, target: &Target) -> Result<Blame> {
     for line in asked {
         let step = steps.get(&stands_for(line));
         if let Some(step) = step.filter(|step| seen.insert(step.commit)) {
-            let (commit, around) =
-                (load_commit(repo, step.commit)?.about_file(&target.path), words_around(&source, line, None));
-            commits
-                .push(step.change.iter().fold(commit, |commit, change| commit.about_change(change, &around)));
+            let around = words_around(&source, line, None);
+            commits.push(explained_commit(repo, step.commit, &target.path, step.change.as_deref(), &around)?);
         }
         let text = String::from_utf8_lossy(source.line(line).trim_ascii_end()).into_owned();
         lines.push(BlamedLine { line: line + 1, sha: step.map(|step| step.commit), text });

@@ -12,9 +12,9 @@ use serde::Serialize;
 pub(crate) use self::block::keep_brief;
 pub use self::block::{BlockChange, BlockEdit};
 use super::stack::tools_of;
-use crate::base::{Result, message, paths, text};
+use crate::base::{DecisionRecord, Result, message, paths, text};
 use crate::graph::{EdgeKind, Evidence, NodeView, Survey, take_survey};
-use crate::history::load_commit;
+use crate::history::{decision_records, load_commit};
 use crate::index::{CodeIndex, Coverage, Repo};
 use crate::notes::{Note, Notes, peek_notes};
 use crate::worktree::{Location, Version};
@@ -28,6 +28,7 @@ const MAX_KEY_FILES: usize = 25;
 const LEAST_KEY_LINES: u32 = 20;
 const MAX_FOLDERS: usize = 14;
 const MAX_COMMITS: usize = 8;
+const MAX_RECORDS: usize = 15;
 
 #[derive(Debug, Serialize)]
 pub struct Brief {
@@ -71,8 +72,8 @@ pub(crate) fn brief(code: &CodeIndex, budget: usize) -> Result<Brief> {
 /// For the team, it holds only what any clone has: HEAD and the shared notes.
 fn brief_for(code: &CodeIndex, budget: usize, is_for_team: bool) -> Result<Brief> {
     let repo = code.repo;
-    let survey =
-        take_survey(code, if is_for_team { Version::Tree(repo.head()?.tree) } else { Version::Working })?;
+    let version = if is_for_team { Version::Tree(repo.head()?.tree) } else { Version::Working };
+    let survey = take_survey(code, version)?;
     let nodes = &survey.graph.nodes;
     let is_product = |at: usize| nodes[at].role == Role::Source && !paths::is_aside(&nodes[at].path);
     let key_files: Vec<usize> = survey
@@ -96,6 +97,12 @@ fn brief_for(code: &CodeIndex, budget: usize, is_for_team: bool) -> Result<Brief
         is_notes: true,
         ..of_code(title, 1, notes.iter().filter(|note| kinds.contains(&note.kind)).map(note_line).collect())
     };
+    let mut decisions =
+        of_notes("Decisions and constraints", &[Kind::Decision, Kind::Constraint, Kind::Invariant]);
+    let records = decision_records(repo, version)?.into_iter().rev().map(|(record, _)| record);
+    decisions.lines.extend(records.filter(DecisionRecord::is_accepted).take(MAX_RECORDS).map(|record| {
+        format!("- decision in {}: {}\n", inert_name(&record.path), quoted(&record.title, 120))
+    }));
     let mut sections = [
         of_code("Structure", 2, structure(&survey)),
         of_code(
@@ -104,7 +111,7 @@ fn brief_for(code: &CodeIndex, budget: usize, is_for_team: bool) -> Result<Brief
             key_files.iter().map(|&at| key_file(&survey, at)).collect(),
         ),
         of_notes("Current goals", &[Kind::Goal]),
-        of_notes("Decisions and constraints", &[Kind::Decision, Kind::Constraint, Kind::Invariant]),
+        decisions,
         of_notes("Dead ends and lessons", &[Kind::DeadEnd, Kind::Lesson]),
         // In a committed file it would be outdated by the commit that brought it.
         of_code("Recent activity", 1, if is_for_team { Vec::new() } else { latest_activity(repo)? }),

@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
-use crate::base::Result;
+use crate::base::{DecisionRecord, Result};
 use crate::graph::{Links, links_of};
-use crate::history::{CoChanges, Commit, Reach, line_history, load_commit, partners_of, real_changes};
+use crate::history::{
+    CoChanges, Commit, Reach, line_history, load_commit, partners_of, real_changes, records_about,
+};
 use crate::index::{CodeIndex, Coverage, Touch};
 use crate::notes::{Note, Notes, notes_on};
 use crate::worktree::{Location, Part, Target};
@@ -17,6 +19,8 @@ const WINDOW: usize = 30;
 pub struct Context {
     pub target: Location,
     pub notes: Vec<Note>,
+    /// The decision records about it.
+    pub documents: Vec<DecisionRecord>,
     /// The latest commits that changed more than layout.
     pub reasons: Vec<Commit>,
     #[serde(flatten)]
@@ -68,7 +72,10 @@ pub(crate) fn context(code: &CodeIndex, target: &Target) -> Result<Context> {
     // For a symbol or some lines, what changed with them in particular.
     let own: Vec<Touch> =
         history.iter().filter(|touch| lines.is_none() || reasons.contains(&touch.oid)).cloned().collect();
+    let source = (target.part != Part::Folder).then(|| repo.current_text(&target.path).ok()).flatten();
+    let asked = lines.clone().unwrap_or(0..u32::MAX);
     Ok(Context {
+        documents: records_about(repo, &target.path, source.as_deref(), &[asked])?,
         links: links_of(code, target)?,
         notes: notes_on(&Notes::of(repo), &location, lines.as_ref().map(std::slice::from_ref))?,
         reasons: reasons

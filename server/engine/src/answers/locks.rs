@@ -13,7 +13,8 @@ use crate::worktree::{Caller, real_path};
 const PERSONS_COMMANDS: &[&[&str]] = &[
     &["review"], &["note", "add"], &["note", "edit"], &["note", "confirm"], &["note", "merge"],
     &["note", "share"], &["note", "rm"], &["note", "restore"], &["note", "history"], &["config", "set"], &["config", "unset"],
-    &["session", "forget"], &["share", "push"], &["uninstall"], &["update"], &["remove"], &["gc"],
+    &["session", "forget"], &["session", "import"], &["share", "push"], &["forge", "fetch"], &["forge", "forget"],
+    &["uninstall"], &["update"], &["remove"], &["gc"],
 ];
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,11 +1,12 @@
-//! `show`: commits with their diffs.
+//! `show`: commits with their diffs, and pull requests.
 
 use postil_git::{Change, Entry, EntryKind, Oid, RepoPath};
 use postil_syntax::{Patch, Source, is_binary, patch};
 use serde::Serialize;
 
+use crate::base::reason::Topic;
 use crate::base::{Error, Result, text};
-use crate::history::{Commit, load_commit};
+use crate::history::{Commit, PullView, commit_naming, load_commit, view_of, with_pull};
 use crate::index::{Coverage, Repo};
 use crate::worktree::MAX_FILE_BYTES;
 
@@ -15,6 +16,8 @@ const MAX_DIFF_LINE_CHARS: usize = 400;
 #[derive(Debug, Serialize)]
 pub struct Shown {
     pub commits: Vec<ShownCommit>,
+    /// Those that were asked for as `#123`. The commits that landed them are among `commits`.
+    pub pull_requests: Vec<PullView>,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -48,9 +51,37 @@ pub(crate) fn show_commits(
     max_lines: usize,
 ) -> Result<Shown> {
     repo.head()?;
-    let commits =
-        revisions.iter().map(|revision| show_one(repo, repo.git.resolve(revision)?, paths, max_lines));
-    Ok(Shown { commits: commits.collect::<Result<_>>()?, coverage: repo.coverage()? })
+    let (mut commits, mut pull_requests) = (Vec::new(), Vec::new());
+    for revision in revisions {
+        let id = match revision.trim().strip_prefix(['#', '!']).and_then(|digits| digits.parse().ok()) {
+            None => Some(repo.git.resolve(revision)?),
+            Some(number) => match fetched_pull(repo, number)? {
+                Some(pull) => pull_requests.push_mut(pull).sha,
+                None => Some(commit_for_unfetched(repo, number)?),
+            },
+        };
+        commits.extend(id.map(|id| show_one(repo, id, paths, max_lines)).transpose()?);
+    }
+    Ok(Shown { commits, pull_requests, coverage: repo.coverage()? })
+}
+
+/// By its own number, or by that of an issue that it closes.
+fn fetched_pull(repo: &Repo, number: u32) -> Result<Option<PullView>> {
+    let Some(pulls) = repo.pulls() else { return Ok(None) };
+    for number in std::iter::once(number).chain(pulls.closers_of(number)?.into_iter().rev()) {
+        if let Some(pull) = pulls.pull(number)? {
+            return view_of(repo, pull).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+fn commit_for_unfetched(repo: &Repo, number: u32) -> Result<Oid> {
+    const HINT: &str = "`postil forge fetch` reads the merged and closed ones";
+    let id = commit_naming(repo, number)?
+        .ok_or_else(|| Error::with_hint(format!("pull request #{number} is not known"), HINT))?;
+    repo.warn(format!("only the commit of pull request #{number} is known; {HINT}"));
+    Ok(id)
 }
 
 fn show_one(repo: &Repo, id: Oid, paths: &[RepoPath], max_lines: usize) -> Result<ShownCommit> {
@@ -101,7 +132,7 @@ fn show_one(repo: &Repo, id: Oid, paths: &[RepoPath], max_lines: usize) -> Resul
         .map(|line| text::clip(line, MAX_DIFF_LINE_CHARS).into_owned() + "\n")
         .collect();
     Ok(ShownCommit {
-        commit: load_commit(repo, id)?,
+        commit: with_pull(repo, load_commit(repo, id)?, &Topic::default())?,
         files,
         diff,
         omitted_lines: lines.len().saturating_sub(max_lines),

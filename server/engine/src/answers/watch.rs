@@ -1,12 +1,16 @@
-//! Tells a long-running server when something changed outside it.
+//! Tells a long-running server when something changed outside it, and keeps it current.
 
 use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
 
 use postil_git::Repository;
 use postil_memory::NoteDir;
 
-use crate::index::Repo;
+use crate::base::Limits;
+use crate::history::refresh_pulls;
+use crate::index::{Repo, index_when_idle};
 use crate::notes::note_dirs;
+use crate::worktree::{Caller, Engine};
 
 /// Editors do not report changes under `.git` or in the data folder, so a server asks this now and then.
 pub struct Watch {
@@ -32,5 +36,16 @@ impl Watch {
         }
         self.dirs.iter().for_each(|dir| dir.stamp().hash(&mut hasher));
         hasher.finish()
+    }
+}
+
+/// What a server does besides answering, each on a thread of its own.
+pub(crate) fn catch_up_when_idle(engine: &Engine, root: PathBuf) {
+    index_when_idle(engine, root.clone());
+    if engine.user_settings().is_ok_and(|settings| settings.forge.auto_fetch) {
+        let engine = engine.with_limits(Limits::default());
+        std::thread::spawn(move || {
+            Repo::open(&engine, &root, Caller::Agent).map(|repo| refresh_pulls(&repo))
+        });
     }
 }

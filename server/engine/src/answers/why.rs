@@ -6,9 +6,10 @@ use postil_git::{Oid, RepoPath};
 use postil_syntax::Source;
 use serde::Serialize;
 
-use crate::base::{Result, paths, text};
+use crate::base::{DecisionRecord, Result, paths, text};
 use crate::history::{
-    Commit, LineHistory, Reach, Tried, line_history, load_commit, rule_origin, rules, tried_at,
+    Comment, Commit, LineHistory, Reach, Tried, discussion_of, explained_commit, line_history, records_about,
+    rule_origin, rules, tried_at,
 };
 use crate::index::{Coverage, Repo};
 use crate::notes::{Note, Notes, notes_on, pattern_of};
@@ -41,6 +42,10 @@ pub struct Why {
     /// The one that made this function out of older code.
     pub extracted_by: Option<Oid>,
     pub skipped: Vec<Skipped>,
+    /// The decision records about this code, those in force first.
+    pub documents: Vec<DecisionRecord>,
+    /// The review comments that were made on it, thread by thread.
+    pub discussion: Vec<Comment>,
     /// What was tried in the same function and taken back.
     pub reverted: Vec<Tried>,
     /// In a file of rules for agents: the commit that gave this rule its reason.
@@ -58,6 +63,10 @@ impl Why {
     /// The commit to lead with.
     pub fn lead(&self) -> Option<&Commit> {
         self.commits.iter().find(|commit| Some(commit.sha) == self.explained_by)
+    }
+
+    pub fn threads(&self) -> Vec<&[Comment]> {
+        self.discussion.chunk_by(|_, next| next.reply).collect()
     }
 
     /// The notes about this very code, and those that only hold in the same folder or guard against other code.
@@ -121,13 +130,14 @@ pub(crate) fn why(repo: &Repo, target: &Target) -> Result<Why> {
     }
 
     let commit = |&id: &Oid| {
-        let commit = load_commit(repo, id)?.about_file(&target.path);
-        Ok(history
-            .changes
-            .get(&id)
-            .into_iter()
-            .fold(commit, |commit, change| commit.about_change(change, &around)))
+        explained_commit(repo, id, &target.path, history.changes.get(&id).map(|change| &**change), &around)
     };
+    let commits: Vec<Commit> = history.commits.iter().map(commit).collect::<Result<_>>()?;
+    // What was said of a line before it was last decided is about other code.
+    let decided =
+        commits.iter().position(|commit| code.is_some() && Some(commit.sha) == history.explained_by);
+    let current: Vec<&Commit> = commits.iter().take(decided.map_or(usize::MAX, |at| at + 1)).collect();
+    let discussion = text.as_ref().map(|source| discussion_of(repo, &target.path, source, &ranges, &current));
     let skipped = |&(sha, reason): &(Oid, &'static str)| {
         Ok(Skipped { sha, reason, subject: repo.reader.commit(sha)?.message.subject })
     };
@@ -150,7 +160,9 @@ pub(crate) fn why(repo: &Repo, target: &Target) -> Result<Why> {
         rule_from,
         uncommitted: !history.uncommitted.is_empty(),
         uncommitted_lines: history.uncommitted.iter().map(|line| line + 1).collect(),
-        commits: history.commits.iter().map(commit).collect::<Result<_>>()?,
+        documents: records_about(repo, &target.path, text.as_deref(), &ranges)?,
+        discussion: discussion.transpose()?.unwrap_or_default(),
+        commits,
         explained_by: history.explained_by,
         introduced_by: history.introduced_by,
         extracted_by: history.extracted_by,

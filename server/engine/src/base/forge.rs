@@ -73,14 +73,19 @@ impl Forge {
 pub(crate) fn pull_request_number(message: &Message) -> Option<u32> {
     let leading = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
     let subject = message.subject.as_str();
+    // As `Merge #12: title` and `Merge owner/name#12: title`.
+    let by_script = || {
+        let (project, rest) = subject.strip_prefix("Merge ")?.split_once('#')?;
+        rest.split_once(": ")?.0.parse().ok().filter(|_| !project.contains(' '))
+    };
     let opening =
         ["Merge pull request #", "Auto merge of #", "Rollup merge of #", "Merged PR ", "Pull request #"];
     let closing = ["(#", "(!", "(pull request #"];
     let from_trailer = || {
-        let trailer = message
-            .trailers
-            .iter()
-            .find(|t| ["pr-url", "pull-request", "pr"].iter().any(|key| t.key.eq_ignore_ascii_case(key)))?;
+        let trailer = message.trailers.iter().find(|t| {
+            ["pr-url", "pull-request", "pr"].iter().any(|key| t.key.eq_ignore_ascii_case(key))
+                || (t.key == "Reviewed-on" && t.value.contains("/pulls/"))
+        })?;
         trailer.value.trim_end_matches('/').rsplit(['/', '#']).next()?.parse().ok()
     };
     (opening.iter().find_map(|start| leading(subject.strip_prefix(start)?)))
@@ -88,6 +93,7 @@ pub(crate) fn pull_request_number(message: &Message) -> Option<u32> {
             closing.iter().find_map(|start| subject.strip_suffix(')')?.rsplit_once(start)?.1.parse().ok())
         })
         .or_else(|| leading(message.body.rsplit_once("See merge request ")?.1.split_once('!')?.1))
+        .or_else(by_script)
         .or_else(from_trailer)
 }
 
@@ -125,6 +131,8 @@ mod tests {
             ("Merge branch 'b' into 'main'\n\nTitle\n\nSee merge request g/r!8", Some(8)),
             ("Merged in b (pull request #9)", Some(9)),
             ("Fix\n\nPR-URL: https://github.com/o/r/pull/77", Some(77)),
+            ("Merge o/r#31: Clear the key", Some(31)),
+            ("Fix\n\nReviewed-on: https://example.com/o/r/pulls/5", Some(5)),
             ("Fix #12 in the cache", None),
         ] {
             assert_eq!(pull_request_number(&Message::parse(message)), number, "{message}");

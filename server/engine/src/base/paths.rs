@@ -60,11 +60,17 @@ pub(crate) fn is_test(path: &RepoPath) -> bool {
             .any(|ending| stem.ends_with(ending))
 }
 
-pub(crate) const RULE_FILE_NAMES: &[&str] = &["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".windsurfrules"];
+pub(crate) const RULE_FILE_NAMES: &[&str] =
+    &["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".windsurfrules"];
 
 /// Each is in a hidden folder, which lets most paths be ruled out cheaply.
-pub(crate) const RULE_PLACES: &[&str] =
-    &["/.claude/rules/", "/.cursor/rules/", "/.kiro/steering/", "/.github/copilot-instructions.md"];
+pub(crate) const RULE_PLACES: &[&str] = &[
+    "/.claude/rules/",
+    "/.cursor/rules/",
+    "/.kiro/steering/",
+    "/.github/copilot-instructions.md",
+    "/.github/instructions/",
+];
 
 /// A file of instructions for coding agents.
 pub(crate) fn is_rule_file(path: &RepoPath) -> bool {

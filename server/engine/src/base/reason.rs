@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use postil_git::Message;
 
 use super::message::has_key;
-use super::{text, words};
+use super::{LineChange, text, words};
 
 const MAX_REASON_CHARS: usize = 400;
 const REASON_KEYS: &[&str] = &["why", "reason", "rationale"];
@@ -17,6 +17,19 @@ pub(crate) struct Topic {
     pub changed: BTreeSet<String>,
     /// Of the rest of the line, its comment, its function and its file's name.
     pub around: BTreeSet<String>,
+}
+
+impl Topic {
+    /// `around` are other words of the line's place.
+    pub(crate) fn of_change(change: &LineChange, around: &str) -> Self {
+        let stems = |text: &Option<String>| -> BTreeSet<String> {
+            words::stems(text.as_deref().unwrap_or_default()).into_iter().collect()
+        };
+        let (before, after) = (stems(&change.before), stems(&change.after));
+        let file = String::from_utf8_lossy(change.path.file_name());
+        let place = words::significant(&format!("{around} {}", file.split('.').next().unwrap_or_default()));
+        Self { changed: &before ^ &after, around: &(&before & &after) | &place }
+    }
 }
 
 /// A paragraph or a bullet.
@@ -39,7 +52,7 @@ pub(crate) fn reason(message: &Message, topic: &Topic) -> Option<String> {
 }
 
 fn parts_of(message: &Message) -> Vec<Part> {
-    let body = without_templates(&message.body);
+    let body = without_templates(&message.body, false);
     let mut parts: Vec<Part> = Vec::new();
     for (paragraph, text) in body.split("\n\n").take_while(|text| !text.starts_with("Conflicts:")).enumerate()
     {
@@ -59,8 +72,20 @@ fn parts_of(message: &Message) -> Vec<Part> {
     parts
 }
 
-/// Without HTML comments, code blocks, and the sections of a pull request's form that hold no reason.
-fn without_templates(body: &str) -> String {
+/// A description as its writer meant it: without the form that it was typed into.
+pub(crate) fn without_form(body: &str) -> String {
+    let kept = without_templates(body, true);
+    let is_box = |line: &str| {
+        let rest = line.trim_start().trim_start_matches(['-', '*', '+']).trim_start();
+        ["[ ]", "[x]", "[X]"].iter().any(|mark| rest.starts_with(mark))
+    };
+    let lines: Vec<&str> = kept.lines().filter(|line| !is_box(line)).collect();
+    let paragraphs = lines.split(|line| line.is_empty()).filter(|lines| !lines.is_empty());
+    paragraphs.map(|lines| lines.join("\n")).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Without HTML comments, headings, and the sections of a pull request's form that hold no reason.
+fn without_templates(body: &str, keeps_code: bool) -> String {
     const SECTIONS: &[&str] = &[
         "checklist",
         "how has this been",
@@ -74,16 +99,25 @@ fn without_templates(body: &str) -> String {
     let (mut kept, mut closer, mut is_in_section) = (String::new(), None, false);
     for line in body.lines() {
         let lower = line.trim().to_lowercase();
+        let is_bold =
+            lower.starts_with("**") && lower.trim_end_matches(':').ends_with("**") && lower.len() < 50;
+        let was_code = closer == Some("```");
         match closer {
             Some(end) => closer = closer.filter(|_| !lower.contains(end)),
             None if lower.starts_with("<!--") => closer = Some("-->").filter(|end| !lower.contains(end)),
+            None if lower.starts_with("<details") => {
+                closer = Some("</details>").filter(|end| !lower.contains(end))
+            }
             None if lower.starts_with("```") => closer = Some("```"),
-            None if lower.starts_with("##") || lower.starts_with("# ") => {
+            None if lower.starts_with("##") || lower.starts_with("# ") || is_bold => {
                 is_in_section = SECTIONS.iter().any(|name| lower.contains(name));
                 kept.push('\n');
             }
             None if is_in_section => {}
             None => kept += &format!("{}\n", line.trim_end()),
+        }
+        if keeps_code && !is_in_section && (was_code || closer == Some("```")) {
+            kept += &format!("{}\n", line.trim_end());
         }
     }
     kept
@@ -181,7 +215,7 @@ fn is_prose(line: &str, subject: &str) -> bool {
     const BOILERPLATE: &[&str] = &[
         "(cherry picked from", "this reverts commit", "see merge request", "git-svn-id:", "co-authored-by:",
         "signed-off-by:", "reviewed-by:", "change-id:", "🤖", "generated with [", "---", "- [ ]", "- [x]", "* [ ]", "* [x]",
-        "for more information, see", "by submitting this",
+        "for more information, see", "by submitting this", "![", "<img", "|", "acks for ", "top commit has no acks", "tree-sha512:",
     ];
     const POINTERS: &[&str] = &[
         "fix", "fixes", "fixed", "close", "closes", "resolves", "ref", "refs", "see", "also", "issue", "and",

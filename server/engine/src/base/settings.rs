@@ -25,6 +25,14 @@ pub struct Settings {
     pub hooks: Hooks,
     pub update: Update,
     pub llm: Llm,
+    pub forge: ForgeSettings,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ForgeSettings {
+    /// Whether a background sync also fetches, where `forge fetch` has been run.
+    pub auto_fetch: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, SmartDefault)]

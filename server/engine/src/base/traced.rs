@@ -40,6 +40,8 @@ pub enum ChangeKind {
     Inlined,
     Copied,
     Ported,
+    /// A revert put it back.
+    Restored,
     Refactored,
 }
 
@@ -65,6 +67,7 @@ impl ChangeKind {
             Self::Inlined => "inlined",
             Self::Copied => "copied",
             Self::Ported => "ported",
+            Self::Restored => "restored",
             Self::Refactored => "refactored",
         }
     }

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 use postil_git::{Message, Oid, RepoPath, Trailer};
 use serde::Serialize;
-use std::collections::BTreeSet;
 
+use super::checkpoints::checkpoint_prompts;
+use super::pulls::{ClosedIssue, with_pull};
 use crate::base::reason::{Topic, reason};
 use crate::base::{Forge, LineChange, Result, forge, message, text, words};
 use crate::index::Repo;
@@ -40,7 +41,7 @@ pub struct Commit {
     pub change: Option<LineChange>,
     /// Which of the prompts the question was about.
     #[serde(skip)]
-    focus: Option<usize>,
+    pub(super) focus: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,12 +50,20 @@ pub struct Author {
     pub email: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct PullRequest {
     pub number: u32,
-    /// From the merge commit, where there is one.
+    /// From the forge or the merge commit, unless the subject says the same.
     pub title: Option<String>,
     pub url: Option<String>,
+    /// The rest is there once it has been fetched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    /// The part of the body that bears on the question, unless the commit says the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issues: Option<Vec<ClosedIssue>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -91,6 +100,14 @@ impl Commit {
         self.date.split('T').next().unwrap_or_default()
     }
 
+    pub fn pull_reason(&self) -> Option<&str> {
+        self.pull_request.as_ref()?.reason.as_deref()
+    }
+
+    pub fn issues(&self) -> &[ClosedIssue] {
+        self.pull_request.as_ref().and_then(|pull| pull.issues.as_deref()).unwrap_or_default()
+    }
+
     pub fn says_why(&self) -> bool {
         self.reason.is_some() || !self.prompts.is_empty() || self.explaining_trailers().next().is_some()
     }
@@ -114,21 +131,24 @@ impl Commit {
         }
     }
 
-    /// With what it did to a line, and the part of its message about that. `around` are other words of the place.
-    pub(crate) fn about_change(self, change: &LineChange, around: &str) -> Self {
-        let stems = |text: &Option<String>| -> BTreeSet<String> {
-            words::stems(text.as_deref().unwrap_or_default()).into_iter().collect()
-        };
-        let (before, after) = (stems(&change.before), stems(&change.after));
-        let file = String::from_utf8_lossy(change.path.file_name());
-        let place = words::significant(&format!("{around} {}", file.split('.').next().unwrap_or_default()));
-        let topic = Topic { changed: &before ^ &after, around: &(&before & &after) | &place };
+    /// With what it did to a line, and the part of its message about that.
+    pub(crate) fn about_change(self, change: &LineChange, topic: &Topic) -> Self {
         let message = Message {
             subject: self.subject.clone(),
             body: self.body.clone(),
             trailers: self.trailers.clone(),
         };
-        Self { reason: reason(&message, &topic), change: Some(change.clone()), ..self }
+        // Prompts that are not tied to files are told apart by their words.
+        let fit = |prompt: &Prompt| {
+            words::significant(&prompt.text)
+                .iter()
+                .filter(|stem| topic.changed.contains(*stem) || topic.around.contains(*stem))
+                .count()
+        };
+        let fitting =
+            self.prompts.iter().map(fit).enumerate().filter(|&(_, fit)| fit > 0).max_by_key(|&(_, fit)| fit);
+        let focus = self.focus.or(fitting.filter(|_| self.sessions.is_empty()).map(|(at, _)| at));
+        Self { reason: reason(&message, topic), change: Some(change.clone()), focus, ..self }
     }
 
     pub(crate) fn about_words(self, fit: impl Fn(&str) -> f32) -> Self {
@@ -194,6 +214,7 @@ pub(crate) fn load_commit(repo: &Repo, id: Oid) -> Result<Commit> {
         number,
         title: title.filter(|title| *title != commit.message.subject),
         url: forge.as_ref().map(|forge| forge.pull_request_url(number)),
+        ..PullRequest::default()
     });
     let mut told = Commit {
         sha: id,
@@ -214,6 +235,9 @@ pub(crate) fn load_commit(repo: &Repo, id: Oid) -> Result<Commit> {
         focus: None,
     };
     repo.journal.stories_of_commit(repo.id(), &id.to_string())?.into_iter().for_each(|story| told.add(story));
+    if told.prompts.is_empty() {
+        told.prompts = checkpoint_prompts(repo, &told.trailers).into_iter().map(Prompt::new).collect();
+    }
     Ok(told)
 }
 
@@ -233,4 +257,21 @@ fn pull_request_of(repo: &Repo, id: Oid, own: &Message) -> Result<Option<(u32, O
         }
     }
     Ok(None)
+}
+
+/// A commit as an answer about some lines gives it. `around` are other words of those lines' place.
+pub(crate) fn explained_commit(
+    repo: &Repo,
+    id: Oid,
+    path: &RepoPath,
+    change: Option<&LineChange>,
+    around: &str,
+) -> Result<Commit> {
+    let topic = change.map(|change| Topic::of_change(change, around)).unwrap_or_default();
+    let commit = load_commit(repo, id)?.about_file(path);
+    with_pull(
+        repo,
+        change.into_iter().fold(commit, |commit, change| commit.about_change(change, &topic)),
+        &topic,
+    )
 }

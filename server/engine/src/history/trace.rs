@@ -6,6 +6,7 @@
 mod judge;
 mod parent;
 mod regions;
+mod restored;
 mod shortcut;
 
 use std::collections::BinaryHeap;
@@ -233,6 +234,16 @@ impl Tracer<'_> {
         } else {
             judge::kind_of(parent, span, &mut origin, &mut piece.shed)?
         };
+        if matches!(kind, Some(ChangeKind::Introduced | ChangeKind::Appeared))
+            && let Some(restored) = parent.restored()?
+            && let Some(earlier) = restored.earlier_span(span)
+        {
+            let change = judge::line_change(ChangeKind::Restored, parent, span, &origin);
+            self.record(line, commit.id, LineEffect::Upkeep, Some(change));
+            let pieces = vec![Piece { span: earlier, ..piece.clone() }];
+            self.hand_to(&restored.commit, &restored.file, Traced { pieces, ..Traced::default() });
+            return Ok(None);
+        }
         if is_ignored && origin.spans.is_empty() {
             origin.spans.extend(parent.comparison()?.counterpart(span.line));
         }

@@ -9,8 +9,8 @@ use postil_git::CommitHeader;
 use postil_memory::sqlite;
 use serde::Serialize;
 
-use super::Index;
 use super::file_history::Touch;
+use super::{Index, Pulls};
 use crate::base::{Error, Result};
 use crate::worktree::{Caller, Engine, Storage, Target, Worktree, once};
 
@@ -19,6 +19,7 @@ pub struct Repo {
     pub(crate) worktree: Worktree,
     pub(crate) index_file: PathBuf,
     index: OnceCell<Index>,
+    pulls: OnceCell<Option<Pulls>>,
 }
 
 impl Deref for Repo {
@@ -56,20 +57,30 @@ impl Repo {
         let file = engine.data().index(worktree.id());
         if engine.storage == Storage::Nothing {
             let index = OnceCell::from(Index::empty(&worktree.worktree_key())?);
-            return Ok(Self { worktree, index_file: PathBuf::new(), index });
+            return Ok(Self { worktree, index_file: PathBuf::new(), index, pulls: OnceCell::from(None) });
         }
         let index_file = engine.home_of(&file, *caller)?.index(worktree.id());
         Ok(Self::with_index(worktree, index_file))
     }
 
     pub(crate) fn with_index(worktree: Worktree, index_file: PathBuf) -> Self {
-        Self { worktree, index_file, index: OnceCell::new() }
+        Self { worktree, index_file, index: OnceCell::new(), pulls: OnceCell::new() }
     }
 
     pub(crate) fn index(&self) -> Result<&Index> {
         once(&self.index, || {
             Index::open(&self.index_file, self.caller.policy().index_timeout, &self.worktree_key())
         })
+    }
+
+    /// What `forge fetch` has read. A hook never gets it: strangers wrote it, and nobody has asked.
+    pub(crate) fn pulls(&self) -> Option<&Pulls> {
+        let open = || {
+            let file = self.engine.data().forge(self.id());
+            let opened = (self.caller.policy().is_attended && file.exists()).then(|| Pulls::open(&file))?;
+            opened.map_err(|error| self.warn(error.explain())).ok()
+        };
+        self.pulls.get_or_init(open).as_ref()
     }
 
     /// The repository with nothing but a revision checked out, to ask about its code.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
-use postil_git::Oid;
+use postil_git::{Oid, RepoPath};
 use rustc_hash::FxHashSet;
 
 use super::write_code::TEXT_TABLES;
-use super::{Index, oid_at};
+use super::{Index, oid_at, path_at};
 use crate::base::{Result, words};
 
 /// A query's words, as [`words::indexed`] gives them.
@@ -18,7 +18,7 @@ pub(super) fn phrase(term: &str) -> String {
     format!("\"{}\"{}", term.replace('"', ""), if words::is_prefix(term) { "*" } else { "" })
 }
 
-fn any_of(terms: &Terms) -> String {
+pub(super) fn any_of(terms: &Terms) -> String {
     terms.iter().map(|term| phrase(term)).collect::<Vec<_>>().join(" OR ")
 }
 
@@ -126,6 +126,33 @@ impl Index {
              ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid ORDER BY t.score DESC, c.rank DESC"
         );
         self.rows(&sql, (any_of(terms), limit as i64), |row| Ok((row.get(0)?, oid_at(row, 1)?, row.get(2)?)))
+    }
+
+    /// The commits whose message has a word, the latest first.
+    pub(crate) fn commits_saying(&self, term: &str) -> Result<Vec<Oid>> {
+        let sql = "SELECT oid FROM commits WHERE id IN (SELECT rowid FROM commit_text WHERE commit_text MATCH ?) ORDER BY rank DESC LIMIT 200";
+        self.rows(sql, [phrase(term)], |row| oid_at(row, 0))
+    }
+
+    /// The files that define a symbol, with or without qualifiers.
+    pub(crate) fn definers(&self, name: &str) -> Result<Vec<RepoPath>> {
+        let sql = "SELECT DISTINCT p.path FROM documents d JOIN paths p ON p.id = d.path_id JOIN symbols s ON s.document_id = d.id
+            WHERE d.id IN (SELECT rowid FROM symbol_text WHERE symbol_text MATCH ?1)
+            AND (s.name = ?2 OR substr(s.name, -length(?2) - 1) = '.' || ?2)";
+        let words = words::indexed(name, false);
+        let terms: Vec<String> = words.split_whitespace().map(phrase).collect();
+        if terms.is_empty() {
+            Ok(Vec::new())
+        } else {
+            self.rows(sql, (terms.join(" "), name), |row| path_at(row, 0))
+        }
+    }
+
+    /// Every path of history that has some text in it, in any case.
+    pub(crate) fn paths_with(&self, part: &str) -> Result<Vec<RepoPath>> {
+        self.rows("SELECT path FROM paths WHERE instr(lower(CAST(path AS TEXT)), lower(?))", [part], |row| {
+            path_at(row, 0)
+        })
     }
 
     /// The latest commits that pass, with their authors' times.

@@ -43,8 +43,9 @@ pub(super) fn attachment_candidates(notes: &Notes, query: &Query) -> Vec<(f32, F
             excerpt: Some(text::line(words, 120)),
             excerpt_line: Some(line),
             commit: None,
+            decision: None,
         };
-        Some((score((coverage + focus) / 2.0, 0.8), Found::Attachment(Box::new(hit))))
+        Some((score((coverage + focus) / 2.0, 0.8), Found::Ready(Box::new(hit))))
     };
     dir.attachments().into_iter().filter_map(candidate).collect()
 }

@@ -10,12 +10,13 @@ use postil_syntax::Source;
 use rustc_hash::FxHashSet;
 
 use super::Search;
+use super::discussions::{drop_doubles, pull_candidates, record_candidates};
 use super::evidence::{FileHit, matching_symbols};
 use super::filters::{Person, commit_filter};
 use super::period::Period;
 use super::query::{Query, may_match};
 use super::ranking::{Ranked, rank_files};
-use crate::base::{Result, message, paths};
+use crate::base::{Pull, Result, message, paths};
 use crate::history::{Rule, rule_origin, rules};
 use crate::index::{BEST_COMMITS, BestCommits, CodeIndex, CommitFilter, CommitText, Document, Repo};
 use crate::models::{Near, fused};
@@ -27,7 +28,10 @@ const COMMIT_SURPLUS: usize = 40;
 
 pub(super) enum Found {
     File(Document),
-    Attachment(Box<FileHit>),
+    /// A file that is not read from the index.
+    Ready(Box<FileHit>),
+    /// With the passage that matched, unless the title did.
+    Pull(Box<Pull>, Option<String>),
     Commit(Oid),
     Rule(RepoPath, Arc<Source>, Rule),
     /// With the note that supersedes it.
@@ -40,8 +44,8 @@ impl Found {
         match self {
             Self::Rule(.., rule) => word.coverage_of(&rule.text) > 0.0,
             Self::Note(stored, _) => word.coverage_of(&searchable_text(&stored.note)) > 0.0,
-            Self::Attachment(hit) => word.coverage_of(hit.excerpt.as_deref().unwrap_or_default()) > 0.0,
-            Self::File(_) | Self::Commit(_) => false,
+            Self::Ready(hit) => word.coverage_of(hit.excerpt.as_deref().unwrap_or_default()) > 0.0,
+            Self::File(_) | Self::Commit(_) | Self::Pull(..) => false,
         }
     }
 }
@@ -93,6 +97,13 @@ pub(super) fn candidates_in(
     if (has_words || is_listing) && has_history && search.wants("commit") {
         found.extend(commit_candidates(repo, wanted, best)?);
     }
+    if has_words && has_history && search.wants("pull_request") {
+        found.extend(pull_candidates(repo, search, wanted)?);
+    }
+    if has_words && has_history && search.wants("file") && !wanted.is_filtered() && !repo.is_past {
+        found.extend(record_candidates(repo, wanted)?);
+    }
+    drop_doubles(&mut found);
     Ok(found)
 }
 

@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::Detail;
 use super::query::{Query, may_match};
-use crate::base::{Overlap, Result, text, words};
-use crate::history::{Commit, load_commit};
+use crate::base::reason::Topic;
+use crate::base::{DecisionRecord, Overlap, Result, text, words};
+use crate::history::{Commit, PullView, load_commit, with_pull};
 use crate::index::{Document, Repo, SymbolEdit, last_commit};
 
 const MAX_EXCERPT_LINES: u32 = 30;
@@ -26,6 +27,17 @@ pub struct FileHit {
     /// The file's last commit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<Commit>,
+    /// For a decision record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<DecisionRecord>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PullHit {
+    #[serde(flatten)]
+    pub pull: PullView,
+    /// The passage that matched, or else the description's main point.
+    pub excerpt: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -78,8 +90,10 @@ pub(super) fn matching_symbols(repo: &Repo, commit: u32, query: &Query) -> Resul
 pub(super) fn commit_hit(repo: &Repo, oid: Oid, query: &Query) -> Result<CommitHit> {
     let id = repo.index()?.commit_id(oid)?.unwrap_or_default();
     let symbols = matching_symbols(repo, id, query)?.into_iter().map(|(_, symbol)| symbol).collect();
+    let commit = load_commit(repo, oid)?.about_words(|text| query.coverage_of(text));
+    let topic = Topic { changed: query.terms().into_iter().map(str::to_owned).collect(), ..Topic::default() };
     Ok(CommitHit {
-        commit: load_commit(repo, oid)?.about_words(|text| query.coverage_of(text)),
+        commit: with_pull(repo, commit, &topic)?,
         files: repo.index()?.files_of_commit(oid)?,
         symbols,
     })
@@ -147,6 +161,7 @@ pub(super) fn file_hit(repo: &Repo, document: Document, query: &Query, detail: D
         last_commit(repo, document.path_id)?.and_then(|oid| load_commit(repo, oid).ok())
     };
     Ok(FileHit {
+        decision: None,
         path: document.path,
         line: line + 1,
         symbol: symbol.map(|(name, ..)| name.clone()),

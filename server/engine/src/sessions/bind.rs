@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use postil_git::{Commit, Oid};
-use postil_memory::{Trail, files, id_from};
+use postil_memory::{LineEdit, Record, Story, Trail, files, id_from};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::carry::{carry_stories, identity_of};
 use super::fate::{EditFate, edit_fates, open_edit};
-use super::patch::patch_of_commit;
+use super::patch::{FilePatch, patch_of_commit};
 use super::story::tell;
 use crate::base::{Error, Result, line_hashes};
 use crate::index::Repo;
@@ -135,31 +135,35 @@ fn take_records(repo: &Repo, commit: &Commit, busy_session: Option<&str>) -> Res
         .collect();
     for session in sessions {
         let own: Vec<_> = fates.iter().filter(|(record, ..)| record.session == session).copied().collect();
-        let (mut story, taken) =
-            tell(&repo.journal.records_of_session(session)?, &own, &patch, busy_session == Some(session));
-        story.key = id_from(xxh3_64(format!("{session}{}", commit.header.id).as_bytes()));
-        story.client = repo
-            .journal
-            .sessions()?
-            .into_iter()
-            .find(|row| row.id == session)
-            .map(|row| row.client)
-            .unwrap_or_default();
-        let files = patch.iter().filter(|file| story.edited.contains(&file.edit.path));
-        let mut changed = line_hashes::best(files.flat_map(|file| line_hashes::signed(&file.edit)));
-        changed.sort_unstable();
-        changed.dedup();
-        changed.truncate(MAX_TRAIL_LINES);
-        let undone =
-            own.iter().filter(|(record, _, fate)| *fate == EditFate::Undone && taken.contains(&record.id));
-        let trail = Trail {
-            lines: changed,
-            undone: undone.map(|(_, edit, _)| (*edit).clone()).collect(),
-            ..identity_of(commit)
-        };
+        let records = repo.journal.records_of_session(session)?;
+        let (mut story, trail, taken) =
+            story_of(commit, &records, &own, &patch, busy_session == Some(session));
+        let row = repo.journal.sessions()?.into_iter().find(|row| row.id == session);
+        story.client = row.map(|row| row.client).unwrap_or_default();
         repo.journal.add_story(repo.id(), &commit.header.id.to_string(), (&story, &trail), true, &taken)?;
     }
     Ok(())
+}
+
+/// What a commit takes from one session, how to know it again, and the records that it uses up.
+pub(super) fn story_of(
+    commit: &Commit,
+    records: &[Record],
+    fates: &[(&Record, &LineEdit, EditFate)],
+    patch: &[FilePatch],
+    is_mid_turn: bool,
+) -> (Story, Trail, Vec<i64>) {
+    let (mut story, taken) = tell(records, fates, patch, is_mid_turn);
+    story.key = id_from(xxh3_64(format!("{}{}", story.session, commit.header.id).as_bytes()));
+    let files = patch.iter().filter(|file| story.edited.contains(&file.edit.path));
+    let mut changed = line_hashes::best(files.flat_map(|file| line_hashes::signed(&file.edit)));
+    changed.sort_unstable();
+    changed.dedup();
+    changed.truncate(MAX_TRAIL_LINES);
+    let undone =
+        fates.iter().filter(|(record, _, fate)| *fate == EditFate::Undone && taken.contains(&record.id));
+    let undone = undone.map(|(_, edit, _)| (*edit).clone()).collect();
+    (story, Trail { lines: changed, undone, ..identity_of(commit) }, taken)
 }
 
 fn joined(commits: &[Oid]) -> String {

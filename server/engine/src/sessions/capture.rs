@@ -80,41 +80,44 @@ pub(crate) fn record_command(
 ) -> Result<Option<String>> {
     let commands = shell::commands(line);
     find_shell_edits(session, notes.journal, line, &commands)?;
+    let mut failure = None;
+    if let Some((run, ending)) = check_run(notes, &commands, passed, output) {
+        failure = (!run.passed).then_some(ending);
+        session.keep(notes, Action::Check(run))?;
+    }
+    bind_worktrees(session, notes.journal, true)?;
+    Ok(failure)
+}
+
+/// A line's tests and linters, if its outcome is known, and more of a failing one's output than is kept.
+pub(super) fn check_run(
+    notes: &Notes,
+    commands: &[shell::Simple],
+    passed: Option<bool>,
+    output: &str,
+) -> Option<(CheckRun, String)> {
     let checks: Vec<&shell::Simple> = commands.iter().filter(|command| command.is_check()).collect();
     // The exit status is the last command's, or that of the one which broke a chain.
     let is_own_status = |passed: bool| {
         checks.iter().all(|check| !check.is_masked)
             && (passed || commands.last().is_some_and(shell::Simple::is_check))
     };
-    let passed = passed.and_then(|passed| match is_own_status(passed) {
+    let passed = passed.filter(|_| !checks.is_empty()).and_then(|passed| match is_own_status(passed) {
         true => Some(passed),
         false if looks_failed(output) => Some(false),
         false => passed.then_some(true),
-    });
-    let mut failure = None;
-    if let Some(passed) = passed.filter(|_| !checks.is_empty()) {
-        let command =
-            checks.iter().map(|check| check.text.trim_end_matches(" 2>&1")).collect::<Vec<_>>().join(" && ");
-        let ending = if passed {
-            String::new()
-        } else {
-            notes.impersonal(
-                &output[output.floor_char_boundary(output.len().saturating_sub(MAX_REDACTED_BYTES))..],
-            )
-        };
-        let command = text::line(&notes.impersonal(&command), MAX_COMMAND_CHARS);
-        session.keep(
-            notes,
-            Action::Check(CheckRun {
-                command,
-                passed,
-                output: text::tail(ending.trim_end(), MAX_OUTPUT_CHARS).to_owned(),
-            }),
-        )?;
-        failure = (!passed).then_some(ending);
-    }
-    bind_worktrees(session, notes.journal, true)?;
-    Ok(failure)
+    })?;
+    let command =
+        checks.iter().map(|check| check.text.trim_end_matches(" 2>&1")).collect::<Vec<_>>().join(" && ");
+    let ending = match passed {
+        true => String::new(),
+        false => notes.impersonal(
+            &output[output.floor_char_boundary(output.len().saturating_sub(MAX_REDACTED_BYTES))..],
+        ),
+    };
+    let command = text::line(&notes.impersonal(&command), MAX_COMMAND_CHARS);
+    let output = text::tail(ending.trim_end(), MAX_OUTPUT_CHARS).to_owned();
+    Some((CheckRun { command, passed, output }, ending))
 }
 
 /// Files that the command looks like writing, and that did change since the session's last event.

@@ -12,7 +12,7 @@ use crate::base::{Result, line_hashes, text};
 use crate::index::Repo;
 
 /// This many lines in common are no coincidence.
-const CONVINCING_LINES: usize = 3;
+pub(super) const CONVINCING_LINES: usize = 3;
 
 pub(super) fn identity_of(commit: &Commit) -> Trail {
     let author = &commit.author;

@@ -60,6 +60,20 @@ pub(crate) fn edit_fates<'a>(
     records: &'a [Record],
     patch: &[FilePatch],
 ) -> Vec<(&'a Record, &'a LineEdit, EditFate)> {
+    fates_given(repo, records, patch, |record, path| {
+        let root = Path::new(&record.worktree);
+        let file = Some(path.on_disk(root)).filter(|file| !postil_memory::files::leaves(root, file));
+        file.and_then(|file| std::fs::read(file).ok()).unwrap_or_default()
+    })
+}
+
+/// `afterwards` gives an edit's file as the work tree had it after that commit.
+pub(super) fn fates_given<'a>(
+    repo: &Repo,
+    records: &'a [Record],
+    patch: &[FilePatch],
+    afterwards: impl Fn(&Record, &RepoPath) -> Vec<u8>,
+) -> Vec<(&'a Record, &'a LineEdit, EditFate)> {
     let open: Vec<(&Record, &LineEdit)> =
         records.iter().filter_map(|record| Some((record, open_edit(record)?))).collect();
     let (mut on_disk, mut committed) = (FxHashMap::default(), FxHashMap::default());
@@ -97,14 +111,9 @@ pub(crate) fn edit_fates<'a>(
             }
         }
         let path = RepoPath::from_bytes(&*edit.path);
-        let now = on_disk.entry((&record.worktree, &edit.path)).or_insert_with(|| {
-            let (root, file) = (Path::new(&record.worktree), path.on_disk(Path::new(&record.worktree)));
-            Text::of(if postil_memory::files::leaves(root, &file) {
-                Vec::new()
-            } else {
-                std::fs::read(file).unwrap_or_default()
-            })
-        });
+        let now = on_disk
+            .entry((&record.worktree, &edit.path))
+            .or_insert_with(|| Text::of(afterwards(record, &path)));
         let takes_back = |theirs: &&LineEdit| {
             edit.removed.iter().any(|line| theirs.added.contains(line))
                 && edit.added.iter().all(|line| theirs.removed.contains(line))

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bind::start_following;
 use super::carry::carry_stories;
-use super::prompt::MAX_PROMPT_CHARS;
+use crate::base::prompt::MAX_PROMPT_CHARS;
 use crate::base::{Error, Result, text};
 use crate::history::{Check, MAX_CHECKS, MAX_PROMPTS, Prompt};
 use crate::index::Repo;

@@ -13,7 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::caller::Caller;
-use crate::base::{Error, Limits, Llm, Model, Result, RevertSite, Setting, Settings, SettingsSources, Trace};
+use crate::base::{
+    Error, ForgeReader, ForgeSite, Limits, Llm, Model, Result, RevertSite, Setting, Settings,
+    SettingsSources, Trace,
+};
 
 /// Tokens and symbols take about ten times the text that they come from.
 const MAX_CACHED_SOURCE_BYTES: usize = 3 << 20;
@@ -27,6 +30,8 @@ pub struct Options {
     pub unpacker: Vec<std::ffi::OsString>,
     /// Called only once the user's settings name a provider.
     pub connect: fn(&Llm) -> Result<Box<dyn Model>>,
+    /// Called only by `forge fetch`, or once that has been run. The flag says that nobody is waiting.
+    pub connect_forge: fn(&ForgeSite, bool) -> Result<Box<dyn ForgeReader>>,
 }
 
 /// Clones are handles to the same engine, and each may have limits of its own.

@@ -1,7 +1,7 @@
 use postil_engine::{Checked, Finding, Precedents, text};
 
 use super::history::{heading, partial};
-use super::{capped, name};
+use super::{capped, discussions, name};
 
 pub(crate) fn checked(checked: &Checked) -> String {
     let finding = |finding: &Finding| {
@@ -40,7 +40,11 @@ pub(crate) fn precedents(found: &Precedents) -> String {
                 .map(|reason| format!("  {}\n", text::quoted(reason, 250)))
                 .collect::<String>()
     });
-    let listed: String = notes.chain(rejected).chain(reverts).collect();
+    let given_up = found.pull_requests.iter().map(|pull| {
+        let gist = pull.gist().map(|gist| format!("  {}\n", text::quoted(&gist, 250))).unwrap_or_default();
+        format!("Tried in {}: {}\n{gist}", discussions::pull_heading(pull), text::quoted(&pull.title, 120))
+    });
+    let listed: String = notes.chain(rejected).chain(reverts).chain(given_up).collect();
     if listed.is_empty() {
         "Nothing on record bears on that approach.\n".into()
     } else {

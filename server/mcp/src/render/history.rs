@@ -2,7 +2,7 @@ use postil_engine::{
     ChangeKind, Check, Commit, Context, Coverage, Oid, Partner, Prompt, SessionView, ShownCommit, Why, text,
 };
 
-use super::{capped, name, notes};
+use super::{capped, discussions, name, notes};
 
 const MAX_COMMITS: usize = 6;
 
@@ -35,6 +35,7 @@ fn with_reason(commit: &Commit) -> String {
         .into_iter()
         .chain(reason)
         .chain(trailers)
+        .chain([discussions::pull_reason(commit)])
         .chain(asked)
         .chain(passed)
         .chain(dropped)
@@ -121,6 +122,8 @@ pub(crate) fn why(why: &Why) -> String {
     let (major, upkeep): (Vec<&Commit>, Vec<&Commit>) =
         why.commits.iter().filter(|commit| Some(commit.sha) != why.explained_by).partition(is_major);
     out.extend(why.lead().map(in_full));
+    out += &capped(why.threads().into_iter().map(|thread| discussions::thread(thread, 3, 300)), 2);
+    out += &discussions::records(&why.documents);
     if let Some((oldest, later)) = major.split_last() {
         out += &capped(later.iter().copied().map(in_full), MAX_COMMITS - 2);
         out += &in_full(oldest);
@@ -161,6 +164,7 @@ pub(crate) fn context(context: &Context) -> String {
     [
         format!("{}: {}{fixes}\n", name(&context.target), text::count(history.commits, "commit")),
         notes::brief(&context.notes),
+        discussions::records(&context.documents),
         context.reasons.iter().map(with_reason).collect(),
         files("Changes with", &context.co_changes.changes_with),
         files("Tests", &context.co_changes.tests),
@@ -180,6 +184,7 @@ pub(crate) fn shown(shown: &ShownCommit) -> String {
             .map(|trailer| format!("{}: {}\n", trailer.key, text::quoted(&trailer.value, 300))),
         12,
     );
+    out += &discussions::pull_reason(commit);
     out += &told(
         &commit.prompts,
         &commit.checks,

@@ -1,7 +1,7 @@
 use postil_engine::{Commit, Detail, Hit, Hits, Known, What, text};
 
 use super::history::partial;
-use super::{capped, name};
+use super::{capped, discussions, name};
 
 const MAX_HIT_CHARS: usize = 260;
 const MAX_INDEX_CHARS: usize = 130;
@@ -54,6 +54,7 @@ fn hit(hit: &Hit, detail: Detail) -> String {
     let head = match &hit.what {
         What::File(file) => format!("file {}:{}", name(&file.path), file.line),
         What::Commit(found) => format!("commit {}", stamp(&found.commit)),
+        What::Pull(found) => discussions::pull_heading(&found.pull),
         What::Rule(rule) => format!("rule {}:{}", name(&rule.path), rule.line),
         What::Note { note, .. } => name(note.label()),
     };
@@ -65,7 +66,12 @@ fn hit(hit: &Hit, detail: Detail) -> String {
     let whole =
         match &hit.what {
             What::File(file) => {
-                file.symbol.iter().for_each(|symbol| line.add(&name(symbol)));
+                match &file.decision {
+                    Some(record) => {
+                        line.quote(&format!("decision ({}) ", name(record.standing())), &record.title, 80, 0)
+                    }
+                    None => file.symbol.iter().for_each(|symbol| line.add(&name(symbol))),
+                }
                 line.quote(
                     "",
                     file.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(),
@@ -107,6 +113,16 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                     first.iter().chain(&commit.url).for_each(|part| line.add(part));
                 }
                 Some(commit.body.as_str())
+            }
+            What::Pull(found) => {
+                line.quote("", &found.pull.title, 80, 0);
+                line.quote(
+                    "",
+                    found.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(),
+                    140,
+                    0,
+                );
+                Some(found.pull.body.as_str())
             }
             What::Rule(rule) => {
                 line.quote("", &rule.text, 110, 0);

@@ -2,7 +2,7 @@ use super::yaml::{self, Yaml};
 use super::{Fault, canonical, split};
 use crate::dates::parse_date;
 use crate::note::fold;
-use crate::{Anchor, Guard, GuardAction, Note, Proposal};
+use crate::{Anchor, Guard, GuardAction, Note, Proposal, Status};
 
 /// Keys that someone may write beside `guard` and expect it to obey, as in a rule of ast-grep.
 const RULE_KEYS: &[&str] = &[
@@ -56,7 +56,15 @@ pub(crate) fn parse(text: &str) -> Result<(Note, Vec<Fault>), Fault> {
             return Err((line, format!("`{}` is given twice; keep one", field.key)));
         }
         match read_field(&mut note, &key, &field.value) {
-            Err(message) if matches!(key.as_str(), "created" | "updated") => faults.push((line, message)),
+            // Other tools have these keys too, and what they put there must not cost the note.
+            Err(message)
+                if matches!(
+                    key.as_str(),
+                    "created" | "updated" | "status" | "author" | "tags" | "sources" | "supersedes"
+                ) =>
+            {
+                faults.push((line, message))
+            }
             outcome => outcome.map_err(|message| (line, message))?,
         }
         if RULE_KEYS.contains(&key.as_str()) {
@@ -85,13 +93,15 @@ fn read_field(note: &mut Note, key: &str, value: &Yaml) -> Result<(), String> {
         _ if *value == Yaml::Null => {}
         "id" => note.id = text()?,
         "kind" => note.kind = text()?.parse()?,
-        "status" => note.status = text()?.parse()?,
+        "status" => note.status = status(&list_of(key, value)?.join(" "))?,
         "by" => match text()?.parse() {
             Ok(writer) => note.by = writer,
             // `by: Ada` is a natural thing to type.
             Err(_) => note.author = Some(text()?),
         },
-        "author" => note.author = Some(text()?),
+        "author" => {
+            note.author = Some(value.items().iter().map(name).collect::<Result<Vec<_>, _>>()?.join(", "))
+        }
         "created" => note.created = Some(parse_date(&text()?)?),
         "updated" => note.updated = Some(parse_date(&text()?)?),
         "topic" => note.topic = Some(text()?),
@@ -107,6 +117,28 @@ fn read_field(note: &mut Note, key: &str, value: &Yaml) -> Result<(), String> {
         _ => {}
     }
     Ok(())
+}
+
+/// Decision records have words of their own. Any other leaves a note active.
+fn status(typed: &str) -> Result<Status, String> {
+    typed.parse().or_else(|unknown| match &*fold(typed.split_whitespace().next().unwrap_or_default()) {
+        "accepted" | "adopted" | "approved" | "decided" | "done" | "final" | "implemented" | "published" => {
+            Ok(Status::Active)
+        }
+        "draft" | "proposed" => Ok(Status::Pending),
+        "deprecated" | "obsolete" | "rejected" | "superceded" | "superseded" | "withdrawn" => {
+            Ok(Status::Archived)
+        }
+        _ => Err(format!("{unknown}. The note counts as active")),
+    })
+}
+
+/// Obsidian links a person as `[[Name]]`, which YAML reads as a list in a list.
+fn name(value: &Yaml) -> Result<String, String> {
+    match value {
+        Yaml::List(inner) if inner.len() == 1 => name(&inner[0]),
+        _ => Ok(text_of("author", value)?.trim_start_matches("[[").trim_end_matches("]]").to_owned()),
+    }
 }
 
 fn text_of(key: &str, value: &Yaml) -> Result<String, String> {
@@ -125,7 +157,9 @@ fn list_of(key: &str, value: &Yaml) -> Result<Vec<String>, String> {
             .filter(|item| !item.is_empty())
             .map(str::to_owned)
             .collect()),
-        _ => value.items().iter().map(|item| text_of(key, item)).collect(),
+        _ => {
+            value.items().iter().filter(|item| **item != Yaml::Null).map(|item| text_of(key, item)).collect()
+        }
     }
 }
 

@@ -23,12 +23,7 @@ pub(super) struct Field {
 }
 
 pub(super) fn fields(front: &str) -> Result<Vec<Field>, Fault> {
-    // YAML forbids indenting with tabs, but the meaning is plain.
-    let untabbed = |line: &str| {
-        let rest = line.trim_start_matches('\t');
-        format!("{}{rest}\n", "  ".repeat(line.len() - rest.len()))
-    };
-    let front: String = front.lines().map(untabbed).collect();
+    let front = mended(front);
     let events: Result<Vec<_>, _> = Parser::new_from_str(&front).collect();
     let events = events.map_err(|error| {
         (error.marker().line(), format!("the front matter is not valid YAML: {}", error.info()))
@@ -44,6 +39,38 @@ pub(super) fn fields(front: &str) -> Result<Vec<Field>, Fault> {
             "expected lines like `kind: lesson`, with a space after the colon".into(),
         )),
     }
+}
+
+/// People indent with tabs and write tags as `#tag`. YAML takes neither, but the meaning is plain.
+fn mended(front: &str) -> String {
+    let is_tag =
+        |text: &str| text.strip_prefix('#').is_some_and(|tag| tag.starts_with(char::is_alphanumeric));
+    let (mut out, mut is_in_tags) = (String::new(), false);
+    for line in front.lines() {
+        let rest = line.trim_start_matches('\t');
+        if line.starts_with(char::is_alphabetic) {
+            is_in_tags = line.split_once(':').is_some_and(|(key, _)| super::canonical(key) == "tags");
+        }
+        let words = || rest.split_inclusive([' ', ',', '[', ']']);
+        // After a plain tag, `#` opens a comment as usual.
+        let first = words()
+            .map(|word| word.trim_matches([' ', '[', '-']))
+            .find(|word| !word.is_empty() && !word.ends_with(':'));
+        let has_marks = is_in_tags
+            && !line.starts_with('#')
+            && !line.contains(['"', '\''])
+            && (first.is_some_and(is_tag) || rest.contains(", #"));
+        out += &"  ".repeat(line.len() - rest.len());
+        out += &match has_marks {
+            true if rest.contains([',', '[']) => {
+                words().map(|word| if is_tag(word) { &word[1..] } else { word }).collect()
+            }
+            true => rest.replacen('#', "", 1).replace(" #", ", "),
+            false => rest.to_owned(),
+        };
+        out.push('\n');
+    }
+    out
 }
 
 fn entries<'a>(

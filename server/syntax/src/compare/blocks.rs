@@ -2,7 +2,7 @@
 //!
 //! This goes by indentation, which every language's code has, so that no old version need be parsed.
 
-use super::{Comparison, Origin};
+use super::{Comparison, LineFate, Origin};
 use crate::lexer::Layer;
 use crate::{Source, Span};
 
@@ -62,31 +62,33 @@ fn starts_with_any(source: &Source, line: u32, known: &[&[u8]]) -> bool {
     words(source, line).next().is_some_and(|first| known.contains(&first))
 }
 
+/// The name that a block's header defines.
+fn function_named(source: &Source, header: u32) -> Option<&[u8]> {
+    let text = source.line(header);
+    if starts_with_any(source, header, CONDITIONS)
+        || starts_with_any(source, header, OTHER_BLOCKS)
+        || words(source, header).any(|word| word == b"class")
+    {
+        return None;
+    }
+    let before_bracket = text.split_inclusive(|&byte| byte == b'(').filter_map(|part| {
+        let word = part
+            .strip_suffix(b"(")?
+            .rsplit(|byte| !(byte.is_ascii_alphanumeric() || *byte == b'_'))
+            .next()?;
+        Some(word).filter(|word| !word.is_empty() && !DEFINERS.contains(word) && *word != b"pub")
+    });
+    { before_bracket }.next().or_else(|| {
+        words(source, header)
+            .skip_while(|word| !DEFINERS.contains(word))
+            .skip(1)
+            .find(|word| *word != b"self")
+    })
+}
+
 /// The name of the outermost function around a line.
 fn function_of(source: &Source, line: u32) -> Option<&[u8]> {
-    let name = |header: u32| {
-        let text = source.line(header);
-        if starts_with_any(source, header, CONDITIONS)
-            || starts_with_any(source, header, OTHER_BLOCKS)
-            || words(source, header).any(|word| word == b"class")
-        {
-            return None;
-        }
-        let before_bracket = text.split_inclusive(|&byte| byte == b'(').filter_map(|part| {
-            let word = part
-                .strip_suffix(b"(")?
-                .rsplit(|byte| !(byte.is_ascii_alphanumeric() || *byte == b'_'))
-                .next()?;
-            Some(word).filter(|word| !word.is_empty() && !DEFINERS.contains(word) && *word != b"pub")
-        });
-        { before_bracket }.next().or_else(|| {
-            words(source, header)
-                .skip_while(|word| !DEFINERS.contains(word))
-                .skip(1)
-                .find(|word| *word != b"self")
-        })
-    };
-    headers(source, line).filter_map(name).last()
+    headers(source, line).filter_map(|header| function_named(source, header)).last()
 }
 
 impl Source {
@@ -97,10 +99,39 @@ impl Source {
 }
 
 impl Comparison {
-    /// For a span that was only moved or indented.
-    pub fn shift(&self, span: &Span, origin: &Origin, has_moved: bool) -> Option<Shift> {
+    /// A diff may keep a statement in place and move a function's header past it instead.
+    fn is_under_other_header(&self, line: u32, old_line: u32) -> bool {
+        const NEAR: u32 = 8;
+        let above = self.hunks[..self.hunks.partition_point(|hunk| hunk.after.start <= line)].last();
+        let has = |source: &Source, name: &[u8]| {
+            let lines = memchr::memmem::find_iter(source.bytes(), name)
+                .map(|at| source.lines_of(&(at as u32..at as u32 + 1)).start);
+            lines
+                .filter(|&own| source.indent(own) < self.new.indent(line))
+                .any(|own| function_named(source, own) == Some(name))
+        };
+        above.is_some_and(|hunk| line < hunk.after.end + NEAR)
+            && !self.new.language().is_document()
+            && function_of(&self.new, line)
+                .zip(function_of(&self.old, old_line))
+                .is_some_and(|(now, then)| now != then && has(&self.new, then) && has(&self.old, now))
+    }
+
+    /// For a span that kept its tokens.
+    pub fn shift(&self, span: &Span, origin: &Origin) -> Option<Shift> {
+        let has_moved = origin.fate == LineFate::Moved;
         let (old, new, old_line) = (self.source_of(origin.donor), &*self.new, origin.spans.first()?.line);
-        if new.language().is_document() || new.tokens_in(Layer::Code, &span.bytes).is_empty() {
+        if !has_moved
+            && origin.donor.is_none()
+            && self.is_under_other_header(span.line, old_line)
+            && new.has_terms(span)
+        {
+            return Some(Shift::ToOtherFunction);
+        }
+        if origin.fate == LineFate::Untouched
+            || new.language().is_document()
+            || new.tokens_in(Layer::Code, &span.bytes).is_empty()
+        {
             return None;
         }
         if has_moved

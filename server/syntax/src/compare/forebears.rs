@@ -103,6 +103,17 @@ fn likeness_with_names((new, own): (&Source, &[Term]), (old, other): (&Source, &
     likeness(&own, other)
 }
 
+/// Whether both lines call something with the same first arguments, of which one is a value.
+fn is_same_call(a: &[Term], b: &[Term]) -> bool {
+    let arguments = |terms: &[Term]| -> Vec<(u64, bool)> {
+        let after_callee = terms.iter().skip_while(|term| term.sort != Sort::Callee).skip(1);
+        after_callee.map(|term| (term.key, term.is_literal() || term.sort == Sort::Truth)).collect()
+    };
+    let (own, other) = (arguments(a), arguments(b));
+    let shared = own.len().min(other.len());
+    own[..shared] == other[..shared] && own[..shared].iter().any(|&(_, is_value)| is_value)
+}
+
 impl Comparison {
     /// Call it after [`Self::origin`], for a span that seems written or much edited. In the second case, only a
     /// line that is more like it than its `known` origin counts.
@@ -160,6 +171,7 @@ impl Comparison {
         for at in candidates {
             let RemovedLine { donor, line, terms } = &removed.lines[at];
             let (shared, share) = match in_place.contains(&at) {
+                true if is_same_call(own, terms) => (7.0, likeness(own, terms).1.max(0.75)),
                 true => likeness_with_names((&self.new, own), (&self.old, terms)),
                 false => likeness(own, terms),
             };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::terms::{Sort, Term, evaluated, name_key, terms_in};
+use super::terms::{Sort, Term, branches, evaluated, name_key, terms_in};
 use super::{Comparison, Origin};
 use crate::lexer::{Class, Layer, Token};
 use crate::{Source, Span};
@@ -97,8 +97,8 @@ fn without_joints(mut terms: Vec<Term>) -> Vec<Term> {
     terms
 }
 
-/// How many commas part the terms, and how many brackets open between each operator and the next.
-fn grouping(source: &Source, terms: &[Term]) -> (usize, Vec<i32>) {
+/// How many commas part the terms, and whether each operator is applied before the next. Needless brackets change neither.
+fn grouping(source: &Source, terms: &[Term]) -> (usize, Vec<bool>) {
     let tokens = |from: &Term, to: &Term| {
         &source.tokens(Layer::Code)
             [source.tokens_in(Layer::Code, &(from.bytes.end..(to.bytes.start + 1).max(from.bytes.end)))]
@@ -107,12 +107,32 @@ fn grouping(source: &Source, terms: &[Term]) -> (usize, Vec<i32>) {
         .windows(2)
         .filter(|pair| tokens(&pair[0], &pair[1]).iter().any(|token| token.follows_comma))
         .count();
-    let operators: Vec<&Term> =
-        terms.iter().filter(|term| matches!(term.sort, Sort::Logic | Sort::Arithmetic)).collect();
+    let operators: Vec<&Term> = terms
+        .iter()
+        .filter(|term| matches!(term.sort, Sort::Logic | Sort::Arithmetic | Sort::Comparison))
+        .collect();
     let step = |token: &Token| {
         i32::from(token.class == Class::Mark(b'(')) - i32::from(token.class == Class::Mark(b')'))
     };
-    (commas, operators.windows(2).map(|pair| tokens(pair[0], pair[1]).iter().map(step).sum()).collect())
+    let strength = |term: &Term| match (term.sort, source.slice(&term.bytes)) {
+        (Sort::Logic, b"!") => 7,
+        (Sort::Logic, b"not") => 2,
+        (Sort::Logic, b"&&" | b"and") => 1,
+        (Sort::Logic, _) => 0,
+        (Sort::Comparison, _) => 4,
+        (_, b"&" | b"|" | b"^") => 3,
+        (_, b"*" | b"/" | b"%") => 6,
+        _ => 5,
+    };
+    let comes_first = |pair: &[&Term]| {
+        let depths = tokens(pair[0], pair[1]).iter().scan(0, |depth, token| {
+            *depth += step(token);
+            Some(*depth)
+        });
+        let (lowest, last) = depths.fold((0, 0), |(lowest, _), depth| (depth.min(lowest), depth));
+        (lowest < 0, strength(pair[0])) >= (lowest < last, strength(pair[1]))
+    };
+    (commas, operators.windows(2).map(comes_first).collect())
 }
 
 fn keys_on(source: &Source, lines: impl Iterator<Item = u32>) -> FxHashSet<u64> {
@@ -154,6 +174,15 @@ impl Comparison {
         let before =
             without_joints(origin.spans.iter().flat_map(|span| terms_in(old, &span.bytes)).collect());
         let after = without_joints(terms_in(&self.new, &span.bytes));
+        let was_test = before.iter().any(|term| matches!(term.sort, Sort::Comparison | Sort::Logic))
+            || origin.spans.iter().any(|part| branches(old, &old.span(part.line).bytes));
+        // A condition that was made of a plain statement has only names in common with it.
+        if !was_test
+            && self.new.line(span.line).trim_ascii_start().starts_with(b"if")
+            && branches(&self.new, &span.bytes)
+        {
+            return Reading::OtherValue;
+        }
         let (mut gone, mut came) = (before.clone(), after.clone());
         pair_off(&mut gone, &mut came, |old, new| old.key == new.key);
         if gone.is_empty() && came.is_empty() {
@@ -275,7 +304,24 @@ impl Comparison {
             || (is_local && is_from_elsewhere)
             || (is_replaced
                 && self.is_replaced_elsewhere(source.slice(&old.bytes), self.new.slice(&new.bytes)))
+            || (is_replaced
+                && self.has_new_prefix(source, source.slice(&old.bytes), self.new.slice(&new.bytes)))
             || is_longer_form(source.slice(&old.bytes), self.new.slice(&new.bytes))
+    }
+
+    /// Whether two names differ only in a prefix that the whole file gave up, as when a project takes another name.
+    fn has_new_prefix(&self, before: &Source, old: &[u8], new: &[u8]) -> bool {
+        let end = |name: &[u8]| memchr::memchr(b'_', name).map(|at| at + 1);
+        end(old).zip(end(new)).is_some_and(|(old_end, new_end)| {
+            let count = |source: &Source| {
+                memchr::memmem::find_iter(
+                    &source.bytes().to_ascii_lowercase(),
+                    &old[..old_end].to_ascii_lowercase(),
+                )
+                .count()
+            };
+            old[old_end..] == new[new_end..] && count(before) >= 3 && count(&self.new) == 0
+        })
     }
 
     /// Whether another file of the change lost the one name and gained the other.

@@ -152,18 +152,27 @@ pub(super) fn evaluated(terms: &[Term]) -> Vec<u64> {
     found.into_iter().map(|(_, key)| key).collect()
 }
 
+/// Whether the code has a word or a mark that chooses between branches.
+pub(super) fn branches(source: &Source, bytes: &Range<u32>) -> bool {
+    #[rustfmt::skip]
+    const SIGNS: &[&[u8]] = &[b"if", b"elif", b"elsif", b"elseif", b"unless", b"while", b"until", b"for", b"guard", b"case", b"when", b"match", b"switch", b"?"];
+    let tokens = &source.tokens(Layer::Code)[source.tokens_in(Layer::Code, bytes)];
+    tokens
+        .iter()
+        .any(|token| token.class != Class::Quoted && SIGNS.contains(&source.slice(&(token.start..token.end))))
+}
+
 struct Reader<'a> {
     source: &'a Source,
     tokens: &'a [Token],
     terms: Vec<Term>,
-
     open_generics: u32,
 }
 
 impl Source {
-    /// False for code that is only brackets and filler words.
+    /// False for code that is only brackets, filler words and an `&&` that joins it to more.
     pub fn has_terms(&self, span: &Span) -> bool {
-        !terms_in(self, &span.bytes).is_empty() || !self.has_code(span.line)
+        terms_in(self, &span.bytes).iter().any(|term| term.sort != Sort::Logic) || !self.has_code(span.line)
     }
 }
 
@@ -237,7 +246,7 @@ impl Reader<'_> {
             self.before(start).ends_with(b".") && text != b"equals" && text != b"await" && text != b"freeze";
         let (sort, key) = match if is_member { Word::Name } else { word(text) } {
             _ if text.len() <= 2 && matches!(rest, [b'"' | b'\'', ..]) => return 1,
-            Word::Filler if !(text == b"open" && rest.starts_with(b"(")) => return 1,
+            Word::Filler if !self.is_operand(text, start, rest) => return 1,
             Word::Is(Sort::Comparison, _) if rest.starts_with(b" not ") => {
                 self.terms.push(Term { key: xxh3_64(b"!="), sort: Sort::Comparison, bytes: start..end + 4 });
                 return 2;
@@ -258,6 +267,16 @@ impl Reader<'_> {
         };
         self.terms.push(Term { key, sort, bytes: start..end });
         1
+    }
+
+    /// One language's keyword, such as `end` or `open`, is a variable in another.
+    fn is_operand(&self, text: &[u8], start: u32, rest: &[u8]) -> bool {
+        let previous = self.before(start).trim_ascii_end().last().copied().unwrap_or(b' ');
+        let next = rest.iter().find(|byte| !b" \t".contains(byte)).copied().unwrap_or(b'\n');
+        let is_between = b"&|!=<>+-*/(,[".contains(&previous) && b")&|=<>+-/,;]\r\n".contains(&next);
+        let is_never =
+            matches!(text, b"self" | b"this" | b"Self" | b"cls" | b"it" | b"do" | b"then" | b"fn" | b"async");
+        (is_between && !is_never) || (text == b"open" && rest.starts_with(b"("))
     }
 
     /// By where it stands: in an annotation, among generics, or before the name that it declares.

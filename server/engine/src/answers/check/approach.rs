@@ -5,10 +5,11 @@ use postil_memory::Kind;
 use serde::Serialize;
 
 use crate::base::{Overlap, Result, text, words};
-use crate::history::{Commit, load_commit};
+use crate::history::{Commit, PullView, load_commit, view_of};
 use crate::notes::{Note, Notes, best_fitting};
 
 const MAX_EACH: usize = 5;
+const PULLS_LOOKED_AT: usize = 100;
 
 /// For the asker to weigh: nothing here is a verdict.
 #[derive(Debug, Default, Serialize)]
@@ -17,6 +18,8 @@ pub struct Precedents {
     /// `Rejected:` trailers, each with its commit.
     pub rejected: Vec<(String, Commit)>,
     pub reverts: Vec<Commit>,
+    /// Those that were closed unmerged.
+    pub pull_requests: Vec<PullView>,
 }
 
 pub(crate) fn find_precedents(notes: &Notes, approach: &str) -> Result<Precedents> {
@@ -59,5 +62,13 @@ pub(crate) fn find_precedents(notes: &Notes, approach: &str) -> Result<Precedent
     .into_iter()
     .map(|(_, commit)| commit)
     .collect();
+    let Some(pulls) = repo.pulls() else { return Ok(found) };
+    for pull in pulls.matching(&asked.iter().map(String::as_str).collect(), PULLS_LOOKED_AT)? {
+        let opening = format!("{} {}", pull.title, text::clip(&pull.body, 200));
+        if !pull.is_merged && !pull.is_by_bot && fit(&pull.title).max(fit(&opening)) >= 0.7 {
+            found.pull_requests.extend(Some(view_of(repo, pull)?).filter(|view| !view.merged));
+        }
+    }
+    found.pull_requests.truncate(MAX_EACH);
     Ok(found)
 }

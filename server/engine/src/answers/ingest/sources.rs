@@ -11,12 +11,12 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::material::{Material, pieces};
 use super::task::{READ_IMAGE, Task};
+use crate::base::prompt::own_words;
 use crate::base::{Error, Model, Question, Result, paths, text, words};
 use crate::index::{BestCommits, CodeIndex, Repo};
 use crate::models::metered;
 use crate::notes::{Filter, Note, Notes, claim_of, find_duplicates, list_notes, named_paths};
 use crate::search::{Query, rank_files};
-use crate::sessions::own_words;
 use crate::worktree::{MAX_PACKED_BYTES, real_path};
 
 const MAX_IMAGE_BYTES: usize = 5 << 20;

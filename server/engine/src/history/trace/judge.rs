@@ -34,11 +34,7 @@ pub(super) fn kind_of(
     shed: &mut Vec<u64>,
 ) -> Result<Option<ChangeKind>> {
     if origin.fate < LineFate::Edited {
-        let has_moved = origin.fate == LineFate::Moved;
-        let shift = (origin.fate > LineFate::Untouched)
-            .then(|| Result::Ok(parent.comparison()?.shift(span, origin, has_moved)))
-            .transpose()?;
-        return Ok(shift.flatten().map(|shift| {
+        return Ok(parent.comparison()?.shift(span, origin).map(|shift| {
             if shift == Shift::ToOtherFunction { ChangeKind::Moved } else { ChangeKind::Conditioned }
         }));
     }
@@ -89,7 +85,6 @@ pub(super) fn kind_of(
             let aim = aim_of(parent)?;
             let is_decision = match doubtful {
                 Reading::OtherLogic => !aim.is_upkeep,
-
                 _ => !aim.is_upkeep && (aim.is_fix || !aim.is_broad),
             };
             match doubtful {

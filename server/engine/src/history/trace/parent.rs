@@ -7,6 +7,7 @@ use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
 use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span, is_binary};
 
 use super::CommittedFile;
+use super::restored::Restored;
 use crate::base::Result;
 use crate::index::Repo;
 use crate::worktree::{MAX_FILE_BYTES, once};
@@ -28,6 +29,7 @@ pub(super) struct Parent<'a> {
     comparison: Option<Comparison>,
     donors: Vec<CommittedFile>,
     changes: OnceCell<Vec<Change>>,
+    restored: OnceCell<Option<Restored>>,
 }
 
 impl<'a> Parent<'a> {
@@ -48,6 +50,7 @@ impl<'a> Parent<'a> {
             comparison: None,
             donors: Vec::new(),
             changes: OnceCell::new(),
+            restored: OnceCell::new(),
         }
     }
 
@@ -111,6 +114,10 @@ impl<'a> Parent<'a> {
         Ok(once(&self.changes, || {
             Ok(self.repo.reader.diff(Some(self.header.tree), Some(self.child.tree))?)
         })?)
+    }
+
+    pub(super) fn restored(&self) -> Result<Option<&Restored>> {
+        Ok(once(&self.restored, || Restored::by(self.repo, self.child, self.new))?.as_ref())
     }
 
     /// Other additions are left out, so that each part of a file that was split can continue it.
@@ -213,7 +220,7 @@ impl<'a> Parent<'a> {
 }
 
 /// `None` for what is not text. Old versions are read once, so they bypass the engine's cache.
-fn load(repo: &Repo, path: RepoPath, blob: Oid, limit: usize) -> Result<Option<CommittedFile>> {
+pub(super) fn load(repo: &Repo, path: RepoPath, blob: Oid, limit: usize) -> Result<Option<CommittedFile>> {
     let bytes = repo.reader.blob_within(blob, limit)?.filter(|bytes| !is_binary(bytes));
     Ok(bytes.map(|bytes| CommittedFile {
         source: Arc::new(Source::new(path.file_name(), bytes)),

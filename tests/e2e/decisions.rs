@@ -1,0 +1,234 @@
+//! `why` and `blame` lead with the commit that decided a line, whatever upkeep came after it.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, assert_has, assert_lacks, each};
+
+/// Each commit as `subject (kind)`, with a star on the explaining one.
+fn told(why: &Value) -> Vec<String> {
+    let line = |commit: &Value| {
+        let star = if commit["sha"] == why["explained_by"] { "*" } else { "" };
+        let kind = commit["change"]["kind"].as_str().unwrap();
+        format!("{star}{} ({kind})", commit["subject"].as_str().unwrap())
+    };
+    why["commits"].as_array().unwrap().iter().map(line).collect()
+}
+
+/// The story of a line in a file that had two versions. The messages say nothing, so the change must tell.
+fn after_edit(file: &str, old: &str, new: &str, line: u32) -> Vec<String> {
+    let p = Project::new();
+    p.commit("First", &[(file, old)]);
+    p.commit("Second", &[(file, new)]);
+    told(&p.json(&["why", &format!("{file}:{line}")]))
+}
+
+#[test]
+fn upkeep_is_listed_but_does_not_lead() {
+    let pool = "def take(pool, wanted):\n    if len(pool) + wanted > 4096:\n        raise Full(pool)\n    return pool[:wanted]\n";
+    let limit = "fn limit() -> usize {\n    let most: u32 = 1048576;\n    most as usize\n}\n";
+    let checks = "int f(int n, int open) {\n  if (n > 1 || n == 1 && open) return OLD_BUSY;\n  if (n & OLD_CLOSING) stop();\n  return OLD_OK;\n}\n";
+    let named = format!("MAX_ITEMS = 4096\n\n\n{}", pool.replace("4096", "MAX_ITEMS"));
+    for (file, old, new, line, kind) in [
+        ("a.py", pool, pool.replace("pool", "items"), 2, "renamed"),
+        ("a.rs", limit, limit.replace("u32", "u64"), 2, "retyped"),
+        ("a.rs", limit, limit.replace("1048576", "1 << 20"), 2, "respelled"),
+        (
+            "a.c",
+            checks,
+            checks.replace("n > 1 || n == 1 && open", "(n > 1) || ((n == 1) && open)"),
+            2,
+            "respelled",
+        ),
+        ("a.c", checks, checks.replace("OLD_", "NEW_"), 3, "renamed"),
+        ("a.py", pool, named.clone(), 1, "extracted"),
+        ("a.py", pool, named.clone(), 5, "extracted"),
+        ("a.py", &named, pool.to_owned(), 2, "inlined"),
+    ] {
+        let expected = [format!("Second ({kind})"), "*First (introduced)".into()];
+        assert_eq!(after_edit(file, old, &new, line), expected, "{new}");
+    }
+}
+
+#[test]
+fn another_value_comparison_or_condition_leads() {
+    let old = "fn full(used: usize, open: bool) -> bool {\n    used > 4096\n}\n";
+    for new in ["used > 8192", "used >= 4096", "used > 4096 && open"] {
+        let story = after_edit("a.rs", old, &old.replace("used > 4096", new), 2);
+        assert_eq!(story, ["*Second (changed)", "First (introduced)"], "{new}");
+    }
+}
+
+#[test]
+fn brackets_that_regroup_and_a_statement_made_into_a_test_lead() {
+    let sum = "def f(a, b, c):\n    return a or b and c\n";
+    let call = "def f(stream):\n    stream.verify_checksum(strict)\n    return stream\n";
+    for (old, new) in [
+        (sum, sum.replace("a or b", "(a or b)")),
+        (call, call.replace("stream.verify_checksum(strict)\n", "if stream.verify_checksum(strict):\n    ")),
+    ] {
+        assert_has(&after_edit("a.py", old, &new, 2)[0], &["*Second"]);
+    }
+}
+
+#[test]
+fn a_line_that_a_revert_put_back_keeps_its_reason() {
+    let p = Project::with_cart();
+    p.commit("Cap the body", &[("a.py", "def f(body):\n    assert len(body) < 4096\n    return body\n")]);
+    p.commit("Simplify", &[("a.py", "def f(body):\n    return body\n")]);
+    p.git(&["revert", "--no-edit", "HEAD"]);
+    assert_eq!(
+        told(&p.json(&["why", "a.py:2"])),
+        ["Revert \"Simplify\" (restored)", "*Cap the body (introduced)"]
+    );
+}
+
+#[test]
+fn a_real_change_is_never_called_cosmetic() {
+    let call = "def f(a):\n    return move(a, -1)\n";
+    let yaml = "server:\n  tls:\n    port: 443\n    verify: true\n";
+    let flush = "fn close(file: File) {\n    log(\"closing\");\n    file.flush_all(true);\n}\n";
+    let guarded =
+        flush.replace("file.flush_all(true);", "if file.dirty {\n        file.flush_all(true);\n    }");
+    let two = "def start():\n    open_socket()\n    drop_privileges(user, 1000)\n\n\ndef serve():\n    accept_loop()\n";
+    let moved = "def start():\n    open_socket()\n\n\ndef serve():\n    accept_loop()\n    drop_privileges(user, 1000)\n";
+    for (file, old, new, line) in [
+        ("a.py", call, call.replace(", -1", " -1"), 2),
+        ("a.yaml", yaml, yaml.replace("    verify", "  verify"), 4),
+        ("a.rs", flush, guarded, 4),
+        ("a.py", two, moved.to_owned(), 7),
+    ] {
+        assert!(after_edit(file, old, &new, line)[0].contains("Second"), "{new}");
+    }
+}
+
+#[test]
+fn a_line_is_followed_through_a_port_and_shown_before_and_after() {
+    let p = Project::new();
+    let java =
+        "class Pool {\n  static final int MAX_IDLE = 20;\n  static final long KEEP_ALIVE_MS = 300000L;\n}\n";
+    p.commit("Add a pool", &[("Pool.java", java)]);
+    p.commit("Keep fewer idle connections", &[("Pool.java", &java.replace("20", "5"))]);
+    p.git(&["rm", "-q", "Pool.java"]);
+    let kotlin = "object Pool {\n  const val MAX_IDLE = 5\n  const val KEEP_ALIVE_MS = 300_000L\n}\n";
+    p.commit("Convert to Kotlin", &[("Pool.kt", kotlin)]);
+
+    let why = p.json(&["why", "Pool.kt:2"]);
+    assert_eq!(
+        told(&why),
+        ["Convert to Kotlin (ported)", "*Keep fewer idle connections (changed)", "Add a pool (introduced)"]
+    );
+    assert_eq!(
+        why["commits"][1]["change"],
+        json!({"kind": "changed", "path": "Pool.java", "line": 2,
+               "before": "static final int MAX_IDLE = 20;", "after": "static final int MAX_IDLE = 5;"})
+    );
+    let text = p.text(&["why", "Pool.kt:2"]);
+    assert!(text.find("Keep fewer").unwrap() < text.find("Convert to Kotlin").unwrap(), "{text}");
+}
+
+#[test]
+fn the_words_are_those_about_this_line() {
+    let p = Project::new();
+    p.commit(
+        "Add",
+        &[("net.py", "RETRIES = 1\n\n# The proxy drops a socket after a minute.\nTIMEOUT = 90\n")],
+    );
+    p.edit("net.py", "= 1", "= 3");
+    p.edit("net.py", "90", "55");
+    p.commit(
+        "Tune the client (#4)\n\n* Allow more retries, since the first often meets a cold cache\n\n\
+         * Lower the timeout so that we give up before the proxy does",
+        &[],
+    );
+    let why = p.json(&["why", "net.py:4"]);
+    assert_eq!(why["commits"][0]["reason"], "Lower the timeout so that we give up before the proxy does");
+    assert_eq!(why["comment"], "The proxy drops a socket after a minute.");
+    assert_has(p.json(&["why", "net.py:1"])["commits"][0]["reason"].as_str().unwrap(), &["cold cache"]);
+}
+
+#[test]
+fn a_function_keeps_changes_that_are_gone_and_names_where_it_was_extracted() {
+    let p = Project::new();
+    let body = "    header = read_header(stream, 16)\n    verify_checksum(header, strict=True)\n    length = header.length * 4\n";
+    p.commit("Add", &[("a.py", &format!("def load(stream):\n{body}    return stream.read(length)\n"))]);
+    let split = format!(
+        "def load(stream):\n    return stream.read(size_of(stream))\n\n\ndef size_of(stream):\n{body}    return length\n"
+    );
+    let extracted = p.commit("Split", &[("a.py", &split)]);
+    p.edit("a.py", "    return length", "    trace(length)\n    return length");
+    p.commit("Trace", &[]);
+    p.commit("Stop tracing", &[("a.py", &split)]);
+    let why = p.json(&["why", "a.py#size_of"]);
+    assert_eq!(each(&why["commits"], "subject"), ["Stop tracing", "Trace", "Split", "Add"]);
+    assert_eq!(why["extracted_by"], json!(extracted));
+}
+
+#[test]
+fn every_overload_is_covered() {
+    let p = Project::new();
+    let one = "class A {\n  int size(int n) {\n    return n * 2;\n  }\n}\n";
+    p.commit("By number", &[("A.java", one)]);
+    let two = one.replace("  }\n}", "  }\n\n  int size(String text) {\n    return text.length();\n  }\n}");
+    p.commit("By text", &[("A.java", &two)]);
+    let why = p.json(&["why", "A.java#A.size"]);
+    assert_eq!(each(&why["commits"], "subject"), ["By text", "By number"]);
+    assert_has(&p.text(&["why", "A.java#A.size"]), &["2 definitions, at lines 2, 6"]);
+}
+
+#[test]
+fn blame_agrees_with_why_on_every_line_at_any_revision() {
+    let p = Project::new();
+    let text = "def take(pool):\n    if len(pool) > 10:\n        raise Full(pool)\n\n    return pool[0]\n";
+    let first = p.commit("Add", &[("a.py", text)]);
+    let raised = p.commit("Raise", &[("a.py", &text.replace("10", "99"))]);
+    p.edit("a.py", "pool", "items");
+    p.commit("Rename", &[]);
+    p.write("a.py", p.read("a.py") + "take([])\n");
+
+    let shas = |flags: &[&str]| -> Vec<Value> {
+        let blame = p.json(&[&["blame", "a.py"], flags].concat());
+        blame["lines"].as_array().unwrap().iter().map(|line| line["sha"].clone()).collect()
+    };
+    let by_why: Vec<Value> =
+        (1..=6).map(|line| p.json(&["why", &format!("a.py:{line}")])["explained_by"].clone()).collect();
+    assert_eq!(shas(&[]), by_why);
+    assert_eq!(json!(by_why), json!([first, raised, first, first, first, null]));
+    assert_eq!(json!(shas(&["-L", "2,3"])), json!([raised, first]));
+    assert_eq!(json!(shas(&["--rev", "HEAD~2", "-L", "2,2"])), json!([first]));
+    assert_eq!(p.json(&["why", "a.py:2", "--rev", &first])["code"], "if len(pool) > 10:");
+    assert_eq!(each(&p.json(&["blame", "a.py"])["commits"], "subject"), ["Add", "Raise"]);
+    assert_has(&p.error(&["blame", "a.py", "--rev", "nope"]), &["nope"]);
+    assert_has(&p.error(&["blame", "a.py", "-L", "9,12"]), &["only 6 lines"]);
+}
+
+#[test]
+fn git_s_own_setting_names_revisions_to_ignore() {
+    let p = Project::new();
+    let first = p.commit("Add", &[("a.txt", "colour\n")]);
+    let bulk = p.commit("Respell", &[("a.txt", "color\n")]);
+    p.write(p.home().join("ignored"), format!("{bulk}\n"));
+    p.git(&["config", "blame.ignoreRevsFile", "~/ignored"]);
+    assert_eq!(p.json(&["why", "a.txt:1"])["explained_by"], json!(first));
+    assert_eq!(p.json(&["blame", "a.txt"])["lines"][0]["sha"], json!(first));
+}
+
+#[test]
+fn only_a_pushed_commit_has_a_link() {
+    let p = Project::with_cart();
+    p.git(&["remote", "add", "origin", "https://github.com/acme/shop.git"]);
+    p.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+    p.commit("Add more", &[("more.py", "x = 1\n")]);
+    assert_has(&p.text(&["why", "cart.py:1"]), &["https://github.com/acme/shop/commit/"]);
+    assert_lacks(&p.text(&["why", "more.py:1"]), &["https://"]);
+}
+
+#[test]
+fn a_note_on_the_folder_stands_below_the_answer() {
+    let p = Project::new();
+    p.commit("Add the limit", &[("src/a.py", "LIMIT = 5\n")]);
+    p.note("All of this is synchronous", &["--at", "src/"]);
+    p.note("Five is what the vendor allows", &["--at", "src/a.py:1"]);
+    let text = p.text(&["why", "src/a.py:1"]);
+    let places = ["Five is what", "Add the limit", "All of this"].map(|words| text.find(words).unwrap());
+    assert!(places.is_sorted(), "{text}");
+}
