@@ -15,7 +15,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -110,7 +109,14 @@ def gains(why: Any) -> list[str]:
 def measure(repo: Repo, lists: Lists, args: argparse.Namespace) -> None:
     repo.git("remote", "set-url", "origin", f"https://github.com/{PROJECT}")
     repo.postil(args.postil, "sync", "--json")
-    runs = list(islice(code_lines(repo, args.seed), args.lines))
+    taken = Counter[str]()
+    runs = []
+    for run in code_lines(repo, args.seed):
+        taken[run.code.file.path] += 1
+        if taken[run.code.file.path] <= args.per_file:
+            runs.append(run)
+        if len(runs) == args.lines:
+            break
     targets = [f"{run.code.file.path}:{run.line}" for run in runs]
     before = [as_text(repo, args.postil, "why", target) for target in targets]
     with serving(lists) as address:
@@ -132,6 +138,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--postil", type=Path, metavar="BIN", required=True)
     parser.add_argument("--lines", type=int, default=40, help="(default: 40)")
+    parser.add_argument("--per-file", type=int, default=2, help="since tables make up most of its lines")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the clone and its data folder here")
     parser.add_argument("clone", type=Path, metavar="CLONE", help=f"of {PROJECT}")

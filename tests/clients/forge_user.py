@@ -43,12 +43,12 @@ class ForgeUser(unittest.TestCase):
     kind: str
     url: str
 
-    def commit(self, message: str, files: dict[str, str]) -> str:
+    def commit(self, message: str, files: dict[str, str], *flags: str) -> str:
         for name, text in files.items():
             (self.box.repo / name).parent.mkdir(parents=True, exist_ok=True)
             (self.box.repo / name).write_text(text)
         self.box.git("add", "--all")
-        self.box.git("commit", "--message", message)
+        self.box.git("commit", "--message", message, *flags)
         return self.box.git("rev-parse", "HEAD")
 
     def postil(self, *args: str, status: int = 0, given: str = "", **env: str) -> str:

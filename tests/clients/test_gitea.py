@@ -47,7 +47,7 @@ class GiteaTest(ForgeUser):
         branch = title.lower().replace(" ", "-")
         self.box.git("switch", "--create", branch)
         for files in changes:
-            self.commit(f"Change {', '.join(files)}", files)
+            self.commit(f"Change {', '.join(files)}", files, "--date=1 hour ago")
         self.box.git("push", "origin", branch)
         self.box.git("switch", "main")
         # Gitea takes in a push after it has answered.

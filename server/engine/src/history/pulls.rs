@@ -17,7 +17,7 @@ pub(crate) use self::review::discussion_of;
 pub use self::site::ForgeChoice;
 use super::commits::{Commit, PullRequest};
 use crate::base::reason::{Topic, reason};
-use crate::base::{Error, ForgeSite, Issue, Pull, Result, closed_issues, forge, text};
+use crate::base::{Error, ForgeSite, Issue, Pull, Result, closed_issues, forge, text, words};
 use crate::index::{Pulls, Repo};
 
 /// A forge rebases a pull request's commits within this many seconds of merging it.
@@ -105,8 +105,9 @@ fn rebased_pull(repo: &Repo, pulls: &Pulls, commit: Oid, time: i64) -> Result<Op
         let mut at = last.header;
         for _ in 0..MAX_REBASED {
             let [parent] = at.parents[..] else { break };
-            let earlier = repo.reader.header(parent)?;
-            if at.time - earlier.time > 1 || pulls.pull_with(parent)?.is_some() {
+            let postil_git::Commit { header: earlier, author, .. } = repo.reader.commit(parent)?;
+            // A rebased commit was written before it was committed.
+            if at.time - earlier.time > 1 || author.time >= earlier.time || pulls.pull_with(parent)?.is_some() {
                 break;
             }
             if parent == commit {
@@ -130,6 +131,12 @@ pub(crate) fn with_pull(repo: &Repo, commit: Commit, topic: &Topic) -> Result<Co
         &format!("{} {}", commit.subject, commit.reason.as_deref().unwrap_or_default()),
         usize::MAX,
     );
+    // Of a pull request with several commits, the part about this one is wanted.
+    let mut around = topic.around.clone();
+    if !commit.subject.starts_with(&pull.title) {
+        around.extend(words::significant(&commit.subject));
+    }
+    let topic = &Topic { changed: topic.changed.clone(), around };
     let pull_request = PullRequest {
         number: pull.number,
         reason: part_about(&pull.title, &pull.body, topic)
