@@ -50,6 +50,50 @@ fn upkeep_is_listed_but_does_not_lead() {
 }
 
 #[test]
+fn an_early_return_a_threaded_argument_and_a_named_flag_are_upkeep() {
+    let nested =
+        "function send(user) {\n  if (user.active || user.trial) {\n    deliver(user.address)\n  }\n}\n";
+    let early = "function send(user) {\n  if (!user.active && !user.trial) {\n    return\n  }\n  deliver(user.address)\n}\n";
+    let plain =
+        "def load():\n    return merge(defaults())\n\n\ndef defaults():\n    return read_settings()\n";
+    let flag = "class A {\n  void reset() {\n    this.writesNulls = false;\n  }\n}\n";
+    let named = flag
+        .replace("false", "WRITES_NULLS")
+        .replace("A {\n", "A {\n  static final boolean WRITES_NULLS = false;\n");
+    for (file, old, new, line) in [
+        ("a.js", nested, early.to_owned(), 2),
+        ("a.py", plain, plain.replace("()", "(env)"), 2),
+        ("A.java", flag, named, 2),
+        (
+            "a.go",
+            "package a\n\nfunc wait() {\n\tdelay := 250\n\tsleep(delay)\n}\n",
+            "package a\n\nconst usualDelay = 250\n\nfunc wait() {\n\tsleep(orElse(env, usualDelay))\n}\n"
+                .into(),
+            3,
+        ),
+    ] {
+        assert_eq!(after_edit(file, old, &new, line)[1], "*First (introduced)", "{new}");
+    }
+    let turned = nested.replace("user.active || user.trial", "!user.active && !user.trial");
+    assert_eq!(after_edit("a.js", nested, &turned, 2)[0], "*Second (changed)");
+}
+
+#[test]
+fn one_parameter_of_a_long_list_has_its_own_story() {
+    let p = Project::new();
+    let signature = |parameters: &str| format!("def connect({parameters}):\n    pass\n");
+    for (subject, parameters) in [
+        ("Connect", "host, retries=3"),
+        ("Allow a proxy", "host, retries=3, proxy=None"),
+        ("Second", "host: str, retries: int = 3, proxy=None"),
+        ("Third", "\n    host: str,\n    retries: int = 3,\n    proxy=None,\n"),
+    ] {
+        p.commit(subject, &[("a.py", &signature(parameters))]);
+    }
+    assert_eq!(told(&p.json(&["why", "a.py:3"])).last().unwrap(), "*Connect (introduced)");
+}
+
+#[test]
 fn another_value_comparison_or_condition_leads() {
     let old = "fn full(used: usize, open: bool) -> bool {\n    used > 4096\n}\n";
     for new in ["used > 8192", "used >= 4096", "used > 4096 && open"] {

@@ -1,6 +1,6 @@
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{CART, Project, Run, assert_has, each};
+use crate::support::{CART, Project, Run, assert_has, each, eventually};
 
 fn notes(project: &Project) -> Vec<String> {
     each(&project.json(&["note", "list"])["notes"], "text")
@@ -55,7 +55,8 @@ fn a_fresh_clone_in_the_same_place_has_the_notes_and_another_project_there_has_n
     work.hook(&work.payload("session_start-compact"));
     assert_eq!(notes(&work), ["From before"]);
 
-    std::fs::remove_dir_all(&work.root).unwrap();
+    // The hook's background job may still be at work there.
+    eventually("the folder goes", || std::fs::remove_dir_all(&work.root).is_ok());
     let other = origin.init("work", &[]);
     other.commit("Something else", &[("a.py", "A = 1\n")]);
     assert!(notes(&other).is_empty());

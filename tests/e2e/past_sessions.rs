@@ -150,4 +150,12 @@ fn entire_s_prompts_show_from_its_branch_and_from_its_refs() {
     assert_eq!(p.prompts("HEAD~1"), ["Count packs as units", "Now tidy the readme"]);
     assert_has(&p.text(&["why", "cart.py:2"]), &["Asked: Count packs as units"]);
     assert_has(&p.text(&["why", "cart.py:7"]), &["Asked: Couriers weigh the box too"]);
+    store(
+        "refs/entire/checkpoints/ZZ/01KZZ",
+        "0/prompt.txt",
+        "Explain the cart\n\n---\n\nBoxes got heavier padding",
+    );
+    p.edit("cart.py", "+ 50", "+ 80");
+    p.commit("Allow for heavier padding\n\nEntire-Checkpoint: 01KZZ", &[]);
+    assert_has(&p.text(&["why", "cart.py:7"]), &["Asked: Boxes got heavier padding"]);
 }

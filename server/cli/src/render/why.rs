@@ -36,6 +36,10 @@ fn before_and_after(change: &LineChange, code: Option<&str>) -> String {
 fn in_full(commit: &Commit, why: &Why) -> String {
     let mark = match kind_of(commit) {
         Some(ChangeKind::Introduced) if why.introduced_by != Some(commit.sha) => " (added to it)".to_owned(),
+        // Other lines of the range go further back.
+        Some(ChangeKind::Appeared) if why.commits.last().is_some_and(|oldest| oldest.sha != commit.sha) => {
+            " (rewrote part of it)".to_owned()
+        }
         kind => kind.map(|kind| format!(" ({})", kind.as_str())).unwrap_or_default(),
     };
     let mut out = format!(

@@ -46,7 +46,7 @@ pub struct Why {
     pub documents: Vec<DecisionRecord>,
     /// The review comments that were made on it, thread by thread.
     pub discussion: Vec<Comment>,
-    /// What was tried in the same function and taken back.
+    /// What was tried at these lines and taken back.
     pub reverted: Vec<Tried>,
     /// In a file of rules for agents: the commit that gave this rule its reason.
     #[serde(skip_serializing_if = "Option::is_none")]

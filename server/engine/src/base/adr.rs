@@ -148,13 +148,14 @@ impl DecisionRecord {
             false => standing.iter().find_map(word).filter(|word| word != "supersedes"),
         };
         let outcome = section(&lines, &["decision", "decisions", "decisionoutcome", "outcome"]);
-        // A paragraph that ends in a colon needs the list that follows it.
+        // A paragraph that ends in a colon or in "because" needs the list that follows it.
         let mut paragraphs = outcome.split(|line| line.is_empty()).map(|lines| lines.join(" "));
-        let decision =
-            paragraphs.next().filter(|first| !first.is_empty()).map(|first| match first.ends_with(':') {
+        let decision = paragraphs.next().filter(|first| !first.is_empty()).map(|first| {
+            match first.ends_with(':') || first.ends_with("because") {
                 true => format!("{first} {}", paragraphs.next().unwrap_or_default()),
                 false => first,
-            });
+            }
+        });
         let title = front
             .lines()
             .find_map(|line| value_of(line, &["title"]))

@@ -81,10 +81,12 @@ pub(crate) fn is_fix(subject: &str) -> bool {
 /// Whether the subject owns up to a change that means to leave behaviour alone.
 pub(crate) fn is_upkeep(subject: &str) -> bool {
     const STARTS: &str = "annotat black clean clippy consolidat conver cosmetic decoupl dedup deduplic encapsulat eslint extract flake8 \
-        format gofmt idiom inlin lint migrat moderni mypy pep8 prettier pyupgrade readab refactor reformat renam reorg restructur rewrit \
+        format gofmt idiom inlin lint migrat moderni mypy nullab pep8 phpstan prettier psalm pyupgrade readab refactor reformat renam reorg restructur rewrit \
         rework rubocop ruff rustfmt simplif split style tidy typo unif";
     const WHOLE: &str = "chore dry factor move moved moves moving nit nits port ported types typing";
-    let lower = subject.to_lowercase();
+    // A function may well be called `format` or `style`.
+    let prose = subject.split_whitespace().filter(|word| !word.contains("()") && !word.starts_with('`'));
+    let lower = prose.collect::<Vec<_>>().join(" ").to_lowercase();
     let says = |word: &str| {
         STARTS.split(' ').any(|start| word.starts_with(start)) || WHOLE.split(' ').any(|own| own == word)
     };

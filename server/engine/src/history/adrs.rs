@@ -104,7 +104,7 @@ impl<'a> Mentions<'a> {
             };
             if end == own
                 || (end.contains("://") && end.ends_with(&format!("/{own}")))
-                || (end.contains('.') && own.ends_with(&format!("/{end}")) && is_only()?)
+                || (end.contains(['.', '-']) && own.ends_with(&format!("/{end}")) && is_only()?)
             {
                 return Ok(true);
             }
@@ -175,8 +175,10 @@ pub(crate) fn records_about(
             is_about = is_about || is_unmistakable(repo, name, path)?;
         }
         let inside = format!("{path}/");
+        let is_inside =
+            |typed: &str| typed.starts_with(&inside) && !may_be_record(&RepoPath::from_bytes(typed), None);
         is_about |= source.is_none()
-            && mentions.paths.iter().any(|typed| typed.trim_start_matches(['.', '/']).starts_with(&inside));
+            && mentions.paths.iter().any(|typed| is_inside(typed.trim_start_matches(['.', '/'])));
         about.extend(is_about.then(|| record.clone()));
     }
     let all = if about.is_empty() { Vec::new() } else { parsed(all) };

@@ -138,13 +138,13 @@ impl Commit {
             body: self.body.clone(),
             trailers: self.trailers.clone(),
         };
-        // Prompts that are not tied to files are told apart by their words.
-        let fit = |prompt: &Prompt| {
-            words::significant(&prompt.text)
-                .iter()
-                .filter(|stem| topic.changed.contains(*stem) || topic.around.contains(*stem))
-                .count()
+        // Prompts that are not tied to files are told apart by their words, most of all by those of the subject.
+        let subject = words::significant(&self.subject);
+        let worth = |stem: &String| {
+            2 * usize::from(subject.contains(stem))
+                + usize::from(topic.changed.contains(stem) || topic.around.contains(stem))
         };
+        let fit = |prompt: &Prompt| words::significant(&prompt.text).iter().map(worth).sum::<usize>();
         let fitting =
             self.prompts.iter().map(fit).enumerate().filter(|&(_, fit)| fit > 0).max_by_key(|&(_, fit)| fit);
         let focus = self.focus.or(fitting.filter(|_| self.sessions.is_empty()).map(|(at, _)| at));

@@ -13,6 +13,7 @@ use crate::base::{Result, RevertSite, line_hashes, paths};
 use crate::index::Repo;
 
 const MAX_REVERTS: usize = 15;
+const NEAR_LINES: u32 = 5;
 const MAX_SHOWN: usize = 2;
 /// How far from a revert's hunk a line may be, to stand for its place.
 const NEAR: u32 = 3;
@@ -72,10 +73,11 @@ pub(crate) fn tried_at(
     }
     let hashes =
         |range: Range<u32>| range.filter_map(|line| line_hashes::hash(source.line(line))).collect::<Vec<_>>();
-    let (here, in_file) = (
-        hashes(source.outline().enclosing_functions(asked)),
-        std::cell::LazyCell::new(|| hashes(0..source.line_count())),
-    );
+    // In a long function, most of what was tried has nothing to do with one line.
+    let function = source.outline().enclosing_functions(asked);
+    let near =
+        function.start.max(asked.start.saturating_sub(NEAR_LINES))..function.end.min(asked.end + NEAR_LINES);
+    let (here, in_file) = (hashes(near), std::cell::LazyCell::new(|| hashes(0..source.line_count())));
     // A line that the file has twice marks no place.
     let is_here = |landmark: &u64| {
         here.contains(landmark) && in_file.iter().filter(|&hash| hash == landmark).count() == 1

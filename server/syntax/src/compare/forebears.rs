@@ -45,7 +45,9 @@ impl Removed {
     fn add(&mut self, donor: Option<usize>, source: &Source, ranges: &[Range<u32>]) {
         for line in ranges.iter().cloned().flatten() {
             let terms = terms_on(source, line);
-            for term in terms.iter().filter(|term| term.is_name() || term.is_literal()) {
+            for term in
+                terms.iter().filter(|term| term.is_name() || term.is_literal() || term.sort == Sort::Truth)
+            {
                 self.by_key.entry(term.key).or_default().push(self.lines.len());
             }
             self.lines.push(RemovedLine { donor, line, terms });
@@ -84,11 +86,12 @@ fn likeness(a: &[Term], b: &[Term]) -> (f32, f32) {
     (shared, 2.0 * shared / a.iter().chain(b).map(weight).sum::<f32>().max(1.0))
 }
 
+fn has_part(long: &[u8], short: &[u8]) -> bool {
+    short.len() >= 4 && long.windows(short.len()).any(|part| part.eq_ignore_ascii_case(short))
+}
+
 /// As [`likeness`], where a name also matches one that it is a part of.
 fn likeness_with_names((new, own): (&Source, &[Term]), (old, other): (&Source, &[Term])) -> (f32, f32) {
-    let has_part = |long: &[u8], short: &[u8]| {
-        short.len() >= 4 && long.windows(short.len()).any(|part| part.eq_ignore_ascii_case(short))
-    };
     let mut own = own.to_vec();
     for term in
         own.iter_mut().filter(|term| term.is_name() && other.iter().all(|known| known.key != term.key))
@@ -156,8 +159,12 @@ impl Comparison {
 
     fn resembling(&self, span: &Span, own: &[Term], to_beat: f32) -> Option<(Option<usize>, u32)> {
         let removed = self.removed_terms();
-        let mut candidates: FxHashSet<usize> =
-            own.iter().flat_map(|term| removed.with(term)).copied().collect();
+        let mut candidates: FxHashSet<usize> = own
+            .iter()
+            .filter(|term| term.sort != Sort::Truth)
+            .flat_map(|term| removed.with(term))
+            .copied()
+            .collect();
         // The lines that it took the place of may have other names in all of it.
         let replaced = self
             .hunks
@@ -206,7 +213,12 @@ impl Comparison {
     fn value_in_use(&self, own: &[Term]) -> Option<(Option<usize>, Span)> {
         let mut parts = own.iter().filter(|term| term.sort != Sort::Type);
         let name = parts.next().filter(|term| matches!(term.sort, Sort::Constant | Sort::Variable))?;
-        let value = parts.filter(|term| term.is_literal()).max_by_key(|term| term.bytes.len())?;
+        let is_value =
+            |term: &&Term| term.is_literal() || (term.sort == Sort::Truth && name.sort == Sort::Constant);
+        let value = parts.filter(is_value).max_by_key(|term| term.bytes.len())?;
+        if own.iter().any(|term| term.sort == Sort::Comparison) {
+            return None;
+        }
         let (removed, spelled) = (self.removed_terms(), self.new.slice(&name.bytes));
         removed.with(value).iter().map(|&at| &removed.lines[at]).find_map(
             |RemovedLine { donor, line, terms }| {
@@ -224,9 +236,9 @@ impl Comparison {
                         && likeness(&with_value, terms).1 >= 0.7
                 };
                 let bytes = terms.iter().find(|term| term.key == value.key)?.bytes.clone();
-                memchr::memmem::find_iter(now.bytes(), spelled)
-                    .take(50)
-                    .any(takes_its_place)
+                // `delay := 100` may have become `defaultDelay = 100`.
+                let was_variable = matches!(&terms[..], [old, _] if old.is_name() && has_part(spelled, self.source_of(*donor).slice(&old.bytes)));
+                (was_variable || memchr::memmem::find_iter(now.bytes(), spelled).take(50).any(takes_its_place))
                     .then_some((*donor, Span { line: *line, bytes }))
             },
         )

@@ -135,6 +135,22 @@ fn grouping(source: &Source, terms: &[Term]) -> (usize, Vec<bool>) {
     (commas, operators.windows(2).map(comes_first).collect())
 }
 
+/// Whether the branch that a line opens leaves at once.
+fn exits_at(source: &Source, line: u32) -> bool {
+    let is_exit = |word: &[u8]| [&b"return"[..], b"continue", b"break", b"next"].contains(&word);
+    let words = |line: u32| {
+        source
+            .line(line)
+            .split(|byte| !(byte.is_ascii_alphanumeric() || *byte == b'_'))
+            .filter(|word| !word.is_empty())
+    };
+    let next = (line + 1..source.line_count())
+        .take(4)
+        .find(|&next| source.has_code(next) && words(next).next().is_some());
+    words(line).any(is_exit)
+        || next.is_some_and(|next| words(next).next().is_some_and(is_exit) && words(next).count() <= 2)
+}
+
 fn keys_on(source: &Source, lines: impl Iterator<Item = u32>) -> FxHashSet<u64> {
     lines
         .flat_map(|line| terms_in(source, &source.bytes_of(&(line..line + 1))))
@@ -165,6 +181,24 @@ impl Comparison {
         Edit { reading, gone: keys(unpaired.0), came: keys(unpaired.1) }
     }
 
+    /// A span that is a part of its line, such as one parameter, goes on as that part of the old line if it is still there.
+    pub fn narrowed(&self, span: &Span, origin: &Origin) -> Option<Origin> {
+        let [whole] = &origin.spans[..] else { return None };
+        let untyped = |source: &Source, bytes: &Range<u32>| {
+            let mut terms = terms_in(source, bytes);
+            terms.retain(|term| term.sort != Sort::Type);
+            terms
+        };
+        let (own, old) =
+            (untyped(&self.new, &span.bytes), untyped(self.source_of(origin.donor), &whole.bytes));
+        let is_part = own.len() >= 2 && own.len() < untyped(&self.new, &self.new.span(span.line).bytes).len();
+        let is_same = |terms: &&[Term]| terms.iter().map(|term| term.key).eq(own.iter().map(|term| term.key));
+        let found: Vec<&[Term]> = old.windows(own.len().max(1)).filter(is_same).collect();
+        let [[first, .., last]] = found[..] else { return None };
+        let spans = vec![Span { line: whole.line, bytes: first.bytes.start..last.bytes.end }];
+        is_part.then_some(Origin { spans, ..*origin })
+    }
+
     /// Leaves in `unpaired` the terms that went and came, but for those that were renamed.
     fn reading(&self, span: &Span, origin: &Origin, unpaired: &mut (Vec<Term>, Vec<Term>)) -> Reading {
         let old = self.source_of(origin.donor);
@@ -183,6 +217,18 @@ impl Comparison {
         {
             return Reading::OtherValue;
         }
+        let has_subject = |term: &Term| (term.is_name() || term.is_literal()) && term.sort != Sort::Qualifier;
+        let is_kept = |term: &Term| before.iter().any(|own| own.key == term.key);
+        // Another test in the same place, with nothing but `return` or the like in common.
+        let is_other_test = was_test
+            && before
+                .iter()
+                .filter(|term| has_subject(term))
+                .count()
+                .abs_diff(after.iter().filter(|term| has_subject(term)).count())
+                > 1
+            && !after.iter().any(|term| has_subject(term) && is_kept(term))
+            && branches(&self.new, &span.bytes);
         let (mut gone, mut came) = (before.clone(), after.clone());
         pair_off(&mut gone, &mut came, |old, new| old.key == new.key);
         if gone.is_empty() && came.is_empty() {
@@ -268,12 +314,19 @@ impl Comparison {
             gone.is_empty() && came.iter().any(|term| term.sort == Sort::Logic && !term.is_negation());
         let is_constant = |term: &Term| term.sort == Sort::Constant;
         match () {
+            () if swaps_value && self.is_new_key(old, &gone, &came) => Reading::OtherName,
             () if swaps_value => Reading::OtherValue,
+            () if is_other_test && left().any(|term| term.sort == Sort::Comparison) => Reading::OtherValue,
             () if adds_condition => Reading::OtherValue,
             () if left().any(Term::is_negation)
                 && left().all(|term| term.is_negation() || term.sort == Sort::Logic || !is_logic(term)) =>
             {
-                Reading::Inverted
+                let is_early_exit = origin
+                    .spans
+                    .last()
+                    .is_some_and(|last| exits_at(old, last.line) != exits_at(&self.new, span.line));
+                let has_same_operands = left().all(|term| !term.is_name());
+                if is_early_exit && has_same_operands { Reading::Reworked } else { Reading::Inverted }
             }
             () if is_carried
                 && left().any(is_logic)
@@ -285,9 +338,32 @@ impl Comparison {
             () if left().next().is_none() => reading,
             () if gone.iter().any(is_constant) && came.iter().any(is_constant) => Reading::OtherLogic,
             () if is_carried => Reading::Reworked,
+            () if gone.is_empty() && came.iter().all(|term| self.is_threaded(term)) => Reading::Reworked,
             () if gone.is_empty() || came.is_empty() => Reading::Wrapped,
             () => Reading::OtherName,
         }
+    }
+
+    /// A variable that the change hands on from call to call.
+    fn is_threaded(&self, term: &Term) -> bool {
+        let (before, after) = self.name_counts().get(term);
+        term.sort == Sort::Variable && after >= before + 3
+    }
+
+    /// One quoted word that took another's place all through the file, as when a setting gets another name.
+    fn is_new_key(&self, old: &Source, gone: &[Term], came: &[Term]) -> bool {
+        let [gone, came] =
+            [gone, came].map(|terms| terms.iter().filter(|term| term.is_literal()).collect::<Vec<_>>());
+        let ([gone], [came]) = (&gone[..], &came[..]) else { return false };
+        let count = |source: &Source, text: &[u8]| memchr::memmem::find_iter(source.bytes(), text).count();
+        let (was, is) = (old.slice(&gone.bytes), self.new.slice(&came.bytes));
+        let is_key = matches!(self.new.bytes()[..came.bytes.start as usize], [.., b'[' | b':'])
+            && came.sort == Sort::Text;
+        is_key && count(old, was) >= count(&self.new, was) + 2 && count(&self.new, is) >= count(old, is) + 2
+    }
+
+    fn name_counts(&self) -> &NameCounts {
+        self.names.get_or_init(|| NameCounts::of(&self.old, &self.new))
     }
 
     /// A substitution that the change repeats, or one of a variable by a name that was free.
@@ -295,7 +371,7 @@ impl Comparison {
         if !old.is_name() || !new.is_name() {
             return false;
         }
-        let counts = self.names.get_or_init(|| NameCounts::of(&self.old, &self.new));
+        let counts = self.name_counts();
         let ((old_before, old_after), (new_before, new_after)) = (counts.get(old), counts.get(new));
         let is_repeated = old_before >= old_after + 2 && new_after >= new_before + 2;
         let is_replaced = old_after == 0 && new_before == 0;

@@ -94,7 +94,9 @@ fn is_nit(text: &str) -> bool {
     let lower = text.to_lowercase();
     let all: Vec<&str> =
         lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    all.iter().take(4).any(|word| SIGNS.contains(word)) || lower.starts_with("s/")
+    all.iter().take(4).any(|word| SIGNS.contains(word))
+        || lower.starts_with("s/")
+        || (all.len() <= 6 && lower.contains(" -> "))
 }
 
 /// Each with its comments in order, and without those that say nothing.

@@ -44,6 +44,11 @@ pub(super) fn kind_of(
         return Ok(Some(ChangeKind::Changed));
     }
     let mut edit = (origin.fate == LineFate::Edited).then(|| comparison.edit(span, origin));
+    if let Some(part) = edit.as_ref().and_then(|_| comparison.narrowed(span, origin)) {
+        *origin = part;
+        let is_retyped = edit.is_some_and(|edit| edit.reading == Reading::Retyped);
+        return Ok(Some(if is_retyped { ChangeKind::Retyped } else { ChangeKind::Refactored }));
+    }
     if edit.as_ref().is_none_or(|edit| edit.reading > Reading::Reworked)
         && let Some((descent, earlier)) = comparison.forebear(span, origin)
     {
