@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from fitting import Floats, arguments, evaluations, shares
+from fitting import Floats, evaluations, parser, shares
 from numpy.typing import NDArray
 
 PRESENT = Path(__file__).parents[2] / "server/engine/src/answers/impact/weights.txt"
@@ -144,7 +144,7 @@ def table(names: list[str], weights: Floats) -> str:
 def main() -> None:
     names: list[str] = []
     known: list[Question] = []
-    for answer in evaluations(arguments(__doc__, stretches=3), "impact"):
+    for answer in evaluations(parser(__doc__, stretches=3).parse_args(), "impact"):
         names = answer["signals"]
         known += samples(answer)
     print(table(names, fit(names, known)))

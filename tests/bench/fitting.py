@@ -21,13 +21,13 @@ Floats = NDArray[np.float64]
 Case = tuple[Floats, Floats]
 
 
-def arguments(description: str | None, stretches: int) -> argparse.Namespace:
+def parser(description: str | None, stretches: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--postil", type=Path, required=True)
     parser.add_argument("--stretches", type=int, default=stretches, help="of up to 150 changes, per clone")
     parser.add_argument("--scored", action="store_true", help="also fit on what replay.py scores")
     parser.add_argument("clones", nargs="+", metavar="CLONE[=STRETCHES]")
-    return parser.parse_args()
+    return parser
 
 
 def evaluations(args: argparse.Namespace, command: str) -> Iterator[dict[str, Any]]:
@@ -50,7 +50,7 @@ def evaluations(args: argparse.Namespace, command: str) -> Iterator[dict[str, An
                 answer = json.loads(done.stdout)
                 print(f"{repo.name}: {answer['changes']} changes", file=sys.stderr)
                 cut = cut if is_scored else answer["cut"]
-                yield answer
+                yield answer | {"repo": repo.name}
 
 
 def shares(mass: Floats, sizes: list[int]) -> Floats:

@@ -123,9 +123,10 @@ fn an_accepted_record_is_a_decision_in_the_brief_and_in_search() {
     );
     assert_lacks(&brief, &["Send mail inline"]);
     let hits = &p.json(&["search", "mail smtp"])["hits"];
-    assert_eq!(each(hits, "path")[..2], ["docs/adr/0002-queue.md", "docs/adr/0001-inline.md"]);
+    assert_eq!(hits[0]["path"], "docs/adr/0002-queue.md");
     assert_eq!(each(hits, "path").iter().filter(|path| path.contains("0002")).count(), 1);
-    assert_eq!(hits[1]["decision"]["status"], "superseded");
+    let former = hits.as_array().unwrap().iter().find(|hit| hit["path"] == "docs/adr/0001-inline.md");
+    assert_eq!(former.unwrap()["decision"]["status"], "superseded");
 }
 
 #[test]

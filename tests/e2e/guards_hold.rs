@@ -175,15 +175,31 @@ fn a_file_that_is_not_judged_is_named_and_not_counted() {
     let p = guarded();
     p.write("web/a.py", b"\0\0\0\0eval(x)");
     p.write("web/logo.png", b"\x89PNG\0\0\0\r");
-    p.write("web/c.ex", "eval(x)\n");
+    p.write("web/c.erl", "eval(x)\n");
     p.write("web/d.py", CLEAN);
     let checked = p.json(&["check"]);
     assert_eq!(checked["files"], json!(["web/d.py"]));
-    assert_eq!(each(&checked["not_judged"], "path"), ["web/a.py", "web/c.ex", "web/logo.png"]);
+    assert_eq!(each(&checked["not_judged"], "path"), ["web/a.py", "web/c.erl", "web/logo.png"]);
     let run = p.run(&["check"]);
     assert_has(&run.stdout, &["in 1 changed file", "Not checked: web/a.py"]);
-    assert_has(&run.stderr, &["web/a.py is binary", "web/c.ex has the words"]);
+    assert_has(&run.stderr, &["web/a.py is binary", "web/c.erl has the words"]);
     assert_lacks(&run.stderr, &["logo.png"]);
+}
+
+#[test]
+fn a_component_s_script_is_judged_and_its_template_is_named() {
+    let p = Project::new();
+    let cart = |template: &str, script: &str| {
+        format!(
+            "<template>\n  <p {template}/>\n</template>\n<script setup>\nconst total = 1\n{script}\n</script>\n"
+        )
+    };
+    p.commit("Start", &[("Cart.vue", &cart("", ""))]);
+    p.note("No browser storage", &["--at", "Cart.vue", "--guard", "localStorage.setItem($$$ARGS)"]);
+    p.write("Cart.vue", cart("", "localStorage.setItem('total', total)"));
+    assert_has(&p.run(&["check"]).stdout, &["Cart.vue:6", "No browser storage"]);
+    p.write("Cart.vue", cart("@click=\"localStorage.setItem('a', 1)\"", ""));
+    assert_eq!(each(&p.json(&["check"])["not_judged"], "path"), ["Cart.vue"]);
 }
 
 #[test]

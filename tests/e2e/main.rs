@@ -40,6 +40,7 @@ mod repos;
 mod review;
 mod rewrites;
 mod search;
+mod search_scope;
 mod session_advice;
 mod settings;
 mod share;

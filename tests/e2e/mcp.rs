@@ -70,7 +70,7 @@ fn fault_28_schemas_are_flat_small_and_as_published() {
         listed["tools"].as_array().unwrap().iter().map(signature).collect::<Vec<_>>(),
         [
             "why reads target:string",
-            "search reads query:string kind?:string repo?:string author?:string since?:string until?:string limit?:integer detail?:string",
+            "search reads query:string kind?:string repo?:string author?:string since?:string until?:string path?:string all?:boolean limit?:integer detail?:string",
             "show reads ids:array path?:string lines?:integer repo?:string",
             "context reads target?:string topic?:string recent?:boolean budget?:integer",
             "impact reads files?:array intent?:string limit?:integer",

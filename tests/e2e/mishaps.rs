@@ -145,7 +145,7 @@ fn ten_servers_and_ten_hooks_at_once_lose_no_note_and_no_prompt() {
 fn what_is_past_a_limit_is_refused_by_name() {
     let p = Project::with_cart();
     assert_has(&p.error(&["note", "add", &"x".repeat(100_001)]), &["100000 is the most"]);
-    assert_has(&p.error(&["search", &"x".repeat(10_001)]), &["10000"]);
+    assert_has(&p.error(&["search", &"x".repeat(100_001)]), &["100000"]);
     p.commit("Add data", &[("data.py", &"X = 1\n".repeat(3 << 20))]);
     assert_has(&p.error(&["why", "data.py:1"]), &["data.py", "MiB"]);
     p.write("cart.py", "X = 1\n".repeat(3 << 20));

@@ -286,7 +286,7 @@ fn fault_24_results_keep_their_budgets_among_a_thousand_notes() {
     let mut agent = Peer::mcp(&p);
     for kind in ["file", "commit", "rule", "note"] {
         let result = agent.call("search", json!({"query": "cache eviction", "kind": kind}));
-        assert_eq!(result.lines().count(), if kind == "note" { 10 } else { 1 });
+        assert_eq!(result.lines().count(), if kind == "note" { 6 } else { 1 });
         assert!(result.lines().all(|hit| hit.starts_with(kind) && hit.chars().count() <= 260), "{result}");
     }
     assert_eq!(agent.call("search", json!({"query": "cache", "limit": 5000})).lines().count(), 50);

@@ -160,7 +160,7 @@ fn the_project() {
     "##]]
     .assert_eq(&seen(&p, "context"));
     expect![[r#"
-        app  10 commits
+        app  4 text files, 10 commits
 
         Stack
             Python (3 files)
@@ -194,9 +194,8 @@ fn the_project() {
             cart.py
             Pull request #12
 
-        cart.py:1  total
-            2: subtotal = sum(item.price * item.quantity for item in items)
-            file last changed by 7226fd81 2023-11-14 Revert "Cache orders"
+        cart.py:2  total
+            subtotal = sum(item.price * item.quantity for item in items)
         [exit 0]
     "#]]
     .assert_eq(&seen(&p, "search quantity"));

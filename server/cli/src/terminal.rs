@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Read, Write};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
@@ -81,6 +81,19 @@ pub(crate) fn warn(warnings: Vec<String>) {
 pub(crate) fn report_error(error: &Error) {
     let hint = error.hint().map(|hint| format!("hint: {}\n", plain(hint))).unwrap_or_default();
     let _ = write!(std::io::stderr(), "error: {}\n{hint}", plain(error));
+}
+
+/// The text of an argument, for which `-` means what is on stdin.
+pub(crate) fn or_stdin(typed: String) -> Result<String> {
+    // Well past any text that is taken, so that the engine can say which limit it broke.
+    const MAX_STDIN_BYTES: u64 = 1 << 20;
+    if typed != "-" {
+        return Ok(typed);
+    }
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes);
+    read.map_err(|error| Error::request(format!("cannot read stdin: {error}")))?;
+    Ok(postil_engine::files::decode(&bytes))
 }
 
 pub(crate) fn is_interactive() -> bool {

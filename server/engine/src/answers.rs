@@ -36,7 +36,7 @@ pub(crate) use self::check::{
 pub use self::context::Context;
 pub(crate) use self::context::context;
 pub use self::evaluate_search::Evaluation;
-pub(crate) use self::evaluate_search::evaluate_search;
+pub(crate) use self::evaluate_search::{evaluate_search, sample_report};
 pub use self::health::{Health, IndexHealth};
 pub(crate) use self::health::{check_data_folder, check_health};
 pub use self::impact::{Candidate, Impact, ImpactEvaluation, ImpactRequest, Reason};

@@ -13,8 +13,8 @@ use crate::answers::{
     check_before_commit, check_data_folder, check_health, check_proposal, check_without_history,
     commit_folder, context, evaluate_impact, evaluate_search, find_precedents, hear_command, hear_prompt,
     impact, ingest, judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command,
-    next_material, overview, queued_transcripts, recent_events, show_commits, watch_repo, welcome, why,
-    worth_reading,
+    next_material, overview, queued_transcripts, recent_events, sample_report, show_commits, watch_repo,
+    welcome, why, worth_reading,
 };
 use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
@@ -36,7 +36,7 @@ use crate::notes::{
     review_queue, revise_note, save_file_text, scratch_folder, session_texts, share_note, show_note,
     target_at, user_prompts,
 };
-use crate::search::{Hits, Search, find_hits};
+use crate::search::{FileSignals, Hits, Search, find_hits};
 use crate::sessions::{
     Forgotten, Imported, Outgoing, PastSession, Pulled, Session, SessionView, forget_session,
     import_sessions, leave_for_model, list_sessions, outgoing_stories, pull_stories, push_stories,
@@ -129,6 +129,7 @@ impl CodeIndex<'_> {
         fn context(target: &Target) -> Result<Context> = context;
         fn impact(request: &ImpactRequest) -> Result<Impact> = impact;
         fn ingest(readings: &[Reading], is_dry_run: bool, progress: Progress) -> Result<Ingested> = ingest;
+        fn sample_report(report: &str) -> Result<Vec<(RepoPath, FileSignals)>> = sample_report;
         fn overview() -> Result<Overview> = overview;
         fn graph_view(target: Option<&Target>) -> Result<GraphView> = graph_view;
     }

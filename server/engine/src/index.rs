@@ -1,12 +1,13 @@
 //! The index, and all of the engine's SQL. It is a cache in `index/<repo-id>.db`, and is made anew if it is damaged or outdated.
 //!
-//! `repo` joins a worktree to its index. `sync` fills in history, `code` the files of HEAD, and `deep` each commit's symbols.
+//! `repo` joins a worktree to its index. `sync` fills in history, `code` the files of HEAD, `edits` the uncommitted ones, and `deep` each commit's symbols.
 //! The other modules are queries, which return plain rows: weighing them is for the layers above.
 
 mod best_commits;
 mod code;
 mod commits;
 mod deep;
+mod edits;
 mod exclusions;
 mod facts;
 mod file_history;
@@ -34,8 +35,8 @@ use postil_memory::{files, sqlite};
 use rusqlite::{Connection, OptionalExtension, Row};
 
 pub(crate) use self::best_commits::{BEST_COMMITS, BestCommits};
-pub use self::code::CodeIndex;
 pub(crate) use self::code::Document;
+pub use self::code::{CodeIndex, Unparsed};
 pub(crate) use self::commits::{CommitRow, CommitSummary};
 pub use self::deep::SymbolEdit;
 pub(crate) use self::deep::{deepen, is_deepened};
@@ -51,7 +52,7 @@ pub(crate) use self::registry::{
     add_repository, find_repository, known_repositories, remove_repository, scan_for_repositories,
 };
 pub use self::repo::{Coverage, Repo};
-pub(crate) use self::search::{CommitFilter, CommitText, FileText};
+pub(crate) use self::search::{CommitFilter, CommitText, FileText, SymbolRow};
 pub use self::sync::{Progress, SyncMode, SyncReport};
 pub(crate) use self::sync::{is_up_to_date, sync_history};
 pub(crate) use self::vectors::{Corpus, Vectors};
@@ -60,7 +61,7 @@ use crate::base::Result;
 
 const SCHEMA: &str = include_str!("index/schema.sql");
 /// Raise this when the same tables would be filled differently. A changed schema counts by itself.
-const CONTENT_VERSION: u64 = 6;
+const CONTENT_VERSION: u64 = 7;
 
 fn version() -> u32 {
     (xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), CONTENT_VERSION) >> 33) as u32 | 1

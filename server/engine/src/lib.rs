@@ -56,13 +56,17 @@ pub use self::history::{
     Check, ClosedIssue, CoChanges, Comment, Commit, ForgeChoice, ForgeStatus, Partner, Prompt, PullRequest,
     PullView, Tried,
 };
-pub use self::index::{CodeIndex, Coverage, Progress, PullCounts, Repo, SymbolEdit, SyncMode, SyncReport};
+pub use self::index::{
+    CodeIndex, Coverage, Progress, PullCounts, Repo, SymbolEdit, SyncMode, SyncReport, Unparsed,
+};
 pub use self::models::Embedded;
 pub use self::notes::{
     Added, Anchor, AnchorChange, Binding, Draft, Filter, GuardMatch, Note, NoteVersion, Notes, Patterns,
     Revision, Scope, State, Topic, TopicSummary, UserText,
 };
-pub use self::search::{CommitHit, DEFAULT_HITS, Detail, FileHit, Hit, Hits, PullHit, RuleHit, Search, What};
+pub use self::search::{
+    CommitHit, DEFAULT_HITS, Detail, FileHit, FileSignals, Hit, Hits, PullHit, RuleHit, Search, What,
+};
 pub use self::sessions::{
     Forgotten, Imported, ImportedCommit, Outgoing, PastSession, PastStep, Pulled, Session, SessionView,
     SharedCommit,

@@ -1,14 +1,23 @@
-//! `search`: one ranked list of files, commits, pull requests, notes and rules, from every registered repository.
+//! `search`: one ranked list of files, commits, pull requests, notes and rules.
+//!
+//! `query` and `clues` read the question, `ranking` orders files, `candidates` scores each kind so that they can be
+//! mixed, and `order` mixes repositories. Others than the current one are opened only if it has little.
 
 mod attachments;
 mod candidates;
+mod clues;
 mod discussions;
 mod evidence;
 mod filters;
+mod order;
 mod period;
 mod query;
 mod ranking;
 mod repositories;
+mod signals;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -17,24 +26,21 @@ use self::candidates::{Found, Wanted, candidates_in, note_candidates};
 pub use self::evidence::{CommitHit, FileHit, PullHit, RuleHit};
 use self::evidence::{commit_hit, file_hit};
 use self::filters::person_named;
+use self::order::{Candidate, LEAST_LOOKED_FOR, is_enough, order};
 pub(crate) use self::period::Period;
+use self::query::Dictionary;
 pub(crate) use self::query::{Query, load_dictionary, may_match};
-pub(crate) use self::ranking::{FileSignals, Ranked, rank_files, voters_for};
-use self::repositories::searched_repositories;
+pub(crate) use self::ranking::{Ranked, Selection, rank_files, voters_for};
+use self::repositories::{opened, searched_repositories};
+pub use self::signals::FileSignals;
 use crate::base::{Error, Result};
 use crate::history::{rule_origin, view_of};
 use crate::index::{BestCommits, CodeIndex, Coverage, Progress, Repo, SyncMode, is_deepened, sync_code};
-use crate::models::near_texts;
+use crate::models::{Near, near_texts};
 use crate::notes::{Note, Notes};
 
 pub const DEFAULT_HITS: usize = 10;
 const MAX_HITS: usize = 1000;
-/// Another repository's hit takes a place from one of ours only if it is this much better.
-const HOME_ADVANTAGE: f32 = 1.5;
-/// In a mixed list, a hit this far below the best is noise.
-const NOISE: f32 = 0.2;
-/// Below this share of the best score, being at home no longer puts a hit first.
-const WEAK: f32 = 0.4;
 const MAX_WORDS_CHECKED: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,12 +76,23 @@ pub struct Search {
     pub author: Option<String>,
     pub since: Option<String>,
     pub until: Option<String>,
+    /// A file or folder, as it was typed.
+    pub path: Option<String>,
+    /// Other repositories are searched even if the current one has enough.
+    pub everywhere: bool,
     pub limit: usize,
     pub detail: Detail,
+    pub without_weak_hits: bool,
+    /// Whether each file comes with its last commit, which takes time.
+    pub with_last_commits: bool,
 }
 
 impl Search {
     pub const KINDS: &[&str] = &["file", "commit", "note", "rule", "pull_request"];
+
+    fn most_hits(&self) -> usize {
+        self.limit.min(MAX_HITS)
+    }
 
     pub(crate) fn wants(&self, kind: &str) -> bool {
         self.kinds.is_empty() || self.kinds.iter().any(|wanted| wanted == kind)
@@ -120,23 +137,113 @@ pub enum What {
     },
 }
 
-struct Candidate<'a> {
-    score: f32,
-    repo: Option<&'a Repo>,
-    is_current: bool,
-    found: Found,
+/// How many commits, files and pull requests of some repositories have a term, or how many there are.
+#[derive(Default)]
+struct Holders(RefCell<HashMap<(String, Option<String>), f32>>);
+
+impl Holders {
+    /// It only tunes ranks, so a repository that fails counts as empty.
+    fn of(&self, repos: &[&Repo], term: Option<&str>) -> f32 {
+        let count = |repo: &&Repo| {
+            *self.0.borrow_mut().entry((repo.id().to_owned(), term.map(str::to_owned))).or_insert_with(|| {
+                let in_pulls = term.and_then(|term| repo.pulls()?.holders(term).ok());
+                repo.index().and_then(|index| index.holders(term)).unwrap_or(0.0) + in_pulls.unwrap_or(0.0)
+            })
+        };
+        repos.iter().map(count).sum()
+    }
 }
 
-/// Leaves the best, with the current repository's first unless they are far weaker.
-fn order(candidates: &mut Vec<Candidate>, search: &Search) {
-    let boosted =
-        |candidate: &Candidate| candidate.score * if candidate.is_current { HOME_ADVANTAGE } else { 1.0 };
-    let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
-    candidates
-        .retain(|candidate| candidate.score > if search.kinds == ["file"] { 0.0 } else { best * NOISE });
-    candidates.sort_by(|a, b| boosted(b).total_cmp(&boosted(a)));
-    candidates.truncate(search.limit.min(MAX_HITS));
-    candidates.sort_by_key(|candidate| !candidate.is_current || candidate.score < best * WEAK);
+/// What is the same for every repository of one search.
+struct Searcher<'a> {
+    notes: &'a Notes<'a>,
+    search: &'a Search,
+    query: Query,
+    period: Option<Period>,
+    near: Near,
+}
+
+impl Searcher<'_> {
+    fn wanted(&self) -> Wanted<'_> {
+        let limit = self.search.most_hits().max(LEAST_LOOKED_FOR);
+        Wanted { query: &self.query, person: None, period: self.period, path: None, limit, near: &self.near }
+    }
+
+    fn candidates<'r>(
+        &self,
+        code: &CodeIndex<'r>,
+        all: &[&Repo],
+        best: &BestCommits,
+    ) -> Result<Vec<Candidate<'r>>> {
+        let (repo, search) = (code.repo, self.search);
+        // A repository that has no identity of its own borrows one.
+        let person = |typed| {
+            person_named(repo, typed)
+                .or_else(|error| all.iter().find_map(|other| person_named(other, typed).ok()).ok_or(error))
+        };
+        let wanted = Wanted {
+            person: search.author.as_deref().map(person).transpose()?,
+            path: search
+                .path
+                .as_ref()
+                .map(|typed| repo.target(typed.as_ref()))
+                .transpose()?
+                .map(|target| target.path),
+            ..self.wanted()
+        };
+        let found = repo.index()?.at_once(|| candidates_in(code, search, &wanted, best))?;
+        let is_current = self.notes.repo.is_ok_and(|own| own.id() == repo.id());
+        Ok(found
+            .into_iter()
+            .map(|(score, found)| Candidate { score, repo: Some(repo), is_current, found })
+            .collect())
+    }
+
+    fn in_notebook(&self) -> Result<Vec<Candidate<'static>>> {
+        let (search, mut found) = (self.search, Vec::new());
+        if search.wants("note") {
+            found.extend(note_candidates(self.notes, search, &self.wanted(), true)?);
+        }
+        if search.wants("file") && search.author.is_none() && self.period.is_none() {
+            found.extend(attachment_candidates(self.notes, &self.query));
+        }
+        Ok(found
+            .into_iter()
+            .map(|(score, found)| Candidate { score, repo: None, is_current: false, found })
+            .collect())
+    }
+
+    /// The words of a short query that nothing has.
+    fn unmatched(
+        &self,
+        dictionary: &Dictionary,
+        searched: &[&Repo],
+        holders: &Holders,
+        candidates: &[Candidate],
+    ) -> Vec<String> {
+        let parsed = |word: &str| Query::parse(word, dictionary).ok();
+        let is_unmatched = |word: &&str| {
+            // Alone, a stop word is a query. Among other words it was never looked for.
+            parsed(word).is_some_and(|word| {
+                !word.terms().is_disjoint(&self.query.terms())
+                    && word.terms().into_iter().all(|term| holders.of(searched, Some(term)) == 0.0)
+                    && !candidates.iter().any(|candidate| candidate.found.has(&word))
+            })
+        };
+        let typed = self.search.query.split_whitespace().take(if self.query.is_report() {
+            0
+        } else {
+            MAX_WORDS_CHECKED
+        });
+        let mut unmatched: Vec<String> = typed.filter(is_unmatched).map(str::to_owned).collect();
+        let stories = searched
+            .iter()
+            .filter(|_| !unmatched.is_empty())
+            .flat_map(|repo| self.notes.journal.stories(repo.id()).unwrap_or_default());
+        let asked = stories.flat_map(|bound| bound.story.prompts).collect::<Vec<_>>().join("\n");
+        unmatched.retain(|word| parsed(word).is_some_and(|word| word.coverage_of(&asked) == 0.0));
+        unmatched
+    }
 }
 
 /// The current repository's code is brought up to date first; the others only as far as is quick.
@@ -149,116 +256,75 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         )));
     }
     let dictionary = load_dictionary(notes.engine, |warning| notes.warnings.add(warning))?;
-    let mut query = Query::parse(&search.query, &dictionary)?;
+    let query = Query::parse(&search.query, &dictionary)?;
     let period = (search.since.is_some() || search.until.is_some())
         .then(|| Period::parse(search.since.as_deref(), search.until.as_deref()))
         .transpose()?;
-    let (current, others) = searched_repositories(notes, search, mode, progress)?;
+    let (current, known) = searched_repositories(notes, search)?;
     let needs_code = search.wants("file") || search.wants("rule");
-    let mut started = None;
+    let has_files = |repo: &Repo| search.wants("file") && !query.is_empty() && repo.head.is_some();
+    let mut best = BestCommits::of(&query.terms());
     if let Some(repo) = current.filter(|repo| needs_code && repo.head.is_some()) {
-        sync_code(repo, mode, progress)?;
-        if search.wants("file") && !query.is_empty() {
-            started = Some(BestCommits::started(&query.terms(), repo)?);
+        if has_files(repo) {
+            repo.start_status();
+            best = BestCommits::started(&query.terms(), repo)?;
         }
+        sync_code(repo, mode, progress)?;
     }
-    let searched = || current.into_iter().chain(&others);
-    // It only tunes ranks, so a repository that fails counts as empty.
-    let counts = std::cell::RefCell::new(std::collections::HashMap::new());
-    let holders = |term: Option<&str>| {
-        *counts.borrow_mut().entry(term.map(str::to_owned)).or_insert_with(|| {
-            let in_pulls = |repo: &Repo| repo.pulls()?.holders(term?).ok();
-            searched()
-                .flat_map(|repo| [repo.index().and_then(|index| index.holders(term)).ok(), in_pulls(repo)])
-                .flatten()
-                .sum::<f32>()
-        })
+    let sees_edits = current.is_some_and(has_files);
+    let near = if search.wants("note") || search.wants("commit") {
+        near_texts(notes, &search.query)
+    } else {
+        Near::default()
     };
-    query.weigh(holders(None), |term| holders(Some(term)));
-    let near = &match search.wants("note") || search.wants("commit") {
-        true => near_texts(notes, &search.query),
-        false => Default::default(),
-    };
-    let (mut candidates, mut coverage) = (Vec::new(), Coverage::default());
-    for (repo, is_current) in
-        current.into_iter().map(|repo| (repo, true)).chain(others.iter().map(|repo| (repo, false)))
-    {
-        // A repository that has no identity of its own borrows one.
-        let person = |typed| {
-            person_named(repo, typed)
-                .or_else(|error| searched().find_map(|other| person_named(other, typed).ok()).ok_or(error))
-        };
-        let wanted = Wanted {
-            query: &query,
-            person: search.author.as_deref().map(person).transpose()?,
-            period,
-            limit: search.limit.min(MAX_HITS),
-            near,
-        };
+    let (mut searcher, holders) = (Searcher { notes, search, query, period, near }, Holders::default());
 
-        let code = CodeIndex::as_it_stands(repo);
-        let best = started.take().unwrap_or_else(|| BestCommits::of(&query.terms()));
-        if is_current && repo.head.is_some() {
+    let others;
+    let (mut searched, mut candidates, mut coverage) =
+        (Vec::from_iter(current), Vec::new(), Coverage::default());
+    if let Some(repo) = current {
+        searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
+        let code = if sees_edits { CodeIndex::with_edits(repo)? } else { CodeIndex::as_it_stands(repo) };
+        if repo.head.is_some() {
             coverage = if needs_code { code.coverage()? } else { repo.coverage()? };
         }
-        match repo.index().and_then(|index| index.at_once(|| candidates_in(&code, search, &wanted, &best))) {
-            Err(error) if !is_current => {
-                notes.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))
+        candidates = searcher.candidates(&code, &searched, &best)?;
+    }
+    if search.everywhere || !is_enough(&candidates, searcher.query.is_report()) {
+        others = opened(notes, &known, search, mode, progress)?;
+        searched.extend(&others);
+        if current.is_none() {
+            searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
+        }
+        for repo in &others {
+            let code = if search.repo.is_some() && repo.head.is_some() {
+                CodeIndex::with_edits(repo)?
+            } else {
+                CodeIndex::as_it_stands(repo)
+            };
+            match searcher.candidates(&code, &searched, &BestCommits::of(&searcher.query.terms())) {
+                Err(error @ Error::Request { .. }) => return Err(error),
+                Err(error) => {
+                    notes.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))
+                }
+                Ok(found) => candidates.extend(found),
             }
-            found => candidates.extend(found?.into_iter().map(|(score, found)| Candidate {
-                score,
-                repo: Some(repo),
-                is_current,
-                found,
-            })),
         }
     }
-    if search.repo.is_none() {
-        let wanted = Wanted { query: &query, person: None, period, limit: search.limit, near };
-        let mut found =
-            if search.wants("note") { note_candidates(notes, search, &wanted, true)? } else { Vec::new() };
-        if search.wants("file") && search.author.is_none() && period.is_none() {
-            found.extend(attachment_candidates(notes, &query));
-        }
-        candidates.extend(found.into_iter().map(|(score, found)| Candidate {
-            score,
-            repo: None,
-            is_current: false,
-            found,
-        }));
+    if search.repo.is_none() && search.path.is_none() {
+        candidates.extend(searcher.in_notebook()?);
     }
 
-    let is_unmatched = |word: &&str| {
-        // Alone, a stop word is a query. Among other words it was never looked for.
-        Query::parse(word, &dictionary).is_ok_and(|word| {
-            !word.terms().is_disjoint(&query.terms())
-                && word.terms().into_iter().all(|term| holders(Some(term)) == 0.0)
-                && !candidates.iter().any(|candidate| candidate.found.has(&word))
-        })
-    };
-    let mut unmatched: Vec<String> = search
-        .query
-        .split_whitespace()
-        .take(MAX_WORDS_CHECKED)
-        .filter(is_unmatched)
-        .map(str::to_owned)
-        .collect();
-    let asked: Vec<String> = searched()
-        .filter(|_| !unmatched.is_empty())
-        .flat_map(|repo| notes.journal.stories(repo.id()).unwrap_or_default())
-        .flat_map(|bound| bound.story.prompts)
-        .collect();
-    let asked = asked.join("\n");
-    unmatched
-        .retain(|word| Query::parse(word, &dictionary).is_ok_and(|word| word.coverage_of(&asked) == 0.0));
+    let unmatched = searcher.unmatched(&dictionary, &searched, &holders, &candidates);
     let lacks_deleted_code =
         !unmatched.is_empty() && search.wants("commit") && current.is_some_and(|repo| !is_deepened(repo));
     order(&mut candidates, search);
     let hits = candidates
         .into_iter()
-        .map(|candidate| hit_of(notes, candidate, &query, search.detail))
+        .map(|candidate| hit_of(notes, candidate, &searcher.query, search))
         .collect::<Result<_>>()?;
-    others.iter().flat_map(|repo| repo.take_warnings()).for_each(|warning| notes.warnings.add(warning));
+    let others = searched.iter().skip(usize::from(current.is_some()));
+    others.flat_map(|repo| repo.take_warnings()).for_each(|warning| notes.warnings.add(warning));
     Ok(Hits { hits, unmatched, lacks_deleted_code, coverage })
 }
 
@@ -266,11 +332,11 @@ fn hit_of(
     notes: &Notes,
     Candidate { score, repo, is_current, found }: Candidate,
     query: &Query,
-    detail: Detail,
+    search: &Search,
 ) -> Result<Hit> {
     let owner = || repo.map_or_else(|| notes.repo(), Ok);
     let what = match found {
-        Found::File(document) => What::File(file_hit(owner()?, document, query, detail)?),
+        Found::File(file) => What::File(file_hit(owner()?, *file, query, search)?),
         Found::Ready(hit) => What::File(*hit),
         Found::Commit(oid) => What::Commit(commit_hit(owner()?, oid, query)?),
         Found::Pull(pull, excerpt) => {

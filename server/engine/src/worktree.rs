@@ -13,9 +13,10 @@ mod unpack;
 mod versions;
 
 use rustc_hash::FxHashSet;
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use postil_git::{CommitHeader, Mailmap, Oid, Reader, RepoPath, Repository};
@@ -49,6 +50,7 @@ pub struct Worktree {
     deadline: Option<Instant>,
     mailmap: OnceCell<Mailmap>,
     uncommitted: OnceCell<Vec<RepoPath>>,
+    running_status: Cell<Option<JoinHandle<postil_git::Result<Vec<RepoPath>>>>>,
     head_paths: OnceCell<Vec<RepoPath>>,
     left_out: OnceCell<Vec<RepoPath>>,
     unpushed: OnceCell<Arc<FxHashSet<Oid>>>,
@@ -100,6 +102,7 @@ impl Worktree {
             deadline: engine.limits.timeout.map(|timeout| Instant::now() + timeout),
             mailmap: OnceCell::new(),
             uncommitted: OnceCell::new(),
+            running_status: Cell::default(),
             head_paths: OnceCell::new(),
             left_out: OnceCell::new(),
             unpushed: OnceCell::new(),

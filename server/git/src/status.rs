@@ -44,17 +44,23 @@ impl Repository {
     ///
     /// This asks `git`, since gix's status fails on sparse indexes and reftables. It never writes git's index.
     pub fn uncommitted_paths(&self) -> Result<Vec<RepoPath>> {
-        if !self.has_worktree() {
-            return Ok(Vec::new());
-        }
-        let args = ["status", "--porcelain=v1", "-z", "--no-renames", "-uall", "--ignore-submodules=all"];
-        let listing = git(self.root(), &args)?;
-        let paths = listing.split(|&byte| byte == 0).filter_map(|entry| entry.get(3..));
-        // A nested repository is listed as a folder.
-        let mut paths: Vec<_> =
-            paths.filter(|path| !path.ends_with(b"/")).map(RepoPath::from_bytes).collect();
-        paths.sort();
-        paths.dedup();
-        Ok(paths)
+        self.status_job()()
     }
+
+    /// [`Self::uncommitted_paths`], for another thread to run.
+    pub fn status_job(&self) -> impl FnOnce() -> Result<Vec<RepoPath>> + Send + 'static {
+        let root = self.has_worktree().then(|| self.root().to_owned());
+        move || root.map_or(Ok(Vec::new()), |root| status(&root))
+    }
+}
+
+fn status(root: &std::path::Path) -> Result<Vec<RepoPath>> {
+    let args = ["status", "--porcelain=v1", "-z", "--no-renames", "-uall", "--ignore-submodules=all"];
+    let listing = git(root, &args)?;
+    let paths = listing.split(|&byte| byte == 0).filter_map(|entry| entry.get(3..));
+    // A nested repository is listed as a folder.
+    let mut paths: Vec<_> = paths.filter(|path| !path.ends_with(b"/")).map(RepoPath::from_bytes).collect();
+    paths.sort();
+    paths.dedup();
+    Ok(paths)
 }

@@ -208,7 +208,12 @@ fn answer(repo: &Repo, name: &str, arguments: &Arguments) -> Result<Value> {
         CHECK => json!(repo.check(&Subject::Uncommitted)?),
         WHY => json!(repo.why(&arguments.target(repo)?)?),
         _ => json!(repo.notes().search(
-            &Search { query: arguments.text("a query")?.into(), limit: 30, ..Search::default() },
+            &Search {
+                query: arguments.text("a query")?.into(),
+                limit: 30,
+                with_last_commits: true,
+                ..Search::default()
+            },
             SyncMode::Background,
             &|_, _, _| {}
         )?),

@@ -38,12 +38,12 @@ pub(crate) fn tools() -> Vec<Tool> {
         ),
         tool(
             "search",
-            "Find code, commits, notes and rules in all the user's repositories: where is it, how was it solved before. author may be me.",
+            "Find code, commits, notes and rules by words or a whole bug report: where is it, how was it solved before. all: other repositories too. author may be me.",
             true,
             &["query"],
             json!({
                 "query": text, "kind": one_of(Search::KINDS), "repo": text, "author": text, "since": text, "until": text,
-                "limit": number, "detail": one_of(Detail::WORDS),
+                "path": text, "all": {"type": "boolean"}, "limit": number, "detail": one_of(Detail::WORDS),
             }),
         ),
         tool(

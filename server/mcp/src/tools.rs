@@ -4,15 +4,16 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use postil_engine::{
-    Caller, CodeIndex, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, DEFAULT_HITS, Detail, Draft,
-    Engine, Error, Filter, Guard, ImpactRequest, Item, Kind, Notes, Result, Revision, Search, State, Subject,
-    SyncMode, text,
+    Caller, CodeIndex, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Detail, Draft, Engine, Error,
+    Filter, Guard, ImpactRequest, Item, Kind, Notes, Result, Revision, Search, State, Subject, SyncMode,
+    text,
 };
 use serde_json::{Map, Value};
 
 use crate::render;
 
 const MAX_IDS: usize = 20;
+const USUAL_HITS: usize = 6;
 const MAX_HITS: usize = 50;
 const MAX_DIFF_LINES: usize = 2000;
 /// Claude Code swaps a longer result for a preview.
@@ -117,6 +118,7 @@ impl Call {
         self.arguments.get("query").ok_or_else(|| Error::request("`query` is required"))?;
         let detail =
             self.optional("detail")?.map(|word| Detail::parse(&word)).transpose()?.unwrap_or_default();
+        let limit = self.number("limit")?;
         let search = Search {
             query: self.list("query")?.join(" "),
             kinds: self.list("kind")?,
@@ -124,7 +126,11 @@ impl Call {
             author: self.optional("author")?,
             since: self.optional("since")?,
             until: self.optional("until")?,
-            limit: self.number("limit")?.unwrap_or(DEFAULT_HITS).min(MAX_HITS),
+            path: self.optional("path")?,
+            everywhere: self.flag("all"),
+            limit: limit.unwrap_or(USUAL_HITS).min(MAX_HITS),
+            without_weak_hits: limit.is_none(),
+            with_last_commits: false,
             detail,
         };
         Ok(render::hits(&notes.search(&search, SyncMode::Full, &|_, _, _| {})?, detail))

@@ -20,7 +20,8 @@ pub fn decode(bytes: &[u8]) -> String {
         _ => WINDOWS_1252,
     };
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((unmarked, 0));
-    encoding.decode_without_bom_handling(&bytes[mark..]).0.replace("\r\n", "\n").replace('\r', "\n")
+    let text = encoding.decode_without_bom_handling(&bytes[mark..]).0;
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
 }
 
 /// Whether a path below `root` is reached through a link that leads out of it, or into git's own folder.

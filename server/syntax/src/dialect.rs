@@ -48,6 +48,7 @@ pub(crate) const PROSE: Dialect = Dialect {
     has_offside_rule: false,
 };
 
+pub(crate) const MARKUP: Dialect = Dialect { block_comment: Some(("<!--", "-->")), ..PROSE };
 pub(crate) const HASHES: Dialect = Dialect { family: Family::Plain, line_comments: &["#"], ..PROSE };
 pub(crate) const SLASHES: Dialect = Dialect {
     family: Family::Plain,

@@ -6,8 +6,11 @@
 mod c;
 mod dart;
 mod dotnet;
+mod elixir;
 mod go;
+mod hcl;
 mod jvm;
+mod lua;
 mod node;
 mod php;
 mod python;
@@ -17,10 +20,11 @@ mod shell;
 mod sql;
 mod swift;
 mod text;
+mod zig;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::text::UNKNOWN;
+pub(crate) use self::text::{UNKNOWN, UNPARSED};
 use crate::facts::{Word, supertypes};
 use crate::manifests::{Manifest, Packages, ReadFile};
 use crate::project::{Project, ProjectFile};
@@ -49,6 +53,10 @@ ecosystems! {
     Php => php,
     Swift => swift,
     Dart => dart,
+    Elixir => elixir,
+    Lua => lua,
+    Zig => zig,
+    Hcl => hcl,
     Shell => shell,
     Sql => sql,
     None => text,

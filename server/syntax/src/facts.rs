@@ -15,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::effects::SideEffect;
 use crate::ecosystems::Rules;
+use crate::embedded::Embedding;
 use crate::lexer::{Class, Layer};
 use crate::{Source, Symbol, SymbolKind};
 
@@ -132,6 +133,16 @@ impl Source {
         if self.language().is_document() {
             let (imports, mentions) = prose::names(self);
             return Facts { imports, mentions, ..sized };
+        }
+        if let Some(code) = self.embedded_code() {
+            let facts = code.facts();
+            // A template uses names too, but a notebook's outputs do not.
+            return match self.language().embedding {
+                Some(Embedding::Scripts) => {
+                    Facts { mentions: mentions_of(&self.words(&self.whole())), ..facts }
+                }
+                _ => facts,
+            };
         }
         let mut words = self.words(&self.whole());
         let mentions = mentions_of(&words);

@@ -1,12 +1,12 @@
 //! What a piece of code is, apart from its layout and comments.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::lexer::{Class, Layer, Token};
+use crate::dialect::Dialect;
+use crate::lexer::{Class, Token};
 use crate::{Source, Symbol, is_binary};
 
 /// Equal for two pieces of code with the same tokens.
@@ -18,36 +18,53 @@ pub struct Fingerprint {
     tokens: u64,
     /// Since version 2: the commas, and the blocks of a language with the offside rule.
     structure: Option<u32>,
+    /// Since version 3, for a language that is no longer lexed as it was: the hash by today's rules. The others keep
+    /// to the former rules, and are for comparing with older fingerprints.
+    revised: Option<u64>,
 }
 
 impl PartialEq for Fingerprint {
     fn eq(&self, other: &Self) -> bool {
+        if let Some((a, b)) = self.revised.zip(other.revised) {
+            return a == b;
+        }
         self.tokens == other.tokens && self.structure.zip(other.structure).is_none_or(|(a, b)| a == b)
     }
 }
 
-impl Hash for Fingerprint {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.tokens.hash(state);
-    }
-}
-
 impl Fingerprint {
+    /// For telling apart code that was read just now. A stored fingerprint must be compared as a whole.
+    pub fn latest_hash(&self) -> u64 {
+        self.revised.unwrap_or(self.tokens ^ u64::from(self.structure.unwrap_or(0)))
+    }
+
     /// Version 1 is bare hexadecimal.
     pub fn parse(text: &str) -> Option<Self> {
-        let (tokens, structure) = match text.strip_prefix("v2-") {
-            Some(rest) => (rest.get(..16)?, Some(u32::from_str_radix(rest.get(16..)?, 16).ok()?)),
-            None => (text, None),
+        let hex = |digits: &str| u64::from_str_radix(digits, 16).ok();
+        let Some((version, digits)) = text.split_once('-') else {
+            return Some(Self { tokens: hex(text)?, structure: None, revised: None });
         };
-        Some(Self { tokens: u64::from_str_radix(tokens, 16).ok()?, structure })
+        let revised = match version {
+            "v2" if digits.len() == 24 => None,
+            "v3" => Some(hex(digits.get(24..)?)?),
+            _ => return None,
+        };
+        Some(Self {
+            tokens: hex(digits.get(..16)?)?,
+            structure: Some(hex(digits.get(16..24)?)? as u32),
+            revised,
+        })
     }
 }
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.structure {
-            Some(structure) => write!(f, "v2-{:016x}{structure:08x}", self.tokens),
-            None => write!(f, "{:016x}", self.tokens),
+        match (self.structure, self.revised) {
+            (Some(structure), Some(revised)) => {
+                write!(f, "v3-{:016x}{structure:08x}{revised:016x}", self.tokens)
+            }
+            (Some(structure), None) => write!(f, "v2-{:016x}{structure:08x}", self.tokens),
+            (None, _) => write!(f, "{:016x}", self.tokens),
         }
     }
 }
@@ -56,12 +73,22 @@ impl Source {
     /// Comments count only where there is nothing else.
     pub fn fingerprint(&self, bytes: &Range<u32>) -> Fingerprint {
         if is_binary(self.bytes()) {
-            return Fingerprint { tokens: xxh3_64(self.bytes()), structure: Some(0) };
+            return Fingerprint { tokens: xxh3_64(self.bytes()), structure: Some(0), revised: None };
         }
-        let (mut tokens, mut structure, dialect) = (Xxh3::new(), Xxh3::new(), self.language().dialect);
+        let (tokens, structure) = self.hashes(self.significant(bytes), self.language().dialect);
+        let Some((former, dialect)) = self.former_tokens().zip(self.language().former_dialect) else {
+            return Fingerprint { tokens, structure: Some(structure), revised: None };
+        };
+        let revised = Some(tokens ^ u64::from(structure));
+        let (tokens, structure) = self.hashes(former.significant(bytes), dialect);
+        Fingerprint { tokens, structure: Some(structure), revised }
+    }
+
+    fn hashes(&self, significant: &[Token], dialect: &Dialect) -> (u64, u32) {
+        let (mut tokens, mut structure) = (Xxh3::new(), Xxh3::new());
         let mut indents: Vec<u32> = Vec::new();
         let mut after_colon = false;
-        for (token, at) in self.significant(bytes).iter().zip(0u32..) {
+        for (token, at) in significant.iter().zip(0u32..) {
             if token.opens_statement && dialect.indentation_matters() {
                 let indent = self.indent(token.line);
                 indents.retain(|&outer| outer < indent);
@@ -79,7 +106,7 @@ impl Source {
             after_colon = token.class == Class::Mark(b':');
             tokens.update(&token.hash.to_le_bytes());
         }
-        Fingerprint { tokens: tokens.digest(), structure: Some(structure.digest() as u32) }
+        (tokens.digest(), structure.digest() as u32)
     }
 
     pub fn whole(&self) -> Range<u32> {
@@ -87,8 +114,7 @@ impl Source {
     }
 
     fn significant(&self, bytes: &Range<u32>) -> &[Token] {
-        let tokens = |layer| &self.tokens(layer)[self.tokens_in(layer, bytes)];
-        Some(tokens(Layer::Code)).filter(|code| !code.is_empty()).unwrap_or_else(|| tokens(Layer::Comment))
+        self.all_tokens().significant(bytes)
     }
 
     /// A symbol's code with its own name left out, for recognising it under another.
@@ -212,6 +238,30 @@ mod tests {
             ("a.py", "# one\n", "# two\n"),
         ] {
             assert_ne!(of(name, a), of(name, b), "{a:?} and {b:?}");
+        }
+    }
+
+    #[test]
+    fn a_fingerprint_from_before_a_language_was_parsed_still_fits() {
+        let text = "a = 'b' -- c\n<script>f(\"\"\"# d\"\"\");</script> // e\n";
+        // Each is paired with a kind of file that is still lexed as it was then.
+        for (name, as_before) in [
+            ("a.vue", "a.html"),
+            ("a.svelte", "a.html"),
+            ("a.astro", "a.txt"),
+            ("a.lua", "a.txt"),
+            ("a.ex", "a.conf"),
+            ("a.tf", "a.conf"),
+            ("a.hcl", "a.txt"),
+            ("a.ipynb", "a.txt"),
+            ("a.zig", "a.gradle"),
+            ("a.sbt", "a.txt"),
+        ] {
+            let stored = of(as_before, text);
+            assert_eq!(of(name, text), stored, "{name}");
+            assert_ne!(of(name, &text.replace('a', "z")), stored, "{name}");
+            let today = of(name, text).to_string();
+            assert_eq!(Fingerprint::parse(&today).map(|read| read.to_string()), Some(today));
         }
     }
 

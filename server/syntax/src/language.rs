@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::Ecosystem;
 use crate::definitions::Definition;
 use crate::dialect::Dialect;
-use crate::ecosystems::{self, UNKNOWN};
+use crate::ecosystems::{self, UNKNOWN, UNPARSED};
+use crate::embedded::Embedding;
 
 pub struct Language {
     pub name: &'static str,
@@ -18,6 +19,10 @@ pub struct Language {
     pub(crate) structure: Structure,
     /// What must stand before and after a statement for it to parse as one.
     pub(crate) around_statements: (&'static str, &'static str),
+    /// Where the code is, in a file that holds other things too.
+    pub(crate) embedding: Option<Embedding>,
+    /// How it was lexed before Postil parsed it. Fingerprints that were stored then still count.
+    pub(crate) former_dialect: Option<&'static Dialect>,
 }
 
 /// Where a file's symbols come from.
@@ -42,7 +47,16 @@ impl Language {
         dialect: &'static Dialect,
         structure: Structure,
     ) -> Self {
-        Self { name, ecosystem: Ecosystem::None, endings, dialect, structure, around_statements: ("", "\n") }
+        Self {
+            name,
+            ecosystem: Ecosystem::None,
+            endings,
+            dialect,
+            structure,
+            around_statements: ("", "\n"),
+            embedding: None,
+            former_dialect: None,
+        }
     }
 
     pub(crate) const fn code(
@@ -58,6 +72,14 @@ impl Language {
 
     pub(crate) const fn with_statements_in(self, before: &'static str, after: &'static str) -> Self {
         Self { around_statements: (before, after), ..self }
+    }
+
+    pub(crate) const fn embedded(self, embedding: Embedding) -> Self {
+        Self { embedding: Some(embedding), ..self }
+    }
+
+    pub(crate) const fn formerly(self, dialect: &'static Dialect) -> Self {
+        Self { former_dialect: Some(dialect), ..self }
     }
 
     /// The language of a file by its name. Anything unknown is plain text.
@@ -82,6 +104,12 @@ impl Language {
         let named =
             interpreters.iter().find(|(name, _)| memchr::memmem::find(line, name.as_bytes()).is_some());
         Self::of(named.map_or(file_name, |(_, ending)| ending.as_bytes()))
+    }
+
+    /// The name of the programming language that a file is in, if we know of it but do not parse it.
+    pub fn unparsed_name(file_name: &[u8]) -> Option<&'static str> {
+        let ending = std::str::from_utf8(file_name).ok()?.rsplit_once('.')?.1.to_ascii_lowercase();
+        UNPARSED.iter().find(|(_, endings)| endings.contains(&ending.as_str())).map(|(name, _)| *name)
     }
 
     /// By its name or one of its extensions.

@@ -3,6 +3,8 @@
 //! History is compared with this lexer and not with a parser, because it must read thousands of versions
 //! of any text, broken or not. Stored fingerprints are made of its tokens: see `fingerprint`.
 
+use std::ops::Range;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::dialect::{Dialect, Family};
@@ -58,6 +60,17 @@ pub(crate) fn same(a: &[Token], b: &[Token]) -> bool {
 pub(crate) struct Tokens {
     pub code: Vec<Token>,
     pub comments: Vec<Token>,
+}
+
+impl Tokens {
+    /// Those that start in some bytes. Comments count only where there is nothing else.
+    pub(crate) fn significant(&self, bytes: &Range<u32>) -> &[Token] {
+        let [code, comments] = [&self.code, &self.comments].map(|tokens| {
+            let first_from = |offset| tokens.partition_point(|token| token.start < offset);
+            &tokens[first_from(bytes.start)..first_from(bytes.end)]
+        });
+        if code.is_empty() { comments } else { code }
+    }
 }
 
 pub(crate) fn lex(text: &[u8], dialect: &Dialect) -> Tokens {
@@ -170,11 +183,11 @@ impl<'a> Lexer<'a> {
         if inside_word && matches!(self.dialect.family, Family::Shell | Family::Yaml) {
             return None;
         }
-        if let Some(open) = self.dialect.line_comments.iter().find(|open| rest.starts_with(open.as_bytes())) {
+        let block = self.dialect.block_comment.filter(|(open, _)| rest.starts_with(open.as_bytes()));
+        let Some((open, close)) = block else {
+            let open = self.dialect.line_comments.iter().find(|open| rest.starts_with(open.as_bytes()))?;
             return Some((open.len(), self.line_end(), 0));
-        }
-        let (open, close) =
-            self.dialect.block_comment.filter(|(open, _)| rest.starts_with(open.as_bytes()))?;
+        };
         let length = memchr::memmem::find(&rest[open.len()..], close.as_bytes());
         Some(length.map_or((open.len(), self.text.len(), 0), |length| {
             (open.len(), self.at + open.len() + length, close.len())

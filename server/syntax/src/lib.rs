@@ -4,6 +4,7 @@ mod compare;
 mod definitions;
 mod dialect;
 mod ecosystems;
+mod embedded;
 mod facts;
 mod fingerprint;
 mod headings;

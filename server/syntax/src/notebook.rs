@@ -11,22 +11,40 @@ pub fn is_notebook(file_name: &[u8]) -> bool {
 /// The code cells as a file in the kernel's language, each line where the notebook's file has it.
 /// `None` if the text is no notebook.
 pub fn code_of(text: &[u8]) -> Option<Source> {
+    cells_of(text, false)
+}
+
+/// As [`code_of`], with the prose cells as comments. Outputs are left out.
+pub fn text_of(text: &[u8]) -> Option<Source> {
+    cells_of(text, true)
+}
+
+fn cells_of(text: &[u8], with_prose: bool) -> Option<Source> {
     let notebook: Value =
         if text.is_empty() { json!({"cells": []}) } else { serde_json::from_slice(text).ok()? };
     let (mut code, mut lines, mut at, mut line) = (String::new(), 0, 0, 0);
-    for cell in notebook["cells"].as_array()?.iter().filter(|cell| cell["cell_type"] == "code") {
+    for cell in notebook["cells"].as_array()?.iter().filter(|cell| with_prose || cell["cell_type"] == "code")
+    {
+        let margin = if cell["cell_type"] == "code" { "" } else { "# " };
         let parts = cell["source"].as_array().map_or(std::slice::from_ref(&cell["source"]), Vec::as_slice);
         for part in parts.iter().filter(|part| part.is_string()) {
             if let Some(skipped) = memchr::memmem::find(&text[at..], part.to_string().as_bytes()) {
                 line += memchr::memchr_iter(b'\n', &text[at..at + skipped]).count();
                 at += skipped + 1;
             }
-            let own = part.as_str().unwrap_or_default().trim_end_matches('\n');
-            code += &format!("{}{own}\n", "\n".repeat(line.saturating_sub(lines)));
+            let own = part
+                .as_str()
+                .unwrap_or_default()
+                .trim_end_matches('\n')
+                .replace('\n', &format!("\n{margin}"));
+            code += &format!("{}{margin}{own}\n", "\n".repeat(line.saturating_sub(lines)));
             lines = lines.max(line) + own.matches('\n').count() + 1;
         }
     }
-    let ending = notebook["metadata"]["language_info"]["file_extension"].as_str().unwrap_or(".py");
+    let ending = notebook["metadata"]["language_info"]["file_extension"]
+        .as_str()
+        .filter(|ending| !is_notebook(ending.as_bytes()))
+        .unwrap_or(".py");
     Some(Source::new(format!("cells{ending}").as_bytes(), code.into_bytes()))
 }
 

@@ -72,6 +72,10 @@ pub enum Lookup<'a> {
 
 impl Outline {
     pub(crate) fn of(source: &Source) -> Self {
+        if let Some(code) = source.embedded_code() {
+            let placed = |own: &Symbol| Symbol { bytes: source.place_of(code, &own.bytes), ..own.clone() };
+            return Self { symbols: code.outline().symbols.iter().map(placed).collect() };
+        }
         let symbols = match source.language().structure {
             Structure::Grammar(grammar, definitions) => {
                 parse(source, &grammar(), definitions).unwrap_or_default()
@@ -83,9 +87,13 @@ impl Outline {
         Self { symbols }
     }
 
-    /// Every definition of a name. Outer qualifiers may be left off, and `::` may stand for a dot.
+    /// Every definition of a name. Outer qualifiers may be left off, and it may be spelled `A::b`, `A:b` or `b/2`.
     pub fn named(&self, name: &str) -> Vec<&Symbol> {
-        let dotted = name.replace("::", ".");
+        let bare = name
+            .rsplit_once('/')
+            .filter(|(_, arity)| arity.parse::<u8>().is_ok())
+            .map_or(name, |(bare, _)| bare);
+        let dotted = bare.replace("::", ".").replace(':', ".");
         let ending = format!(".{dotted}");
         let exact: Vec<_> = self.symbols.iter().filter(|s| s.name == name || s.name == dotted).collect();
         if exact.is_empty() {
@@ -209,15 +217,21 @@ fn visit(
     }
     let defined = || {
         let &(_, role) = definitions.iter().find(|(kind, _)| *kind == node_kind)?;
-        let (kind, name_node) = match role {
-            Role::Scope => (None, type_name(node.child_by_field_name("type")?)?),
-            _ => (Some(symbol_kind(node, role, is_local)?), name_of(node)?),
+        let named = |name: Node| (text(source, name), name.start_position().row);
+        let (kind, (own_name, line)) = match role {
+            Role::Scope => (None, named(type_name(node.child_by_field_name("type")?)?)),
+            Role::Custom(read) => {
+                let (kind, name) =
+                    read(node, source).filter(|&(kind, _)| kind != SymbolKind::Constant || !is_local)?;
+                (Some(kind), (name, node.start_position().row))
+            }
+            _ => (Some(symbol_kind(node, role, is_local)?), named(name_of(node)?)),
         };
         let receiver =
             node.child_by_field_name("receiver").and_then(type_name).map(|node| text(source, node));
-        let parts = [outer_name, &receiver.unwrap_or_default(), &text(source, name_node)].map(str::to_owned);
+        let parts = [outer_name, &receiver.unwrap_or_default(), &own_name].map(str::to_owned);
         let name = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".");
-        Some((kind, name, name_node.start_position().row as u32))
+        Some((kind, name, line as u32))
     };
     let Some((kind, name, line)) = defined() else { return (None, None) };
     // `typedef struct a {...} a;` defines one symbol, not `a.a`.
@@ -243,7 +257,7 @@ fn symbol_kind(node: Node, role: Role, is_local: bool) -> Option<SymbolKind> {
         Role::Declares if is_prototype(node) && !is_local => SymbolKind::Prototype,
         Role::Declares if node.kind() == "declaration" => SymbolKind::Constant,
         Role::Binds => SymbolKind::Constant,
-        Role::BindsFunction | Role::Declares | Role::Scope => return None,
+        Role::BindsFunction | Role::Declares | Role::Scope | Role::Custom(_) => return None,
     };
     (kind != SymbolKind::Constant || !is_local).then_some(kind)
 }

@@ -177,6 +177,13 @@ impl Pattern {
         fixed_words(pattern).all(|word| memchr::memmem::find(text, word.as_bytes()).is_some())
     }
 
+    /// Whether some lines have a structural pattern's words where no parser reads them, as in a template.
+    pub fn may_match_unparsed(pattern: &str, source: &Source, lines: &Range<u32>) -> bool {
+        let is_in = |own: &Source| Self::may_match(pattern, own.slice(&own.bytes_of(lines)));
+        let parsed = source.language().is_code().then(|| source.embedded_code().unwrap_or(source));
+        !lines.is_empty() && is_in(source) && !parsed.is_some_and(is_in)
+    }
+
     /// The bytes of each match, in order. A structural pattern is looked for only on `lines`, which must parse alone.
     pub fn matches_on(&self, source: &Source, lines: &Range<u32>) -> Vec<Range<u32>> {
         Self::matches_of_each(&[self], source, lines).remove(0)
@@ -184,8 +191,9 @@ impl Pattern {
 
     /// As [`Self::matches_on`] for each pattern, with one parse for them all.
     pub fn matches_of_each(patterns: &[&Self], source: &Source, lines: &Range<u32>) -> Vec<Vec<Range<u32>>> {
-        let (bytes, language) = (source.bytes_of(lines), source.language());
-        let text = source.slice(&bytes);
+        let code = source.embedded_code().unwrap_or(source);
+        let (bytes, language) = (code.bytes_of(lines), code.language());
+        let text = code.slice(&bytes);
         let (tree, nodes) = (OnceCell::new(), OnceCell::new());
         let structural = |pattern: &str| {
             let grammar = Grammar::of(language).filter(|_| Self::may_match(pattern, text))?;
@@ -193,7 +201,9 @@ impl Pattern {
                 tree.get_or_init(|| AstGrep::try_new(&as_utf8(text), grammar.clone()).ok()).as_ref()?;
             let nodes = nodes.get_or_init(|| Nodes::of(tree));
             let found = nodes.matching(pattern, &grammar.spellings(pattern, language), text);
-            Some(found.into_iter().map(|own| own.start + bytes.start..own.end + bytes.start).collect())
+            let placed =
+                |own: Range<u32>| source.place_of(code, &(own.start + bytes.start..own.end + bytes.start));
+            Some(found.into_iter().map(placed).collect())
         };
         let matches = |pattern: &&Self| match pattern {
             Self::Structural(pattern) => structural(pattern).unwrap_or_default(),
@@ -322,6 +332,8 @@ mod tests {
             ("a.rs", "fn f() {", "//", "}"), ("a.go", "package p; func f() {", "//", "}"), ("a.c", "void f() {", "//", "}"), ("a.cpp", "void f() {", "//", "}"),
             ("A.java", "class A { void f() {", "//", "}}"), ("a.cs", "class A { void F() {", "//", "}}"), ("a.kt", "fun f() {", "//", "}"),
             ("a.swift", "func f() {", "//", "}"), ("a.php", "<?php function f() {", "//", "}"), ("a.dart", "void f() {", "//", "}"),
+            ("a.ex", "def f do", "#", "end"), ("a.lua", "function f()", "--", "end"), ("a.scala", "def f() = {", "//", "}"), ("a.zig", "fn f() void {", "//", "}"),
+            ("a.vue", "<script>", "//", "</script>"),
         ];
         for (name, open, comment, close) in cases {
             let text = format!(

@@ -3,6 +3,7 @@ use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::embedded::{self, Embedding};
 use crate::lexer::{self, Layer, Token, Tokens};
 use crate::{Language, Outline};
 
@@ -23,6 +24,8 @@ pub struct Source {
     line_hashes: OnceLock<Vec<u64>>,
     tokens: OnceLock<Tokens>,
     outline: OnceLock<Outline>,
+    embedded_code: OnceLock<Box<Source>>,
+    former_tokens: OnceLock<Tokens>,
 }
 
 /// A stretch of one line.
@@ -50,6 +53,8 @@ impl Source {
             line_hashes: OnceLock::new(),
             tokens: OnceLock::new(),
             outline: OnceLock::new(),
+            embedded_code: OnceLock::new(),
+            former_tokens: OnceLock::new(),
         }
     }
 
@@ -63,6 +68,23 @@ impl Source {
 
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::of(self))
+    }
+
+    /// Of a component or a notebook: its code alone, on the same lines.
+    pub(crate) fn embedded_code(&self) -> Option<&Self> {
+        let embedding = self.language.embedding?;
+        Some(self.embedded_code.get_or_init(|| Box::new(embedding.code_of(&self.bytes))))
+    }
+
+    /// Where some bytes of the embedded code are in this file. A notebook spells them otherwise, so there it is their lines.
+    pub(crate) fn place_of(&self, code: &Self, bytes: &Range<u32>) -> Range<u32> {
+        match self.language.embedding {
+            Some(Embedding::Cells) => {
+                let (lines, last) = (code.lines_of(bytes), self.line_count().saturating_sub(1));
+                self.span(lines.start.min(last)).bytes.start..self.span((lines.end - 1).min(last)).bytes.end
+            }
+            _ => bytes.clone(),
+        }
     }
 
     pub fn line_count(&self) -> u32 {
@@ -139,11 +161,27 @@ impl Source {
     }
 
     pub(crate) fn tokens(&self, layer: Layer) -> &[Token] {
-        let tokens = self.tokens.get_or_init(|| lexer::lex(&self.bytes, self.language.dialect));
+        let tokens = self.all_tokens();
         match layer {
             Layer::Code => &tokens.code,
             Layer::Comment => &tokens.comments,
         }
+    }
+
+    pub(crate) fn all_tokens(&self) -> &Tokens {
+        self.tokens.get_or_init(|| {
+            let has_scripts = self.language.embedding == Some(Embedding::Scripts);
+            match has_scripts.then(|| self.embedded_code()).flatten() {
+                Some(code) => embedded::component_tokens(&self.bytes, code),
+                None => lexer::lex(&self.bytes, self.language.dialect),
+            }
+        })
+    }
+
+    /// As they were before Postil parsed this language, if they were different.
+    pub(crate) fn former_tokens(&self) -> Option<&Tokens> {
+        let dialect = self.language.former_dialect?;
+        Some(self.former_tokens.get_or_init(|| lexer::lex(&self.bytes, dialect)))
     }
 
     /// Indexes into [`Self::tokens`].

@@ -9,8 +9,8 @@ use postil_engine::{DEFAULT_HITS, Detail, Search};
 
 #[derive(Args)]
 pub(crate) struct SearchArgs {
-    /// Any words; none is special
-    #[arg(allow_hyphen_values = true, required_unless_present_any = ["evaluate", "author", "since", "until"])]
+    /// Any words, or a whole bug report; - reads it from stdin
+    #[arg(allow_hyphen_values = true, required_unless_present_any = ["evaluate", "author", "since", "until", "path"])]
     pub query: Option<String>,
     // Apart, since a list that allows hyphens would swallow the flags after it.
     #[arg(hide = true)]
@@ -21,6 +21,12 @@ pub(crate) struct SearchArgs {
     /// Only this repository, by name, id or path
     #[arg(long)]
     pub repo: Option<String>,
+    /// Other repositories too, even if this one has enough
+    #[arg(long, conflicts_with_all = ["repo", "path"])]
+    pub all: bool,
+    /// Only this file or folder, and its commits and notes
+    #[arg(long)]
+    pub path: Option<String>,
     /// Part of a name or address, or `me`
     #[arg(long)]
     pub author: Option<String>,
@@ -39,8 +45,8 @@ pub(crate) struct SearchArgs {
     /// Replay this repository's history, and say how often search finds the changed files
     #[arg(long, conflicts_with = "query")]
     pub evaluate: bool,
-    /// With --evaluate and --json, every candidate's signals, for fitting weights
-    #[arg(long, hide = true, requires = "evaluate")]
+    /// With --json, every candidate's signals, for fitting weights
+    #[arg(long, hide = true)]
     pub samples: bool,
 }
 
@@ -66,7 +72,7 @@ pub(crate) struct ImpactArgs {
     /// [default: the uncommitted changes]
     #[arg(value_name = "TARGET")]
     pub targets: Vec<OsString>,
-    /// What the change is for, in words
+    /// What the change is for, in words; - reads them from stdin
     #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
     pub intent: Option<String>,
     /// How many files [default: up to 10, without the unlikely]

@@ -172,6 +172,7 @@ fn repository(app: &App, known: &Known) -> Vec<Check> {
             format!("rm {} && postil {there} sync", quoted(file)),
         ),
     }];
+    checks.extend(health.unparsed.notice().map(|notice| Check::ok(&name, notice)));
     if !health.has_identity {
         checks.push(Check::warning(
             "identity",

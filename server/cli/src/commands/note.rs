@@ -1,16 +1,15 @@
 //! `note` and its subcommands.
 
 use std::ffi::OsString;
-use std::io::Read;
 
-use postil_engine::{Draft, Error, Filter, Note, Notes, Result, Revision, State, Status, SyncMode, files};
+use postil_engine::{Draft, Filter, Note, Notes, Result, Revision, State, Status, SyncMode, files};
 use serde_json::json;
 
 use super::editor;
 use crate::app::App;
 use crate::args::{AddArgs, FilterArgs, Ids, NoteCommand};
 use crate::render;
-use crate::terminal::plain;
+use crate::terminal::{or_stdin, plain};
 
 pub(crate) fn run(app: &App, command: NoteCommand) -> Result<()> {
     match command {
@@ -69,16 +68,7 @@ pub(crate) fn run(app: &App, command: NoteCommand) -> Result<()> {
 }
 
 fn add(app: &App, args: AddArgs) -> Result<()> {
-    const MAX_STDIN_BYTES: u64 = 1 << 20;
-    let mut text = args.text;
-    if text == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .take(MAX_STDIN_BYTES)
-            .read_to_end(&mut bytes)
-            .map_err(|error| Error::request(format!("cannot read stdin: {error}")))?;
-        text = files::decode(&bytes);
-    }
+    let text = or_stdin(args.text)?;
     let AddArgs { at, no_anchor, kind, tag, topic, shared, supersedes, guard, .. } = args;
     let draft = Draft {
         text,

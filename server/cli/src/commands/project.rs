@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::app::App;
 use crate::args::{ContextArgs, GraphArgs, GraphFormat, ImpactArgs};
 use crate::render;
-use crate::terminal::{plain, with_progress};
+use crate::terminal::{or_stdin, plain, warn, with_progress};
 
 pub(crate) fn context(app: &App, args: &ContextArgs) -> Result<()> {
     let (budget, fitted) = (args.budget.unwrap_or(DEFAULT_BUDGET), |whole: String| {
@@ -46,9 +46,10 @@ pub(crate) fn impact(app: &App, args: &ImpactArgs) -> Result<()> {
             .ask_repo(None, |repo| with_progress(|progress| repo.evaluate_impact(args.samples, progress)))?;
         return app.emit(&scored, render::impact_evaluation);
     }
+    let intent = args.intent.clone().map(or_stdin).transpose()?;
     let impact = app.ask_code(args.targets.first().map(OsString::as_os_str), |repo, code| {
         let targets = args.targets.iter().map(|typed| repo.target(typed)).collect::<Result<_>>()?;
-        code.impact(&ImpactRequest { targets, intent: args.intent.clone(), limit: args.limit })
+        code.impact(&ImpactRequest { targets, intent: intent.clone(), limit: args.limit })
     })?;
     app.emit(&impact, |impact| render::impact(impact, args.intent.is_some()))
 }
@@ -58,6 +59,7 @@ pub(crate) fn graph(app: &App, args: &GraphArgs) -> Result<()> {
     let graph = app.ask_code(target, |repo, code| {
         code.graph_view(target.map(|typed| repo.target(typed)).transpose()?.as_ref())
     })?;
+    warn(graph.unparsed.notice().into_iter().collect());
     let by_ending = match args.output.as_ref().and_then(|file| file.extension()?.to_str()) {
         Some("html" | "htm") => GraphFormat::Html,
         Some("dot" | "gv") => GraphFormat::Dot,

@@ -3,7 +3,7 @@ use postil_engine::{Detail, Result, Search};
 use crate::app::App;
 use crate::args::SearchArgs;
 use crate::render;
-use crate::terminal::with_progress;
+use crate::terminal::{or_stdin, with_progress};
 
 pub(crate) fn run(app: &App, args: SearchArgs) -> Result<()> {
     if args.evaluate {
@@ -14,14 +14,23 @@ pub(crate) fn run(app: &App, args: SearchArgs) -> Result<()> {
             render::evaluation,
         );
     }
-    let SearchArgs { query, more_words, kind, repo, author, since, until, limit, detail, .. } = args;
+    let SearchArgs { query, more_words, kind, repo, all, path, author, since, until, limit, detail, .. } =
+        args;
+    let query = or_stdin(query.into_iter().chain(more_words).collect::<Vec<_>>().join(" "))?;
+    if args.samples {
+        return app.emit(&app.ask_code(None, |_, code| code.sample_report(&query))?, |_| String::new());
+    }
     let search = Search {
-        query: query.into_iter().chain(more_words).collect::<Vec<_>>().join(" "),
+        query,
         kinds: kind,
         repo,
         author,
         since,
         until,
+        path,
+        everywhere: all,
+        without_weak_hits: false,
+        with_last_commits: app.json,
         limit,
         detail: Detail::parse(&detail)?,
     };

@@ -36,11 +36,19 @@ pub(crate) fn overview(overview: &Overview) -> String {
     });
     paragraphs([
         format!(
-            "{}  {}{agents}\n",
+            "{}  {}, {}{agents}\n",
             Style::Cyan.paint(&overview.name),
+            text::count(overview.files, "text file"),
             text::count(overview.commits, "commit")
         ),
-        titled("Stack", [wrapped(&languages.join(", "), INDENT)].into_iter().chain(manifests).collect()),
+        titled(
+            "Stack",
+            [wrapped(&languages.join(", "), INDENT)]
+                .into_iter()
+                .chain(manifests)
+                .chain(overview.unparsed.notice().map(|notice| wrapped(&notice, INDENT)))
+                .collect(),
+        ),
         titled("Commits by quarter", chart(&overview.activity)),
         titled("Busiest folders lately", rows(&overview.folders)),
         titled("Top authors", rows(&overview.authors)),

@@ -46,11 +46,9 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                 .filter(|&line| line != file.line)
                 .map(|line| format!("{line}:{}", if detail == Detail::Full { "\n" } else { " " }))
                 .unwrap_or_default();
-            let last =
-                file.commit.as_ref().map(|commit| origin("file last changed by", commit)).unwrap_or_default();
             (
                 format!("{}{symbol}", Style::Cyan.paint(format!("{}:{}", file.path, file.line))),
-                indented(&(below + file.excerpt.as_deref().unwrap_or_default()), INDENT) + &last,
+                indented(&(below + file.excerpt.as_deref().unwrap_or_default()), INDENT),
             )
         }
         What::Commit(found) => (

@@ -1,12 +1,12 @@
 //! Scores file search on a repository's own history: index the past, then ask for each later change by its subject.
 
-use postil_git::Oid;
+use postil_git::{Oid, RepoPath};
 use serde::Serialize;
 
 use super::replay::{Replay, is_source, replay_history};
 use crate::base::{Result, text};
 use crate::index::{BestCommits, CodeIndex, Progress, Repo};
-use crate::search::{FileSignals, Query, load_dictionary, rank_files};
+use crate::search::{FileSignals, Query, Selection, load_dictionary, rank_files};
 
 const MAX_SAMPLED: usize = 150;
 
@@ -35,11 +35,11 @@ pub(crate) fn evaluate_search(repo: &Repo, with_samples: bool, progress: Progres
         let ranked = if query.is_empty() {
             Vec::new()
         } else {
-            rank_files(&code, &query, &BestCommits::of(&query.terms()))?
+            let selection = Selection { keeps: &|own| is_source(&own.path), located: 0 };
+            rank_files(&code, &query, &BestCommits::of(&query.terms()), selection)?
         };
-        let sources = ranked.into_iter().filter(|file| is_source(&file.document.path));
         let mut marked: Vec<(bool, FileSignals)> =
-            sources.map(|file| (case.files.contains(&file.document.path), file.signals)).collect();
+            ranked.into_iter().map(|file| (case.files.contains(&file.document.path), file.signals)).collect();
         let is_hit = |marked: &[(bool, FileSignals)]| {
             u32::from(marked.iter().take(5).any(|(was_changed, _)| *was_changed))
         };
@@ -58,4 +58,11 @@ pub(crate) fn evaluate_search(repo: &Repo, with_samples: bool, progress: Progres
         content_only_hit_at_5: share(content_hits),
         samples,
     })
+}
+
+/// For fitting weights: a report's best candidates.
+pub(crate) fn sample_report(code: &CodeIndex, report: &str) -> Result<Vec<(RepoPath, FileSignals)>> {
+    let query = Query::parse(report, &Vec::new())?;
+    let ranked = rank_files(code, &query, &BestCommits::of(&query.terms()), Selection::ALL)?;
+    Ok(ranked.into_iter().take(4 * MAX_SAMPLED).map(|file| (file.document.path, file.signals)).collect())
 }

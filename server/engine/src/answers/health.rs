@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use postil_memory::{files, sqlite};
 
 use crate::base::{Error, Result};
-use crate::index::{Repo, has_current_code, is_up_to_date};
+use crate::index::{CodeIndex, Repo, Unparsed, has_current_code, is_up_to_date};
 use crate::notes::Notes;
 use crate::worktree::{Caller, Engine};
 
@@ -13,6 +13,7 @@ pub struct Health {
     pub index: IndexHealth,
     /// Whether `--author me` and the binding of commits can tell who the user is.
     pub has_identity: bool,
+    pub unparsed: Unparsed,
     /// Such as a broken note file.
     pub warnings: Vec<String>,
 }
@@ -53,5 +54,6 @@ pub(crate) fn check_health(repo: &Repo) -> Result<Health> {
     Notes::of(repo).all();
     repo.warn_of_stranded_notes()?;
     let has_identity = repo.git.config("user.email").is_some() || !repo.settings.identity.emails.is_empty();
-    Ok(Health { index, has_identity, warnings: repo.take_warnings() })
+    let unparsed = CodeIndex::as_it_stands(repo).unparsed().unwrap_or_default();
+    Ok(Health { index, has_identity, unparsed, warnings: repo.take_warnings() })
 }

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::stack::{Tool, tools_of};
 use crate::base::{Result, message};
 use crate::history::{Commit, load_commit};
-use crate::index::{CodeIndex, CommitSummary, Coverage, Repo};
+use crate::index::{CodeIndex, CommitSummary, Coverage, Repo, Unparsed};
 
 const MAX_LISTED: usize = 6;
 const MAX_QUARTERS: i32 = 120;
@@ -24,8 +24,11 @@ pub struct Overview {
     pub commits: usize,
     pub agent_commits: usize,
     pub stack: Vec<Tool>,
-    /// By files.
+    /// All the text files that are searched.
+    pub files: usize,
+    /// The programming languages, by files.
     pub languages: Vec<Tally>,
+    pub unparsed: Unparsed,
     /// Commits in each quarter, oldest first.
     pub activity: Vec<Tally>,
     pub folders: Vec<Tally>,
@@ -62,11 +65,12 @@ pub(crate) fn overview(code: &CodeIndex) -> Result<Overview> {
     let repo = code.repo;
     let rows = repo.index()?.summaries()?;
     let authored = || rows.iter().filter(|row| !row.is_merge);
-    let languages = code
-        .documents()?
-        .iter()
-        .map(|document| Language::of(document.path.file_name()))
-        .filter(|language| language.is_code());
+    let languages = code.documents()?.iter().map(|document| document.path.file_name()).filter_map(|name| {
+        Some(Language::of(name))
+            .filter(|language| language.is_code())
+            .map(|language| language.name)
+            .or(Language::unparsed_name(name))
+    });
     let people = authored()
         .map(|row| repo.mailmap().resolve(&row.author.0, &row.author.1).0)
         .filter(|name| !message::is_bot(name));
@@ -75,7 +79,9 @@ pub(crate) fn overview(code: &CodeIndex) -> Result<Overview> {
         commits: rows.len(),
         agent_commits: rows.iter().filter(|row| row.by_agent).count(),
         stack: tools_of(repo)?,
-        languages: top(languages.map(|language| language.name.to_owned())),
+        files: code.documents()?.len(),
+        languages: top(languages.map(str::to_owned)),
+        unparsed: code.unparsed()?,
         activity: quarters(&rows),
         folders: repo.index()?.at_once(|| busiest_folders(repo, authored()))?,
         authors: top(people),

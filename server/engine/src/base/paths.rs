@@ -6,6 +6,51 @@ fn has_word(path: &RepoPath, words: &[&str]) -> bool {
     path.to_string().to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
 }
 
+/// Running text, whether or not we read its headings.
+pub(crate) fn is_prose(path: &RepoPath) -> bool {
+    const ENDINGS: &[&str] = &[".txt", ".adoc", ".asciidoc", ".org", ".tex", ".texi", ".pod", ".rdoc"];
+    const NAMES: &[&str] =
+        &["README", "CHANGES", "CHANGELOG", "NEWS", "HISTORY", "LICENSE", "COPYING", "AUTHORS"];
+    let name = path.file_name();
+    let is_for_a_tool = name == b"CMakeLists.txt" || name.starts_with(b"requirements");
+    postil_syntax::Language::of(name).is_document()
+        || NAMES.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(name))
+        || (ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes())) && !is_for_a_tool)
+}
+
+/// In a programming language, parsed or not.
+fn is_program(path: &RepoPath) -> bool {
+    let name = path.file_name();
+    postil_syntax::Language::of(name).is_code() || postil_syntax::Language::unparsed_name(name).is_some()
+}
+
+/// All that ranking asks of a path. The index keeps it, since every search asks it of thousands.
+#[derive(Clone, Copy)]
+pub(crate) struct Traits(pub u8);
+
+impl Traits {
+    pub(crate) const TEST: u8 = 1;
+    pub(crate) const ASIDE: u8 = 2;
+    pub(crate) const PROSE: u8 = 4;
+    pub(crate) const PROGRAM: u8 = 8;
+    pub(crate) const RULES: u8 = 16;
+
+    pub(crate) fn of(path: &RepoPath) -> Self {
+        let all = [
+            (Self::TEST, is_test(path)),
+            (Self::ASIDE, is_aside(path)),
+            (Self::PROSE, is_prose(path)),
+            (Self::PROGRAM, is_program(path)),
+            (Self::RULES, is_rule_file(path)),
+        ];
+        Self(all.into_iter().filter(|(_, holds)| *holds).map(|(bit, _)| bit).sum())
+    }
+
+    pub(crate) fn has(self, bit: u8) -> bool {
+        self.0 & bit != 0
+    }
+}
+
 /// A document that names everything once, and describes nothing.
 pub(crate) fn is_changelog(path: &RepoPath) -> bool {
     postil_syntax::Language::of(path.file_name()).is_document()
@@ -14,9 +59,20 @@ pub(crate) fn is_changelog(path: &RepoPath) -> bool {
 
 /// Written by a package manager.
 pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
-    [".lock", ".lockb", "-lock.json", "-lock.yaml", "go.sum"]
-        .iter()
-        .any(|ending| path.file_name().ends_with(ending.as_bytes()))
+    [
+        ".lock",
+        ".lockb",
+        "-lock.json",
+        "-lock.yaml",
+        "go.sum",
+        ".lockfile",
+        ".lock.json",
+        ".lock.hcl",
+        "shrinkwrap.json",
+        "Package.resolved",
+    ]
+    .iter()
+    .any(|ending| path.file_name().ends_with(ending.as_bytes()))
 }
 
 /// A document that says how code should be, not how it is.

@@ -64,9 +64,12 @@ fn parts_of(message: &Message) -> Vec<Part> {
             let number = line.split_once(". ").filter(|(number, _)| number.trim().parse::<u8>().is_ok());
             match (bullet.or(number.map(|(_, rest)| rest)), parts.last_mut()) {
                 (None, Some(last)) if at > 0 => last.text += &format!(" {}", line.trim()),
-                (item, _) => {
-                    parts.push(Part { text: item.unwrap_or(line).trim().to_owned(), is_squashed, paragraph, is_bullet: item.is_some() })
-                }
+                (item, _) => parts.push(Part {
+                    text: item.unwrap_or(line).trim().to_owned(),
+                    is_squashed,
+                    paragraph,
+                    is_bullet: item.is_some(),
+                }),
             }
         }
     }
@@ -81,7 +84,10 @@ fn parts_of(message: &Message) -> Vec<Part> {
 /// "This makes three changes:" says nothing without its list.
 fn leads_in(parts: &[Part], at: usize) -> bool {
     let Part { text, is_bullet, .. } = &parts[at];
-    text.ends_with([':', ',']) && !text.contains(". ") && !is_bullet && parts.get(at + 1).is_some_and(|next| next.is_bullet)
+    text.ends_with([':', ','])
+        && !text.contains(". ")
+        && !is_bullet
+        && parts.get(at + 1).is_some_and(|next| next.is_bullet)
 }
 
 /// A description as its writer meant it: without the form that it was typed into.
@@ -181,8 +187,10 @@ fn most_relevant(parts: &[Part], topic: &Topic) -> Option<String> {
         };
         (fit + lead) * if is_of_the_past(&parts[at].text) { 0.25 } else { 1.0 }
     };
-    let is_sentence =
-        |at: &usize| (parts[*at].text.split_whitespace().count() >= 3 || !parts[*at].text.is_ascii()) && !leads_in(parts, *at);
+    let is_sentence = |at: &usize| {
+        (parts[*at].text.split_whitespace().count() >= 3 || !parts[*at].text.is_ascii())
+            && !leads_in(parts, *at)
+    };
     let best = (0..parts.len())
         .filter(is_sentence)
         .rev()
@@ -213,7 +221,13 @@ fn from_the_point(text: &str, topic: &Topic) -> String {
 /// None of the subjects that a squash lists is the reason for all of it.
 fn first_prose(parts: &[Part]) -> Option<String> {
     let joined = |own: &[Part]| {
-        own.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join("; ").replace(".; ", ". ").replace(":; ", ": ").replace(",; ", ": ")
+        own.iter()
+            .map(|part| part.text.as_str())
+            .collect::<Vec<_>>()
+            .join("; ")
+            .replace(".; ", ". ")
+            .replace(":; ", ": ")
+            .replace(",; ", ": ")
     };
     let paragraphs =
         parts.chunk_by(|a, b| a.paragraph == b.paragraph).filter(|own| !own[0].is_squashed).map(joined);
@@ -233,7 +247,9 @@ fn is_prose(line: &str, subject: &str) -> bool {
         pr-url ref refs related replaces resolves retry see supersedes to top";
     let line = line.trim().to_lowercase();
     let is_link = |word: &str| word.contains("://") || word.contains('#');
-    let is_pointer = |word: &str| is_link(word) || POINTERS.split(' ').any(|known| known == word.trim_matches([':', ',', '.']));
+    let is_pointer = |word: &str| {
+        is_link(word) || POINTERS.split(' ').any(|known| known == word.trim_matches([':', ',', '.']))
+    };
     !(line.is_empty()
         || BOILERPLATE.iter().any(|start| line.starts_with(start))
         || (is_link(&line) && line.split_whitespace().all(is_pointer))
@@ -268,8 +284,14 @@ mod tests {
                 "Retry\n\nPreviously we tried once.\n\nSockets drop when idle.",
                 Some("Sockets drop when idle."),
             ),
-            ("Retry\n\nBuilds on top of #1, #2. Replaces #3.\n\nSockets drop, which is an\nissue.", Some("Sockets drop, which is an issue.")),
-            ("Retry\n\nThis makes two changes:\n\n* wait longer\n* try again", Some("This makes two changes: wait longer; try again")),
+            (
+                "Retry\n\nBuilds on top of #1, #2. Replaces #3.\n\nSockets drop, which is an\nissue.",
+                Some("Sockets drop, which is an issue."),
+            ),
+            (
+                "Retry\n\nThis makes two changes:\n\n* wait longer\n* try again",
+                Some("This makes two changes: wait longer; try again"),
+            ),
             ("Retry (#4)\n\n* add the retry loop\n\n* fix the linter", None),
             ("Retry\n\nSigned-off-by: A B <a@example.com>", None),
         ] {
@@ -283,7 +305,8 @@ mod tests {
         assert_eq!(about("RETRIES", squash).unwrap(), "Raise retries to 9. The mirror drops calls.");
         let list = "Tune\n\n- Log less at start-up\n- Wait longer, since the\n  timeout hit slow disks";
         assert_eq!(about("readTimeout", list).unwrap(), "Wait longer, since the timeout hit slow disks");
-        let announced = "Tune\n\nSome follow-ups on the timeout:\n\n- Log less\n- Slow disks need a longer timeout";
+        let announced =
+            "Tune\n\nSome follow-ups on the timeout:\n\n- Log less\n- Slow disks need a longer timeout";
         assert_eq!(about("timeout", announced).unwrap(), "Slow disks need a longer timeout");
         let past = "Tune\n\nCurrently the timeout is 5 seconds.\n\nSlow disks need a longer timeout.";
         assert_eq!(about("timeout", past).unwrap(), "Slow disks need a longer timeout.");

@@ -16,7 +16,14 @@ static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::
 
 /// Scripts that are written without spaces between words, or whose words take unspaced particles.
 pub(crate) fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2ffff}')
+    let is_southeast_asian = matches!(c, '\u{0e01}'..='\u{109f}' | '\u{1780}'..='\u{17ff}');
+    is_southeast_asian
+        || matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{2ffff}')
+}
+
+/// Tone marks are no letters to Unicode, but a word does not end at one.
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || (is_unspaced(c) && is_combining_mark(c))
 }
 
 pub(crate) fn is_stop_word(word: &str) -> bool {
@@ -102,7 +109,7 @@ pub(crate) fn split(text: &str, take: &mut dyn FnMut(&str)) {
         return take(&text);
     }
     let (mut chars, mut word) = (Vec::with_capacity(32), String::with_capacity(32));
-    for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
+    for run in text.split(|c: char| !is_in_word(c)).filter(|run| !run.is_empty()) {
         chars.clear();
         chars.extend(run.chars());
         for (at, &c) in chars.iter().enumerate() {
@@ -139,7 +146,7 @@ pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
     let mut out = String::with_capacity(text.len());
     let text = if text.is_ascii() { text.into() } else { std::borrow::Cow::Owned(folded(text)) };
     let identifiers =
-        text.split(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-')).filter(|run| !run.is_empty());
+        text.split(|c: char| !(is_in_word(c) || c == '_' || c == '-')).filter(|run| !run.is_empty());
     TERMS.with_borrow_mut(|terms| {
         for identifier in identifiers {
             match with_stop_words {
@@ -268,5 +275,6 @@ mod tests {
     #[test]
     fn unspaced_text_gives_pairs_and_its_last_character() {
         assert_eq!(stems("충돌을 API修复"), ["충돌", "돌을", "을", "api", "修复", "复"]);
+        assert_eq!(stems("เข้า"), ["เข", "ข้", "้า", "า"]);
     }
 }

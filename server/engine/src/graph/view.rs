@@ -11,7 +11,7 @@ use super::evidence::Evidence;
 use super::survey::take_survey;
 use super::{Edge, EdgeKind};
 use crate::base::{Result, paths};
-use crate::index::{CodeIndex, Coverage};
+use crate::index::{CodeIndex, Coverage, Unparsed};
 use crate::notes::{Notes, peek_notes};
 use crate::worktree::{Location, Part, Target, Version};
 
@@ -23,6 +23,7 @@ pub struct GraphView {
     pub nodes: Vec<NodeView>,
     pub edges: Vec<EdgeView>,
     pub cycles: Vec<Vec<RepoPath>>,
+    pub unparsed: Unparsed,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -203,6 +204,7 @@ pub(crate) fn graph_view(code: &CodeIndex, target: Option<&Target>) -> Result<Gr
         nodes: survey.by_importance(|at| shown[at]).into_iter().map(node).collect(),
         edges: edges.into_iter().map(edge).collect(),
         cycles: survey.cycles(|at| inside[at]),
+        unparsed: code.unparsed()?,
         coverage: code.coverage()?,
     })
 }

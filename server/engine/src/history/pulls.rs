@@ -107,7 +107,8 @@ fn rebased_pull(repo: &Repo, pulls: &Pulls, commit: Oid, time: i64) -> Result<Op
             let [parent] = at.parents[..] else { break };
             let postil_git::Commit { header: earlier, author, .. } = repo.reader.commit(parent)?;
             // A rebased commit was written before it was committed.
-            if at.time - earlier.time > 1 || author.time >= earlier.time || pulls.pull_with(parent)?.is_some() {
+            if at.time - earlier.time > 1 || author.time >= earlier.time || pulls.pull_with(parent)?.is_some()
+            {
                 break;
             }
             if parent == commit {

@@ -133,7 +133,7 @@ fn changes(
                 .blob_within(blob, settings.max_file_kb as usize * 1024)?
                 .map(|bytes| Source::new(file.path.file_name(), bytes));
             let source = source.filter(|source| {
-                exclusions::admits(source.bytes(), source.language(), exclusions.judge(&file.path), settings)
+                exclusions::admits(&file.path, source, exclusions.judge(&file.path), settings)
             });
             postil_git::Result::Ok(source.as_ref().map(fingerprints))
         };

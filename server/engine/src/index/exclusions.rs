@@ -1,7 +1,7 @@
-//! Which files are worth searching: not vendored, generated, minified or binary ones.
+//! Which files are worth searching: any text, but for what is vendored, generated, minified, dumped or secret.
 
 use postil_git::{Attributes, Change, PathPatterns, Reader, RepoPath};
-use postil_syntax::{Language, is_binary};
+use postil_syntax::{Language, Source, is_binary};
 
 use crate::base::{CodeSettings, paths};
 
@@ -13,8 +13,18 @@ const VENDORED_FOLDERS: &[&str] = &[
 #[rustfmt::skip]
 const GENERATED_ENDINGS: &[&str] = &[
     ".min.js", "-min.js", ".bundle.js", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2_grpc.py", ".g.dart",
-    ".freezed.dart", ".designer.cs", ".g.cs", ".generated.cs", ".generated.ts",
+    ".freezed.dart", ".designer.cs", ".g.cs", ".generated.cs", ".generated.ts", ".min.css", ".min.mjs", ".map",
 ];
+/// Records, translations and pictures that happen to be text.
+#[rustfmt::skip]
+const DATA_ENDINGS: &[&str] = &[
+    ".csv", ".tsv", ".jsonl", ".ndjson", ".geojson", ".har", ".log", ".dat", ".dump", ".snap", ".golden", ".po", ".pot",
+    ".xlf", ".xliff", ".svg", ".eps", ".ps", ".afm", ".png", ".jpg", ".gif", ".mo",
+];
+const KEY_ENDINGS: &[&str] =
+    &[".env", ".pem", ".key", ".tfstate", ".netrc", "id_rsa", "id_ecdsa", "id_ed25519"];
+/// Nobody writes a larger file of settings or markup by hand.
+const MAX_SETTINGS_BYTES: usize = 128 << 10;
 const MARKS: [&str; 3] = ["linguist-vendored", "linguist-generated", "binary"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,20 +48,20 @@ impl Exclusions {
     }
 
     pub(super) fn judge(&self, path: &RepoPath) -> Verdict {
-        let (language, name) = (Language::of(path.file_name()), path.to_string());
-        // A script with no extension shows its language only when it is read.
-        let may_be_read = language.is_code()
-            || language.is_document()
-            || !path.file_name().contains(&b'.')
-            || paths::is_rule_file(path);
-        if !may_be_read || paths::is_own(path) || self.patterns.matches(path, false) {
+        let (language, name) =
+            (Language::of(path.file_name()), String::from_utf8_lossy(path.file_name()).to_lowercase());
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        let holds_secrets = ends_in(KEY_ENDINGS)
+            || (name.starts_with(".env.") && !ends_in(&["example", "sample", "template"]));
+        if holds_secrets || paths::is_own(path) || self.patterns.matches(path, false) {
             return Verdict::Out;
         }
         let [vendored, generated, binary] = self.attributes.flags(path, MARKS);
         let looks_vendored = || {
             path.parent().parts().any(|part| VENDORED_FOLDERS.iter().any(|folder| folder.as_bytes() == part))
         };
-        let looks_generated = || GENERATED_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
+        let looks_generated =
+            || ends_in(GENERATED_ENDINGS) || ends_in(DATA_ENDINGS) || paths::is_lock_file(path);
         match generated {
             _ if (binary == Some(true) && !language.is_packed())
                 || vendored.unwrap_or_else(looks_vendored)
@@ -65,9 +75,13 @@ impl Exclusions {
     }
 }
 
-/// Whether a file's content lets it in. Prose may have long lines; code that has is minified.
-pub(super) fn admits(text: &[u8], language: &Language, verdict: Verdict, settings: &CodeSettings) -> bool {
+/// Whether a file's content lets it in. Prose may have long lines; anything else that has is minified.
+pub(super) fn admits(path: &RepoPath, source: &Source, verdict: Verdict, settings: &CodeSettings) -> bool {
     const HEADER_LINES: usize = 10;
+    let (text, language) = (source.bytes(), source.language());
+    let is_prose = language.is_document() || paths::is_prose(path);
+    let is_written = is_prose || language.is_code() || Language::unparsed_name(path.file_name()).is_some();
+    let is_dump = text.len() > MAX_SETTINGS_BYTES && (!is_written || path.file_name().ends_with(b".txt"));
     let lines = || text.split(|&byte| byte == b'\n');
     let is_minified = || {
         lines().map(<[u8]>::len).filter(|&length| length > settings.max_line_length as usize).sum::<usize>()
@@ -82,7 +96,8 @@ pub(super) fn admits(text: &[u8], language: &Language, verdict: Verdict, setting
                 || (line.contains("generated")
                     && ["do not edit", "do not modify", "don't edit"].iter().any(|plea| line.contains(plea))))
     };
-    !is_binary(text)
-        && (verdict == Verdict::Vouched
-            || !((language.is_code() && is_minified()) || lines().take(HEADER_LINES).any(says_generated)))
+    let has_text = !is_binary(text) && (!text.is_empty() || !language.is_packed());
+    let is_made =
+        || is_dump || (!is_prose && is_minified()) || lines().take(HEADER_LINES).any(says_generated);
+    has_text && (verdict == Verdict::Vouched || !is_made())
 }

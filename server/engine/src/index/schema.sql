@@ -84,9 +84,12 @@ CREATE TABLE documents (
     -- A hash of the path, the blob and the limits that it was judged by.
     key INTEGER NOT NULL UNIQUE,
     path_id INTEGER NOT NULL,
+    -- Empty for a version that is only in a work tree.
     blob BLOB NOT NULL,
     -- Zero for one that was left out, whose row only saves reading it again.
-    words INTEGER NOT NULL
+    words INTEGER NOT NULL,
+    -- See `paths::Traits`.
+    traits INTEGER NOT NULL
 );
 CREATE TABLE symbols (
     document_id INTEGER NOT NULL,
@@ -110,6 +113,9 @@ CREATE TABLE checkouts (
     -- What its manifests say of where imports lead, as JSON.
     packages TEXT NOT NULL
 );
+
+-- The documents of each worktree's uncommitted files, as packed ids, when it was last searched.
+CREATE TABLE edits (worktree TEXT PRIMARY KEY, documents BLOB NOT NULL);
 
 -- The commits whose symbols have been read.
 CREATE TABLE deepened (commit_id INTEGER PRIMARY KEY);

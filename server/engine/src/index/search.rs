@@ -43,11 +43,13 @@ pub(crate) struct CommitFilter {
     /// Of the author, in seconds.
     pub times: Option<RangeInclusive<i64>>,
     pub authors: Option<Vec<i64>>,
+    /// The row ids of those that changed the wanted files.
+    pub commits: Option<Vec<u32>>,
 }
 
 impl CommitFilter {
     pub(crate) fn is_set(&self) -> bool {
-        self.times.is_some() || self.authors.is_some()
+        self.times.is_some() || self.authors.is_some() || self.commits.is_some()
     }
 
     /// On `messages m`.
@@ -60,6 +62,10 @@ impl CommitFilter {
         if let Some(authors) = &self.authors {
             let ids: Vec<String> = authors.iter().map(i64::to_string).collect();
             condition += &format!(" AND m.author_id IN ({})", ids.join(","));
+        }
+        if let Some(commits) = &self.commits {
+            let ids: Vec<String> = commits.iter().map(u32::to_string).collect();
+            condition += &format!(" AND m.commit_id IN ({})", ids.join(","));
         }
         condition
     }
@@ -82,27 +88,26 @@ impl Index {
         Ok(self.row(sql, rusqlite::params_from_iter(term.map(phrase)), |row| row.get(0))?.unwrap_or(0.0))
     }
 
-    /// Each document that has one of the terms, with its BM25.
-    pub(crate) fn scored_documents(&self, text: FileText, terms: &Terms) -> Result<Vec<(u32, f32)>> {
+    /// Each document that has a term, with its BM25.
+    pub(crate) fn scored_documents(&self, text: FileText, term: &str) -> Result<Vec<(u32, f32)>> {
         let table = TEXT_TABLES[text as usize];
         let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
-        self.rows(&sql, [any_of(terms)], |row| row.try_into())
+        self.rows(&sql, [phrase(term)], |row| row.try_into())
     }
 
-    pub(crate) fn documents_with(&self, term: &str) -> Result<Vec<u32>> {
-        self.rows("SELECT rowid FROM code_text WHERE code_text MATCH ?", [phrase(term)], |row| row.get(0))
+    pub(crate) fn count_documents_with(&self, term: &str) -> Result<u32> {
+        Ok(self.row("SELECT count(*) FROM code_text(?)", [phrase(term)], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// The documents that have these terms one after another.
+    pub(crate) fn documents_saying(&self, terms: &[&str]) -> Result<Vec<u32>> {
+        self.rows("SELECT rowid FROM code_text(?)", [phrase(&terms.join(" "))], |row| row.get(0))
     }
 
     pub(crate) fn symbols(&self, document: u32) -> Result<Vec<SymbolRow>> {
         let sql =
             "SELECT name, line, first_line, end_line FROM symbols WHERE document_id = ? ORDER BY position";
         self.rows(sql, [document], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?..row.get(3)?)))
-    }
-
-    /// With or without qualifiers.
-    pub(crate) fn defines(&self, document: u32, name: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM symbols WHERE document_id = ?1 AND (name = ?2 OR substr(name, -length(?2) - 1) = '.' || ?2)";
-        Ok(self.row(sql, (document, name), |_| Ok(()))?.is_some())
     }
 
     /// Row ids, commits and their BM25: the best first, and the later one first in a tie.

@@ -1,7 +1,9 @@
 //! Indexes the code of HEAD, for search and the graph. Only a file whose blob is new is read.
 
+use std::fmt::Display;
+
 use postil_git::{Change, Oid, Reader, RepoPath};
-use postil_syntax::{Facts, Language, Packages, Source, Symbol};
+use postil_syntax::{Facts, Language, Packages, Source, Symbol, notebook};
 use rusqlite::{Connection, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -11,23 +13,42 @@ use super::repo::Repo;
 use super::sync::{Progress, SyncMode, indexer_lock, warn_of_missing};
 use super::write_commits::Writer;
 use super::{Index, exclusions, facts, parallel};
-use crate::base::{CodeSettings, Result, paths, words};
+use crate::base::paths::Traits;
+use crate::base::{CodeSettings, Result, words};
 use crate::worktree::{Engine, MAX_PACKED_BYTES};
 
 const BATCH: usize = 64;
 /// What [`SyncMode::Quick`] reads at most.
 const QUICK_FILES: usize = 300;
 
-struct Wanted {
-    key: i64,
-    path: RepoPath,
-    blob: Oid,
+/// One version of one file.
+pub(super) struct Wanted {
+    pub key: i64,
+    pub path: RepoPath,
+    /// `None` if it is only in the work tree.
+    blob: Option<Oid>,
     verdict: Verdict,
+}
+
+impl Wanted {
+    /// `content` is any hash of it.
+    pub(super) fn new(
+        path: &RepoPath,
+        blob: Option<Oid>,
+        content: impl Display,
+        verdict: Verdict,
+        settings: &CodeSettings,
+    ) -> Self {
+        let seed = xxh3_64(
+            format!("{content}{verdict:?}{} {}", settings.max_file_kb, settings.max_line_length).as_bytes(),
+        );
+        Self { key: xxh3_64_with_seed(path.as_bytes(), seed) as i64, path: path.clone(), blob, verdict }
+    }
 }
 
 /// What a file gives the index. All is empty for one that is left out.
 #[derive(Default)]
-struct Read {
+pub(super) struct Read {
     symbols: Vec<Symbol>,
     facts: Option<Facts>,
     /// For `path_text`, `symbol_text` and `code_text`.
@@ -81,12 +102,12 @@ pub(crate) fn sync_code(repo: &Repo, mode: SyncMode, progress: Progress) -> Resu
         mode,
         &new,
         BATCH,
-        |reader, &file| Ok((file, read(engine, reader, file, settings)?)),
+        |reader, &file| Ok((file, read_blob(engine, reader, file, settings)?)),
         |batch| {
             let transaction = index.db.unchecked_transaction()?;
             for (file, read) in &batch {
                 if read.is_missing {
-                    missing.push(file.blob);
+                    missing.extend(file.blob);
                 } else {
                     ids.insert(file.key, write(&transaction, &mut writer, file, read)?);
                 }
@@ -121,15 +142,7 @@ fn wanted_files(repo: &Repo, files: &[Change]) -> Result<Vec<Wanted>> {
     let exclusions = Exclusions::of(&repo.reader, files, settings);
     let wanted = files.iter().filter_map(|file| {
         let (blob, verdict) = (file.new?.file()?, exclusions.judge(&file.path));
-        let seed = xxh3_64(
-            format!("{blob}{verdict:?}{} {}", settings.max_file_kb, settings.max_line_length).as_bytes(),
-        );
-        (verdict != Verdict::Out).then(|| Wanted {
-            key: xxh3_64_with_seed(file.path.as_bytes(), seed) as i64,
-            path: file.path.clone(),
-            blob,
-            verdict,
-        })
+        (verdict != Verdict::Out).then(|| Wanted::new(&file.path, Some(blob), blob, verdict, settings))
     });
     Ok(wanted.collect())
 }
@@ -143,54 +156,56 @@ fn packages_in(reader: &Reader, files: &[Change]) -> Packages {
     Packages::of(files.iter().map(|file| file.path.to_string()), &read)
 }
 
-pub(super) fn is_searched(
-    path: &RepoPath,
-    source: &Source,
-    verdict: Verdict,
-    settings: &CodeSettings,
-) -> bool {
-    let language = source.language();
-    (language.is_code() || language.is_document() || paths::is_rule_file(path))
-        && !(language.is_packed() && source.bytes().is_empty())
-        && exclusions::admits(source.bytes(), language, verdict, settings)
+/// Most of a notebook or a PDF file is pictures.
+pub(super) fn max_bytes(path: &RepoPath, settings: &CodeSettings) -> usize {
+    let is_packed = Language::of(path.file_name()).is_packed() || notebook::is_notebook(path.file_name());
+    if is_packed { MAX_PACKED_BYTES } else { settings.max_file_kb as usize * 1024 }
 }
 
-fn read(engine: &Engine, reader: &Reader, file: &Wanted, settings: &CodeSettings) -> Result<Read> {
-    let is_packed = Language::of(file.path.file_name()).is_packed();
-    let bytes = match reader.blob_within(
-        file.blob,
-        if is_packed { MAX_PACKED_BYTES } else { settings.max_file_kb as usize * 1024 },
-    ) {
+/// Only code and documents are in the graph.
+pub(super) fn facts_of(source: &Source) -> Option<Facts> {
+    (source.language().is_code() || source.language().is_document()).then(|| source.facts())
+}
+
+fn read_blob(engine: &Engine, reader: &Reader, file: &Wanted, settings: &CodeSettings) -> Result<Read> {
+    match file.blob.map_or(Ok(None), |blob| reader.blob_within(blob, max_bytes(&file.path, settings))) {
         Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => {
-            return Ok(Read { is_missing: true, ..Read::default() });
+            Ok(Read { is_missing: true, ..Read::default() })
         }
-        read => read?,
-    };
-    let Some(source) = bytes.map(|bytes| engine.readable(&file.path, bytes)) else {
-        return Ok(Read::default());
-    };
-    if !is_searched(&file.path, &source, file.verdict, settings) {
-        return Ok(Read::default());
+        bytes => Ok(bytes?.map(|bytes| read(engine, file, bytes, settings)).unwrap_or_default()),
+    }
+}
+
+pub(super) fn read(engine: &Engine, file: &Wanted, bytes: Vec<u8>, settings: &CodeSettings) -> Read {
+    let source = engine.readable(&file.path, bytes);
+    if !exclusions::admits(&file.path, &source, file.verdict, settings) {
+        return Read::default();
     }
     let symbols = source.outline().symbols.clone();
     let names: Vec<&str> = symbols.iter().map(Symbol::short_name).collect();
     let path = words::indexed(&file.path.to_string(), true);
     let code = format!("{path}{}", words::indexed(&String::from_utf8_lossy(source.bytes()), false));
-    Ok(Read {
+    Read {
         texts: [path, words::indexed(&names.join(" "), false), code],
         symbols,
-        facts: Some(source.facts()),
+        facts: facts_of(&source),
         is_missing: false,
-    })
+    }
 }
 
-fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> rusqlite::Result<u32> {
+pub(super) fn write(
+    db: &Connection,
+    writer: &mut Writer,
+    file: &Wanted,
+    read: &Read,
+) -> rusqlite::Result<u32> {
     let (path, words) = (writer.path_id(db, &file.path)?, read.texts[2].matches(' ').count() as i64);
-    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?)")?.insert(params![
+    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)")?.insert(params![
         file.key,
         path,
-        file.blob.as_bytes(),
-        words
+        file.blob.as_ref().map_or(&[][..], Oid::as_bytes),
+        words,
+        Traits::of(&file.path).0
     ])?;
     for (table, text) in TEXT_TABLES.iter().zip(&read.texts).filter(|(_, text)| !text.is_empty()) {
         db.prepare_cached(&format!("INSERT INTO {table} (rowid, words) VALUES (?, ?)"))?
@@ -206,16 +221,19 @@ fn write(db: &Connection, writer: &mut Writer, file: &Wanted, read: &Read) -> ru
 }
 
 /// Deletes the documents that no worktree which still exists has.
-fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Result<()> {
+pub(super) fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Result<()> {
     let mut used = FxHashSet::default();
-    for (worktree, members) in index.rows("SELECT worktree, documents FROM checkouts", [], |row| {
-        Ok((row.get::<_, String>(0)?, row.get::<_, Vec<u8>>(1)?))
-    })? {
+    for (worktree, members) in index.rows(
+        "SELECT worktree, documents FROM checkouts UNION ALL SELECT worktree, documents FROM edits",
+        [],
+        |row| Ok((row.get::<_, String>(0)?, row.get::<_, Vec<u8>>(1)?)),
+    )? {
         // A path that is not UTF-8 is stored lossily, and cannot be looked for.
         if std::path::Path::new(&worktree).exists() || worktree.contains('\u{fffd}') {
             used.extend(unpacked(&members));
         } else {
-            index.db.execute("DELETE FROM checkouts WHERE worktree = ?", [worktree])?;
+            index.db.execute("DELETE FROM checkouts WHERE worktree = ?", [&worktree])?;
+            index.db.execute("DELETE FROM edits WHERE worktree = ?", [&worktree])?;
         }
     }
     let columns = TEXT_TABLES.map(|table| (table, "rowid")).into_iter().chain([

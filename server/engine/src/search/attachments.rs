@@ -40,6 +40,7 @@ pub(super) fn attachment_candidates(notes: &Notes, query: &Query) -> Vec<(f32, F
             path,
             line,
             symbol: None,
+            symbol_line: None,
             excerpt: Some(text::line(words, 120)),
             excerpt_line: Some(line),
             commit: None,

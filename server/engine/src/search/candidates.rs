@@ -15,7 +15,7 @@ use super::evidence::{FileHit, matching_symbols};
 use super::filters::{Person, commit_filter};
 use super::period::Period;
 use super::query::{Query, may_match};
-use super::ranking::{Ranked, rank_files};
+use super::ranking::{Ranked, Selection, Spot, rank_files};
 use crate::base::{Pull, Result, message, paths};
 use crate::history::{Rule, rule_origin, rules};
 use crate::index::{BEST_COMMITS, BestCommits, CodeIndex, CommitFilter, CommitText, Document, Repo};
@@ -23,11 +23,13 @@ use crate::models::{Near, fused};
 use crate::notes::{Notes, searchable_notes, successors};
 use crate::worktree::Version;
 
-/// How many more commits than asked for are looked at, since BM25's order is not quite ours.
-const COMMIT_SURPLUS: usize = 40;
+/// How many of BM25's best commits are looked at, since its order is not quite ours.
+pub(super) const POOL: usize = 50;
+/// This many files are always read, however few were asked for.
+const SETTLED: usize = 12;
 
 pub(super) enum Found {
-    File(Document),
+    File(Box<Ranked>),
     /// A file that is not read from the index.
     Ready(Box<FileHit>),
     /// With the passage that matched, unless the title did.
@@ -59,6 +61,7 @@ pub(super) struct Wanted<'a> {
     pub query: &'a Query,
     pub person: Option<Person>,
     pub period: Option<Period>,
+    pub path: Option<RepoPath>,
     pub limit: usize,
     pub near: &'a Near,
 }
@@ -67,6 +70,16 @@ impl Wanted<'_> {
     fn is_filtered(&self) -> bool {
         self.person.is_some() || self.period.is_some()
     }
+
+    pub(super) fn covers(&self, path: &RepoPath) -> bool {
+        self.path.as_ref().is_none_or(|wanted| path.is_within(wanted))
+    }
+}
+
+/// What is looked at only because many hits were asked for stays below the rest, so that the first are always the same.
+pub(super) fn sink_past_pool<T>(found: &mut [(f32, T)]) {
+    let lowest = found.iter().take(POOL).map(|(score, _)| *score).fold(f32::INFINITY, f32::min);
+    found.iter_mut().skip(POOL).for_each(|(score, _)| *score = score.min(lowest));
 }
 
 pub(super) fn score(coverage: f32, standing: f32) -> f32 {
@@ -90,14 +103,14 @@ pub(super) fn candidates_in(
         found.extend(rule_candidates(code, wanted)?);
     }
     if has_words && has_history && search.wants("file") {
-        found.extend(file_candidates(code, wanted, search.query.trim(), best)?);
+        found.extend(file_candidates(code, search, wanted, best)?);
     }
     // With a filter, no words at all ask for the latest commits.
-    let is_listing = search.query.trim().is_empty() && (wanted.person.is_some() || wanted.period.is_some());
+    let is_listing = search.query.trim().is_empty() && (wanted.is_filtered() || wanted.path.is_some());
     if (has_words || is_listing) && has_history && search.wants("commit") {
         found.extend(commit_candidates(repo, wanted, best)?);
     }
-    if has_words && has_history && search.wants("pull_request") {
+    if has_words && has_history && search.wants("pull_request") && wanted.path.is_none() {
         found.extend(pull_candidates(repo, search, wanted)?);
     }
     if has_words && has_history && search.wants("file") && !wanted.is_filtered() && !repo.is_past {
@@ -110,65 +123,72 @@ pub(super) fn candidates_in(
 /// With a filter, only files that a matching commit touched.
 fn file_candidates(
     code: &CodeIndex,
+    search: &Search,
     wanted: &Wanted,
-    typed: &str,
     best: &BestCommits,
 ) -> Result<Vec<(f32, Found)>> {
-    let repo = code.repo;
-    let mut ranked = rank_files(code, wanted.query, best)?;
-    if wanted.is_filtered() {
-        let touched = repo.index()?.paths_changed_by(&commit_filter(repo, wanted)?)?;
-        ranked.retain(|file| touched.contains(&file.document.path_id));
+    let (repo, typed, is_only_kind) = (code.repo, search.query.trim(), search.kinds == ["file"]);
+    let touched = wanted
+        .is_filtered()
+        .then(|| repo.index()?.paths_changed_by(&commit_filter(repo, wanted)?))
+        .transpose()?;
+    let keeps = &|own: &Document| {
+        wanted.covers(&own.path) && touched.as_ref().is_none_or(|paths| paths.contains(&own.path_id))
+    };
+    let (query, located) = (wanted.query, wanted.limit);
+    let mut ranked = rank_files(code, query, best, Selection { keeps, located })?;
+    put_definitions_first(&mut ranked, typed);
+    ranked.truncate(wanted.limit.max(SETTLED));
+    let best = ranked.first().map_or(0.0, |file| file.score);
+    let mut scores: Vec<f32> = ranked.iter().map(|file| file_score(file, best, query)).collect();
+    // The fitted order stands: among the first a file scores no less than one that it outranks, and later no more.
+    // Among other kinds, though, a file that lacks the query's rarest word must not rise by one that has it.
+    for at in (0..scores.len().min(SETTLED)).rev() {
+        let lifts = |&later: &usize| {
+            is_only_kind || query.is_report() || ranked[later].held <= ranked[at].held + 0.35
+        };
+        scores[at] =
+            (at..scores.len().min(SETTLED)).filter(lifts).map(|later| scores[later]).fold(0.0, f32::max);
     }
-    put_definitions_first(repo, &mut ranked, typed)?;
-    ranked.truncate(wanted.limit);
-    let best = ranked.first().map_or(0.0, |file| file.signals.score());
-    // The fitted order stands, so a file scores no less than any that it outranks.
-    let mut floor = 0.0_f32;
-    let mut scored = Vec::new();
-    for file in ranked.into_iter().rev() {
-        // A long file holds nearly any words; that they meet in one name is what shows it to be about them.
-        let coverage = 0.55 * file.signals.coverage + 0.45 * focus_of(repo, &file.document, wanted.query)?;
-        floor = floor.max(score(
-            coverage.max(0.3 * file.signals.past_sum),
-            ((file.signals.score() - best).min(0.0) / 2.0).exp(),
-        ));
-        scored.push((floor, Found::File(file.document)));
+    (SETTLED..scores.len())
+        .for_each(|at| scores[at] = scores[at].clamp(scores[at - 1] / 2.0, scores[at - 1]));
+    Ok(scores
+        .into_iter()
+        .zip(ranked.into_iter().map(|file| Found::File(Box::new(file))))
+        .take(wanted.limit)
+        .collect())
+}
+
+/// `best` is the first file's score in the ranking.
+fn file_score(file: &Ranked, best: f32, query: &Query) -> f32 {
+    let (standing, path) = (((file.score - best).min(0.0) / 2.0).exp(), &file.document.path);
+    // A long file holds nearly any words; that they meet in one name or line is what shows it to be about them.
+    let focus = file.spot.as_ref().map_or(0.0, |Spot { source, line, symbol }| {
+        let place = format!("{path} {}", symbol.as_ref().map_or("", |(name, ..)| name));
+        let line = String::from_utf8_lossy(source.line(*line));
+        query.coverage_of(&place).max(0.8 * query.coverage_of(&format!("{place} {line}")))
+    });
+    let coverage = 0.55 * file.held + 0.45 * focus;
+    match () {
+        () if file.is_quoted => 0.9 + 0.1 * standing,
+        // Much of a report's title is in no file, so its words say less than the rank does.
+        () if query.is_report() => score(coverage, standing).max(0.8 * standing),
+        () => score(coverage.max(0.3 * file.signals.past_sum), standing),
     }
-    scored.reverse();
-    Ok(scored)
 }
 
 /// Who types one identifier wants its definition before its uses. A plain word may be a name by chance.
-fn put_definitions_first(repo: &Repo, ranked: &mut [Ranked], typed: &str) -> Result<()> {
-    const LOOKED_AT: usize = 100;
-    if typed.contains(char::is_whitespace) || !typed.contains(|c: char| c == '_' || c.is_uppercase()) {
-        return Ok(());
+fn put_definitions_first(ranked: &mut [Ranked], typed: &str) {
+    if !typed.contains(char::is_whitespace) && typed.contains(|c: char| c == '_' || c.is_uppercase()) {
+        let count = ranked.len().min(SETTLED);
+        ranked[..count].sort_by_key(|file| file.signals.title_defined == 0.0);
     }
-    let mut definers = 0;
-    for at in 0..ranked.len().min(LOOKED_AT) {
-        if repo.index()?.defines(ranked[at].document.id, typed)? {
-            ranked[definers..=at].rotate_right(1);
-            definers += 1;
-        }
-    }
-    Ok(())
-}
-
-/// The most of the query that the file's path and one of its symbols hold between them.
-fn focus_of(repo: &Repo, document: &Document, query: &Query) -> Result<f32> {
-    let symbols = repo.index()?.symbols(document.id)?;
-    let (path, openings) = (document.path.to_string(), query.openings());
-    let likely = symbols.iter().map(|(name, ..)| name).filter(|name| may_match(name, &openings));
-    Ok(likely
-        .map(|name| query.coverage_of(&format!("{path} {name}")))
-        .fold(query.coverage_of(&path), f32::max))
 }
 
 /// By their messages, and by the symbols they touched. With no words, the latest.
 fn commit_candidates(repo: &Repo, wanted: &Wanted, best: &BestCommits) -> Result<Vec<(f32, Found)>> {
     let (index, filter, query) = (repo.index()?, commit_filter(repo, wanted)?, wanted.query);
-    let most = wanted.limit.saturating_add(COMMIT_SURPLUS);
+    let most = wanted.limit.max(POOL);
     if query.is_empty() {
         let latest = index.latest_passing(&filter, most)?.into_iter();
         return Ok(latest.map(|(oid, time)| (time / 1e10, Found::Commit(oid))).collect());
@@ -179,13 +199,16 @@ fn commit_candidates(repo: &Repo, wanted: &Wanted, best: &BestCommits) -> Result
         index.scored_commits(CommitText::Message, &query.terms(), &filter, most)?
     };
     let by_symbols = index.scored_commits(CommitText::Symbols, &query.terms(), &filter, most)?;
-    let mut found: Vec<(f32, Oid)> = Vec::new();
+    let (mut found, mut more): (Vec<(f32, Oid)>, Vec<_>) = Default::default();
     for &(_, oid, bm25) in &by_message {
         found.push((message_score(repo, oid, query, bm25 / by_message[0].2)?, oid));
     }
     for &(id, oid, bm25) in &by_symbols {
-        found.push((symbol_score(repo, id, query, bm25 / by_symbols[0].2)?, oid));
+        more.push((symbol_score(repo, id, query, bm25 / by_symbols[0].2)?, oid));
     }
+    sink_past_pool(&mut found);
+    sink_past_pool(&mut more);
+    found.append(&mut more);
     found.extend(prompt_candidates(repo, query, &filter)?);
     for &(oid, nearness) in &wanted.near.commits {
         let by_words =
@@ -195,7 +218,8 @@ fn commit_candidates(repo: &Repo, wanted: &Wanted, best: &BestCommits) -> Result
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seen = FxHashSet::default();
     found.retain(|&(_, oid)| seen.insert(oid));
-    Ok(found.into_iter().map(|(score, oid)| (score, Found::Commit(oid))).collect())
+    let weight = if query.asks_for_present { 0.7 } else { 1.0 };
+    Ok(found.into_iter().map(|(score, oid)| (weight * score, Found::Commit(oid))).collect())
 }
 
 /// Straight from the journal, so that the index holds no word of a session that may be forgotten.
@@ -223,11 +247,15 @@ fn message_score(repo: &Repo, oid: Oid, query: &Query, standing: f32) -> Result<
     // Another repository's index may be behind a rewrite.
     let Ok(commit) = repo.reader.commit(oid) else { return Ok(0.0) };
     let in_subject = query.coverage_of(&commit.message.subject);
-    let in_all = query.coverage_of(&format!(
-        "{} {}",
-        commit.message.subject,
-        message::searchable_body(&commit.message)
-    ));
+    let said = format!("{} {}", commit.message.subject, message::searchable_body(&commit.message));
+    let mut in_all = query.coverage_of(&said);
+    // A message seldom names the part of the project that its files already do.
+    if (0.4..1.0).contains(&in_all) {
+        let files = repo.index()?.files_of_commit(oid)?;
+        let with_files =
+            files.iter().filter(|_| files.len() <= 10).fold(said, |all, path| format!("{all} {path}"));
+        in_all += 0.8 * (query.coverage_of(&with_files) - in_all);
+    }
     // Merges and dependency bumps come by the dozen, and give no reason.
     let is_routine = commit.header.parents.len() > 1
         || (message::is_bot(&commit.author.name) && message::agent(&commit).is_none());
@@ -246,11 +274,12 @@ fn rule_candidates(code: &CodeIndex, wanted: &Wanted) -> Result<Vec<(f32, Found)
     let committed = code
         .documents()?
         .iter()
-        .map(|document| &document.path)
-        .filter(|path| paths::is_rule_file(path))
-        .cloned();
+        .filter(|document| document.traits.has(paths::Traits::RULES))
+        .map(|document| document.path.clone());
     for path in committed.chain(rules::files_at_top(repo.root())).collect::<std::collections::BTreeSet<_>>() {
-        let Some(source) = repo.read(Version::Working, &path)? else { continue };
+        let Some(source) = repo.read(Version::Working, &path)?.filter(|_| wanted.covers(&path)) else {
+            continue;
+        };
         for rule in rules::of(&source) {
             let coverage = wanted.query.coverage_of(&rule.text);
             if coverage > 0.0 && (!wanted.is_filtered() || rule_passes(repo, &path, &source, &rule, wanted)?)
@@ -287,6 +316,11 @@ pub(super) fn note_candidates(
     let is_me = search.author.as_deref().is_some_and(|typed| typed.eq_ignore_ascii_case("me"));
     let mut found = Vec::new();
     let listed = searchable_notes(notes, in_notebook)?;
+    let is_there = |note: &postil_memory::Note| {
+        let mut targets =
+            note.anchors.iter().filter_map(|anchor| notes.repo.ok()?.stored_target(&anchor.at).ok()?);
+        wanted.path.is_none() || targets.any(|target| wanted.covers(&target.path))
+    };
     let successors = successors(listed.iter().map(|(stored, _)| stored));
     for (stored, strength) in listed {
         let successor = successors.get(&stored.note.id).cloned();
@@ -306,7 +340,7 @@ pub(super) fn note_candidates(
         });
         let coverage = wanted.query.coverage_of(&searchable_text(note));
         let nearness = wanted.near.of_note(note) * (0.5 + 0.5 * strength);
-        if (coverage > 0.0 || nearness > 0.0) && by_author && in_period {
+        if (coverage > 0.0 || nearness > 0.0) && by_author && in_period && is_there(note) {
             // A person chose to write a note, so a strong one stands a little above the code it is about.
             found.push((
                 1.1 * fused(

@@ -3,7 +3,7 @@
 use postil_git::Oid;
 
 use super::Search;
-use super::candidates::{Found, Wanted, score};
+use super::candidates::{Found, POOL, Wanted, score, sink_past_pool};
 use super::evidence::FileHit;
 use super::query::may_match;
 use crate::base::{Result, text};
@@ -11,13 +11,10 @@ use crate::history::decision_records;
 use crate::index::Repo;
 use crate::worktree::Version;
 
-/// How many more pull requests than asked for are looked at, since BM25's order is not quite ours.
-const SURPLUS: usize = 20;
-
 pub(super) fn pull_candidates(repo: &Repo, search: &Search, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
     let (Some(pulls), query) = (repo.pulls(), wanted.query) else { return Ok(Vec::new()) };
     let (openings, mut found) = (query.openings(), Vec::new());
-    let most = if search.author.is_some() || wanted.period.is_some() { 1000 } else { wanted.limit + SURPLUS };
+    let most = if search.author.is_some() || wanted.period.is_some() { 1000 } else { wanted.limit.max(POOL) };
     for pull in pulls.matching(&query.terms(), most)? {
         if wanted.person.as_ref().is_some_and(|person| !person.is(&pull.author))
             || wanted.period.is_some_and(|period| !period.holds(pull.closed))
@@ -37,13 +34,19 @@ pub(super) fn pull_candidates(repo: &Repo, search: &Search, wanted: &Wanted) -> 
         let score = score(coverage, 0.4 + 0.5 * in_title) * if pull.is_by_bot { 0.7 } else { 0.95 };
         found.push((score, Found::Pull(Box::new(pull), excerpt.map(|own| text::line(own, 300)))));
     }
+    if most < 1000 {
+        sink_past_pool(&mut found);
+    }
     Ok(found)
 }
 
 /// One in force ranks as a decision in a note does, and the others as archived notes.
 pub(super) fn record_candidates(repo: &Repo, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
     let (query, openings, mut found) = (wanted.query, wanted.query.openings(), Vec::new());
-    for (record, whole) in decision_records(repo, Version::Working)? {
+    for (record, whole) in decision_records(repo, Version::Working)?
+        .into_iter()
+        .filter(|(record, _)| wanted.covers(&record.path))
+    {
         let summary = format!("{} {}", record.title, record.decision.as_deref().unwrap_or_default());
         let likely = whole.lines().zip(1..).filter(|(line, _)| may_match(line, &openings));
         let best = likely
@@ -63,6 +66,7 @@ pub(super) fn record_candidates(repo: &Repo, wanted: &Wanted) -> Result<Vec<(f32
             symbol: Some(record.title.clone()),
             excerpt: record.decision.clone().filter(|_| is_summary).or(Some(text::line(words, 200))),
             excerpt_line: None,
+            symbol_line: None,
             commit: None,
             decision: Some(record),
         };
@@ -84,7 +88,7 @@ pub(super) fn drop_doubles(found: &mut Vec<(f32, Found)>) {
     }
     let mut beaten = Vec::new();
     found.retain(|(score, one)| match one {
-        Found::File(document) => !records.contains(&document.path),
+        Found::File(file) => !records.contains(&file.document.path),
         Found::Commit(id) => {
             landings.iter().find(|(own, ..)| own == id).is_none_or(|&(_, number, theirs)| {
                 beaten.extend((*score >= theirs).then_some(number));

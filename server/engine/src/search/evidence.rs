@@ -3,25 +3,30 @@
 use postil_git::{Oid, RepoPath};
 use serde::Serialize;
 
-use super::Detail;
-use super::query::{Query, may_match};
+use super::query::Query;
+use super::ranking::{Ranked, Spot};
+use super::{Detail, Search};
 use crate::base::reason::Topic;
-use crate::base::{DecisionRecord, Overlap, Result, text, words};
+use crate::base::{DecisionRecord, Overlap, Result, words};
 use crate::history::{Commit, PullView, load_commit, with_pull};
-use crate::index::{Document, Repo, SymbolEdit, last_commit};
+use crate::index::{Repo, SymbolEdit, last_commit};
 
 const MAX_EXCERPT_LINES: u32 = 30;
-const MAX_JUDGED_LINES: usize = 200;
+const MAX_EXCERPT_CHARS: usize = 160;
+const MAX_LINE_CHARS: usize = 1000;
 
 #[derive(Debug, Serialize)]
 pub struct FileHit {
     pub path: RepoPath,
+    /// The line that matched best.
     pub line: u32,
     pub symbol: Option<String>,
-    /// The best line, or in full detail the code around it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol_line: Option<u32>,
+    /// That line, or in full detail the code around it, as the file has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<String>,
-    /// Where the excerpt starts, which may be below the symbol's own line.
+    /// Where the excerpt starts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt_line: Option<u32>,
     /// The file's last commit.
@@ -66,7 +71,7 @@ pub struct RuleHit {
     pub commit: Option<Commit>,
 }
 
-/// Of one commit's or one file's symbols: all of the query counts most, then little else in the name.
+/// Of one commit's symbols: all of the query counts most, then little else in the name.
 fn fit(query: &Query, name: &str) -> f32 {
     let (short, terms) = (name.rsplit('.').next().unwrap_or(name), query.terms());
     let asked = Overlap::of(words::stems(short), &terms).share();
@@ -99,74 +104,61 @@ pub(super) fn commit_hit(repo: &Repo, oid: Oid, query: &Query) -> Result<CommitH
     })
 }
 
-pub(super) fn file_hit(repo: &Repo, document: Document, query: &Query, detail: Detail) -> Result<FileHit> {
-    let source = repo.engine.readable(&document.path, repo.reader.blob(document.blob).unwrap_or_default());
-    let symbols = repo.index()?.symbols(document.id)?;
-
-    let (openings, in_path) = (query.openings(), query.coverage_of(&document.path.to_string()));
-    let (mut best, mut judged) = ((0.0, 0, None), 0);
-    for number in 0..source.line_count() {
-        let line = String::from_utf8_lossy(source.line(number));
-        // Common words are on any number of lines, and past the first few only a definition says more.
-        if (judged >= MAX_JUDGED_LINES
-            && symbols.binary_search_by_key(&number, |(_, line, _)| *line).is_err())
-            || !may_match(&line, &openings)
-        {
-            continue;
-        }
-        judged += 1;
-        // A comment belongs to the symbol that it stands above.
-        let is_comment = |line: u32| {
-            source.line(line).trim_ascii_start().first().is_some_and(|byte| b"/*#-".contains(byte))
-        };
-        let next = symbols
-            .iter()
-            .find(|(.., lines)| lines.start > number)
-            .filter(|(.., lines)| source.language().is_code() && (number..lines.start).all(is_comment));
-        let symbol = next.or_else(|| symbols.iter().rfind(|(.., lines)| lines.contains(&number)));
-        let name_fit =
-            symbol.map_or(0.0, |(name, line, _)| fit(query, name) * if *line == number { 1.0 } else { 0.4 });
-        // Of the words in the path, which every line shares, finding one again says little.
-        let coverage = (query.coverage_of(&line) + query.coverage_of(&format!("{} {line}", document.path))
-            - in_path)
-            / 2.0;
-        let score = coverage + name_fit + if symbol.is_some() { 0.1 } else { 0.0 };
-        if score > best.0 + 0.001 && score > 0.1 {
-            best = (score, number, symbol);
-        }
-    }
-    let (_, number, symbol) = best;
-    let line = symbol.map_or(number, |&(_, line, _)| line);
-    let start = if detail == Detail::Full {
-        number.saturating_sub(MAX_EXCERPT_LINES / 2).max(line.min(number))
-    } else {
-        number
-    };
-    let excerpt = match detail {
-        Detail::Index => None,
-        Detail::Summary => Some(text::line(&String::from_utf8_lossy(source.line(number)), 120)),
-        Detail::Full => {
-            let end = symbol.map_or(u32::MAX, |(.., lines)| lines.end).min(start + MAX_EXCERPT_LINES);
-            Some(
-                String::from_utf8_lossy(source.slice(&source.bytes_of(&(start..end))))
-                    .lines()
-                    .map(|line| text::clip(line, 200) + "\n")
-                    .collect(),
-            )
-        }
-    };
-    let last = if detail == Detail::Index {
-        None
-    } else {
-        last_commit(repo, document.path_id)?.and_then(|oid| load_commit(repo, oid).ok())
-    };
+pub(super) fn file_hit(repo: &Repo, file: Ranked, query: &Query, search: &Search) -> Result<FileHit> {
+    let Ranked { document, spot, .. } = file;
+    let (line, symbol) = spot.as_ref().map_or((0, None), |spot| (spot.line, spot.symbol.clone()));
+    let excerpt = spot.and_then(|spot| excerpt_of(&spot, query, search.detail));
+    let has_commit = search.with_last_commits && search.detail != Detail::Index;
+    let last = has_commit.then(|| last_commit(repo, document.path_id)).transpose()?.flatten();
     Ok(FileHit {
-        decision: None,
         path: document.path,
         line: line + 1,
-        symbol: symbol.map(|(name, ..)| name.clone()),
-        excerpt_line: excerpt.as_ref().map(|_| start + 1),
-        excerpt,
-        commit: last,
+        symbol_line: symbol.as_ref().map(|(_, line, _)| line + 1),
+        symbol: symbol.map(|(name, ..)| name),
+        excerpt_line: excerpt.as_ref().map(|(start, _)| start + 1),
+        excerpt: excerpt.map(|(_, text)| text),
+        commit: last.and_then(|oid| load_commit(repo, oid).ok()),
+        decision: None,
     })
+}
+
+/// With its first line. It may be pasted into an edit, so it is only ever cut, never reworded.
+fn excerpt_of(Spot { source, line, symbol }: &Spot, query: &Query, detail: Detail) -> Option<(u32, String)> {
+    let text_of = |line: u32| String::from_utf8_lossy(source.line(line));
+    match detail {
+        Detail::Index => None,
+        Detail::Summary => {
+            Some((*line, best_part(text_of(*line).trim(), query, MAX_EXCERPT_CHARS).to_owned()))
+        }
+        Detail::Full => {
+            let around = symbol.as_ref().map_or(0..source.line_count(), |(.., lines)| lines.clone());
+            let start = line.saturating_sub(MAX_EXCERPT_LINES / 2).max(around.start.min(*line));
+            let lines = start..around.end.min(start + MAX_EXCERPT_LINES);
+            Some((
+                start,
+                lines
+                    .map(|own| {
+                        best_part(text_of(own).trim_end_matches('\n'), query, MAX_LINE_CHARS).to_owned()
+                            + "\n"
+                    })
+                    .collect(),
+            ))
+        }
+    }
+}
+
+/// All of a line, or else the stretch of at most `limit` characters that has most of the query.
+fn best_part<'a>(line: &'a str, query: &Query, limit: usize) -> &'a str {
+    const MAX_STRETCHES: usize = 200;
+    if line.chars().nth(limit).is_none() {
+        return line;
+    }
+    let stretch = |(start, _): (usize, char)| {
+        let rest = &line[start..];
+        let own = &rest[..rest.char_indices().nth(limit).map_or(rest.len(), |(end, _)| end)];
+        let own = own.split_once(' ').filter(|_| start > 0).map_or(own, |(_, whole_words)| whole_words);
+        (query.coverage_of(own), own)
+    };
+    let stretches = line.char_indices().step_by(limit / 4).take(MAX_STRETCHES).map(stretch);
+    stretches.reduce(|best, next| if next.0 > best.0 { next } else { best }).map_or(line, |(_, own)| own)
 }

@@ -1,4 +1,6 @@
-//! Whose commits are wanted: `--author`.
+//! Which commits are wanted: by `--author`, by date and by `--path`.
+
+use postil_git::RepoPath;
 
 use super::candidates::Wanted;
 use crate::base::{Error, Result, words};
@@ -54,7 +56,12 @@ pub(super) fn commit_filter(repo: &Repo, wanted: &Wanted) -> Result<CommitFilter
         });
         Result::Ok(matching.map(|(id, ..)| id).collect())
     };
+    let changing = |path: &RepoPath| {
+        let touches = [repo.index()?.file_history(path)?, repo.index()?.folder_history(path)?];
+        Result::Ok(touches.iter().flatten().map(|touch| touch.commit_id).collect())
+    };
     Ok(CommitFilter {
+        commits: wanted.path.as_ref().map(changing).transpose()?,
         times: wanted.period.map(|period| period.since..=period.until),
         authors: wanted.person.as_ref().map(ids_of).transpose()?,
     })

@@ -4,15 +4,23 @@ use std::collections::BTreeSet;
 
 use postil_memory::files;
 
+use super::clues::Clues;
 use crate::base::{Error, Result, words};
 use crate::worktree::Engine;
 
 const KOREAN: &str = include_str!("korean.txt");
-const MAX_QUERY_CHARS: usize = 10_000;
-/// A pasted stack trace has more words than help.
+const MAX_QUERY_CHARS: usize = 100_000;
+/// A query with more words than this is a report, whose title is matched apart from the rest.
+const MAX_SHORT_WORDS: usize = 24;
+/// A question has these whatever it is about.
+const QUESTION_WORDS: &str = "about add added code configured decide decided define defined done ever find fix fixed get go happen happens \
+    handle handled implement implemented introduced live lives located me my see set should solve solved someone us use used who work works";
 const MAX_CONCEPTS: usize = 32;
 /// Up to this many words, any two may be the halves of one identifier.
 const MAX_FREELY_JOINED: usize = 6;
+
+const SETTINGS_WORDS: &str =
+    "ci config configuration configured dependencies dependency setting settings version versions workflow";
 
 /// One thing asked for: any of some groups of terms.
 type Concept = Vec<Vec<String>>;
@@ -24,6 +32,12 @@ pub(crate) struct Query {
     compounds: BTreeSet<String>,
     /// How much each concept counts. Empty while all count alike.
     weights: Vec<f32>,
+    /// What else the text says. The fields above hold only a report's title.
+    pub(super) clues: Clues,
+    /// It asks where or which something is, which files answer better than commits do.
+    pub(super) asks_for_present: bool,
+    /// It has a word such as "version" or "configured".
+    pub(super) asks_for_settings: bool,
 }
 
 /// A term and its translations.
@@ -62,8 +76,27 @@ impl Query {
             return Err(Error::request(format!("a query may have at most {MAX_QUERY_CHARS} characters")));
         }
         let text = words::folded(text);
-        let typed: Vec<&str> = text.split_whitespace().collect();
-        let translations = translate(&typed, dictionary);
+        let is_report = text.split_whitespace().nth(MAX_SHORT_WORDS).is_some();
+        let title = if is_report { title_of(&text) } else { &text };
+        let mut query = Self::of_words(&subject_words(title), dictionary);
+        if query.is_empty() {
+            query = Self::of_words(
+                &text.split_whitespace().take(4 * MAX_CONCEPTS).collect::<Vec<_>>(),
+                dictionary,
+            );
+        }
+        let typed: Vec<&str> = title.split_whitespace().collect();
+        Ok(Self {
+            clues: Clues::of(title, &text, is_report),
+            asks_for_present: typed.first().is_some_and(|first| is_among(first, "where which what"))
+                && !typed.iter().any(|word| is_among(word, "did was were commit commits changed")),
+            asks_for_settings: !is_report && typed.iter().any(|word| is_among(word, SETTINGS_WORDS)),
+            ..query
+        })
+    }
+
+    fn of_words(typed: &[&str], dictionary: &Dictionary) -> Self {
+        let translations = translate(typed, dictionary);
         let (mut query, mut plain, mut stop_words) = (Self::default(), Vec::new(), Vec::new());
         for (chunk, meanings) in typed.iter().zip(translations) {
             let (first, mut pairs, mut ended_pair) = (query.concepts.len(), Vec::new(), false);
@@ -83,6 +116,12 @@ impl Query {
             });
             if !pairs.is_empty() {
                 query.concepts.push(vec![pairs]);
+            }
+            if let Some((name, number)) = versioned(chunk) {
+                query.concepts.truncate(first);
+                query
+                    .concepts
+                    .push(vec![vec![format!("{name}{number}")], vec![words::stem(&name), number.to_owned()]]);
             }
             for concept in &mut query.concepts[first..] {
                 concept.extend(
@@ -107,9 +146,15 @@ impl Query {
                 .iter()
                 .enumerate()
                 .filter(|&(j, _)| i != j && (plain.len() <= MAX_FREELY_JOINED || i.abs_diff(j) == 1));
+            let partners =
+                partners.filter(|(_, second)| !(words::is_stop_word(first) && words::is_stop_word(second)));
             query.compounds.extend(partners.map(|(_, second)| words::stem(&format!("{first}{second}"))));
         }
-        Ok(query)
+        query
+    }
+
+    pub(crate) fn is_report(&self) -> bool {
+        self.clues.is_report
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -120,12 +165,13 @@ impl Query {
         self.concepts.iter().flatten().flatten().chain(&self.compounds).map(String::as_str).collect()
     }
 
+    pub(super) fn has_term(&self, term: &str) -> bool {
+        self.concepts.iter().flatten().flatten().any(|own| own == term)
+    }
+
     /// For [`may_match`].
     pub(crate) fn openings(&self) -> BTreeSet<String> {
-        self.terms()
-            .iter()
-            .map(|term| term.chars().take(term.chars().count().saturating_sub(1).clamp(2, 4)).collect())
-            .collect()
+        self.terms().into_iter().map(opening).collect()
     }
 
     /// Makes a rare word count for more than a common one. `holders` says how many of `total` texts have a term.
@@ -139,6 +185,11 @@ impl Query {
     /// The share of what was asked for that something holds, from 0 to 1, with all words alike.
     pub(crate) fn plain_coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
         self.coverage(&[], has)
+    }
+
+    /// The same, with rare words counting for more.
+    pub(super) fn weighted_coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
+        self.coverage(&self.weights, has)
     }
 
     fn coverage(&self, weights: &[f32], has: impl Fn(&str) -> bool) -> f32 {
@@ -165,10 +216,48 @@ impl Query {
     pub(crate) fn coverage_of(&self, text: &str) -> f32 {
         let indexed = words::indexed(text, true);
         let held: BTreeSet<&str> = indexed.split(' ').collect();
-        self.coverage(&self.weights, |term| {
+        self.weighted_coverage(|term| {
             held.contains(term) || (words::is_prefix(term) && held.iter().any(|word| word.starts_with(term)))
         })
     }
+}
+
+/// The first letters, which a stem shares with all of its words.
+pub(super) fn opening(term: &str) -> String {
+    term.chars().take(term.chars().count().saturating_sub(1).clamp(2, 4)).collect()
+}
+
+/// A report's first line. A bare Python traceback says what went wrong in its last.
+fn title_of(text: &str) -> &str {
+    const MAX_CHARS: usize = 1000;
+    let mut lines = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
+    let first = lines.next().unwrap_or_default();
+    let title = if first.starts_with("Traceback (") { lines.next_back().unwrap_or(first) } else { first };
+    &title[..title.floor_char_boundary(MAX_CHARS)]
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known.eq_ignore_ascii_case(word.trim_end_matches('?')))
+}
+
+/// The words as typed, but for those that only make a question of them.
+fn subject_words(text: &str) -> Vec<&str> {
+    let mut typed: Vec<&str> = text.split_whitespace().collect();
+    if typed
+        .first()
+        .is_some_and(|first| is_among(first, "how why where what which who when did do does have"))
+    {
+        typed.retain(|word| !is_among(word, QUESTION_WORDS));
+    }
+    typed
+}
+
+/// `HTTP/2` and `UTF-8` are one thing each, which code spells without the mark.
+fn versioned(chunk: &str) -> Option<(String, &str)> {
+    let (name, number) = chunk.trim_matches(|c: char| !c.is_alphanumeric()).split_once(['/', '-'])?;
+    let fits = name.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && number.bytes().all(|byte| byte.is_ascii_digit());
+    (fits && number.len() <= 3).then(|| (name.to_lowercase(), number))
 }
 
 /// Stemming is slow, and a text that lacks every term's opening letters cannot hold one.

@@ -1,209 +1,135 @@
-//! Ranks files for a query, by their content and by their history.
+//! Ranks files for a query. The modules below each add one family of signals.
+
+mod history;
+mod places;
+mod reading;
+mod terms;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::history::voters_for;
+pub(super) use self::reading::Spot;
 use super::query::Query;
-use crate::base::{Overlap, Result, paths, words};
-use crate::index::{BEST_COMMITS, BestCommits, CodeIndex, CommitRow, Document, FileText, Repo, memo};
+use super::signals::{Field, FileSignals, Stage};
+use crate::base::Result;
+use crate::base::paths::Traits;
+use crate::index::{BestCommits, CodeIndex, Document};
 
-/// How many of the best-matching past commits vote for their files.
-const VOTERS: usize = BEST_COMMITS / 2;
-/// Recency is counted in commits back from HEAD, so a project that has paused ranks as it did when active.
-const RECENT_COMMITS: usize = 1500;
-
-/// Chosen, not fitted, as replay scores source files alone: a changelog has every word and every commit.
-const DOCUMENT_HANDICAP: f32 = 1.5;
-
-macro_rules! signals {
-    ($($name:ident = $weight:expr,)+) => {
-        /// What is known of one file for one query.
-        #[derive(Clone, Debug, Default, serde::Serialize)]
-        pub struct FileSignals {
-            $(pub $name: f32,)+
-            #[serde(skip)]
-            is_document: bool,
-        }
-
-        impl FileSignals {
-            pub(crate) fn score(&self) -> f32 {
-                -DOCUMENT_HANDICAP * f32::from(self.is_document) $(+ self.$name * $weight)+
-            }
-        }
-    };
-}
-
-// The weights come from `tests/bench/fit_search.py`.
-signals! {
-    path = 1.49,
-    name_covered = 0.39,
-    folder_covered = 1.10,
-    symbols = 0.93,
-    content = 2.53,
-    coverage = 1.26,
-    rare_terms = 0.35,
-    past_sum = 2.08,
-    past_best = 0.05,
-    past_recent = 0.84,
-    past_share = -0.24,
-    activity_short = 0.20,
-    activity_long = 0.30,
-    size = 0.17,
-    is_test = -0.35,
-    test_asked = 1.01,
-}
-
-type Field = fn(&mut FileSignals) -> &mut f32;
+/// How many files are read for a short query, and for a report.
+const READ: [usize; 2] = [12, 30];
 
 pub(crate) struct Ranked {
     pub document: Document,
     pub signals: FileSignals,
+    pub score: f32,
+    /// How much of the query it holds, with rare words counting for more.
+    pub(super) held: f32,
+    /// Where it matches best, if it was read.
+    pub(super) spot: Option<Spot>,
+    /// It holds the query, or a message in it, word for word.
+    pub(super) is_quoted: bool,
+}
+
+/// Which files are wanted, and how much work is spent on them.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    pub keeps: &'a dyn Fn(&Document) -> bool,
+    /// How many of the first must have a [`Spot`]. It does not change their order.
+    pub located: usize,
+}
+
+impl Selection<'_> {
+    pub(crate) const ALL: Self = Self { keeps: &|_| true, located: 0 };
+}
+
+/// All files, while their signals are gathered.
+struct Files {
+    all: Vec<Ranked>,
+    by_id: FxHashMap<u32, usize>,
+    by_path: FxHashMap<u32, usize>,
+}
+
+impl Files {
+    fn of(code: &CodeIndex) -> Result<Self> {
+        let unranked = |document: &Document| Ranked {
+            document: document.clone(),
+            signals: FileSignals::default(),
+            score: 0.0,
+            held: 0.0,
+            spot: None,
+            is_quoted: false,
+        };
+        let all: Vec<Ranked> =
+            code.documents()?.iter().filter(|own| !own.traits.has(Traits::RULES)).map(unranked).collect();
+        let places = |key: fn(&Document) -> u32| {
+            all.iter().enumerate().map(|(at, file)| (key(&file.document), at)).collect()
+        };
+        Ok(Self { by_id: places(|own| own.id), by_path: places(|own| own.path_id), all })
+    }
 }
 
 /// The files that match in some way, best first.
 #[tracing::instrument(level = "debug", skip_all)]
-pub(crate) fn rank_files(code: &CodeIndex, query: &Query, best: &BestCommits) -> Result<Vec<Ranked>> {
-    let repo = code.repo;
-    let (index, terms) = (repo.index()?, query.terms());
-    let mut files: Vec<Ranked> = code
-        .documents()?
+pub(crate) fn rank_files(
+    code: &CodeIndex,
+    query: &Query,
+    best: &BestCommits,
+    selection: Selection,
+) -> Result<Vec<Ranked>> {
+    let mut files = Files::of(code)?;
+    let sought = terms::add(code.repo, query, &mut files)?;
+    places::add(&query.clues, &mut files.all);
+    history::add(code.repo, best, &mut files)?;
+
+    let mut files = files.all;
+    files.retain(|Ranked { document, signals: own, .. }| {
+        own.content + own.text_content + own.past_sum + own.last_frame + own.named_path > 0.0
+            && (selection.keeps)(document)
+    });
+    let (first, second) =
+        if query.is_report() { (Stage::Report, Stage::ReportRead) } else { (Stage::Short, Stage::ShortRead) };
+    files.iter_mut().for_each(|file| describe(file, query));
+    sort(&mut files, first);
+
+    let count = READ[usize::from(query.is_report())].min(files.len());
+    let (read, rest) = files.split_at_mut(count);
+    let mut reader = reading::Reader::new(code, query, &sought);
+    reader.add(read)?;
+    sort(read, second);
+    // The two stages' scores differ, so the rest go on from the last that was read.
+    let shift = read
         .iter()
-        .filter(|document| !paths::is_rule_file(&document.path))
-        .map(|document| Ranked { document: document.clone(), signals: FileSignals::default() })
-        .collect();
-    let by_id: FxHashMap<u32, usize> =
-        files.iter().enumerate().map(|(at, file)| (file.document.id, at)).collect();
-    let by_path: FxHashMap<u32, usize> =
-        files.iter().enumerate().map(|(at, file)| (file.document.path_id, at)).collect();
-
-    let fields: [(FileText, Field); 3] = [
-        (FileText::Path, |s| &mut s.path),
-        (FileText::Symbols, |s| &mut s.symbols),
-        (FileText::Content, |s| &mut s.content),
-    ];
-    for (text, field) in fields {
-        for (id, score) in index.scored_documents(text, &terms)? {
-            by_id.get(&id).into_iter().for_each(|&at| *field(&mut files[at].signals) = score);
-        }
-        scale(&mut files, field);
-    }
-    add_terms(repo, query, &by_id, &mut files)?;
-    add_past_commits(repo, best, &by_path, &mut files)?;
-
-    files.retain(|file| file.signals.content > 0.0 || file.signals.past_sum > 0.0);
-    for Ranked { document, signals } in &mut files {
-        let name = String::from_utf8_lossy(document.path.file_name());
-        let covered = |text: &str| Overlap::of(words::stems(text), &terms).share();
-        if signals.path > 0.0 {
-            signals.name_covered = covered(name.split('.').next().unwrap_or_default());
-            signals.folder_covered = covered(&String::from_utf8_lossy(document.path.parent().file_name()));
-        }
-        signals.size = (document.words as f32).ln();
-        signals.is_test = paths::is_test(&document.path).into();
-        signals.test_asked = signals.is_test * f32::from(terms.contains("test"));
-        signals.is_document = postil_syntax::Language::of(name.as_bytes()).is_document();
-    }
-    let mut scored: Vec<(f32, Ranked)> = files.into_iter().map(|file| (file.signals.score(), file)).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.document.path.cmp(&b.1.document.path)));
-    let files = scored.into_iter().map(|(_, file)| file).collect();
+        .map(|file| file.score)
+        .reduce(f32::min)
+        .zip(rest.first())
+        .map_or(0.0, |(last, next)| last - next.score);
+    rest.iter_mut().for_each(|file| file.score += shift);
+    let more = selection.located.saturating_sub(count).min(rest.len());
+    reader.add(&mut rest[..more])?;
     Ok(files)
 }
 
-/// BM25 in FTS5 gives nothing for a word that half the files have, and lets one repeated word stand in for many.
-fn add_terms(repo: &Repo, query: &Query, by_id: &FxHashMap<u32, usize>, files: &mut [Ranked]) -> Result<()> {
-    let mut held: Vec<Vec<&str>> = vec![Vec::new(); files.len()];
-    for term in query.terms() {
-        let ids = repo.index()?.documents_with(term)?;
-        let rarity = (1.0 + files.len() as f32 / ids.len().max(1) as f32).ln();
-        for &at in ids.iter().filter_map(|id| by_id.get(id)) {
-            held[at].push(term);
-            files[at].signals.rare_terms += rarity * rarity;
-        }
-    }
-    for (file, held) in files.iter_mut().zip(held).filter(|(_, held)| !held.is_empty()) {
-        file.signals.coverage = query.plain_coverage(|term| held.contains(&term));
-    }
-    scale(files, |s| &mut s.rare_terms);
-    Ok(())
+/// Whoever pastes a sentence wants the place that holds it, whatever kind of file that is.
+fn sort(files: &mut [Ranked], stage: Stage) {
+    files.iter_mut().for_each(|file| file.score = file.signals.score(stage));
+    files.sort_unstable_by(|a, b| {
+        b.is_quoted
+            .cmp(&a.is_quoted)
+            .then(b.score.total_cmp(&a.score))
+            .then_with(|| a.document.path.cmp(&b.document.path))
+    });
 }
 
-/// Commits that have the query's words, best first, with their ranks, sizes and a vote from 0 to 1.
-pub(crate) fn voters_for(repo: &Repo, best: &BestCommits) -> Result<Vec<(u32, i64, f32, f32)>> {
-    let (index, lineage, bulk) =
-        (repo.index()?, repo.index()?.lineage()?, repo.settings.history.bulk_commit_files);
-    let mut voters = Vec::new();
-    for &(id, score) in best.get(index)?.iter().filter(|(id, _)| lineage.reaches(*id)) {
-        if let Some((_, rank, files)) = index.commit_at(id)?
-            && (1..=bulk).contains(&files)
-        {
-            voters.push((id, rank, files as f32, score));
-        }
-    }
-
-    let best = voters.first().map_or(1.0, |&(.., score)| score);
-    Ok(voters
-        .into_iter()
-        .take(VOTERS)
-        .map(|(id, rank, size, score)| (id, rank, size, (score / best).powi(3)))
-        .collect())
-}
-
-/// Commits with the query's words vote for the files they touched, and the latest commits for theirs.
-fn add_past_commits(
-    repo: &Repo,
-    best: &BestCommits,
-    by_path: &FxHashMap<u32, usize>,
-    files: &mut [Ranked],
-) -> Result<()> {
-    let files_of = |commit: u32, rank: i64| -> Result<Vec<usize>> {
-        Ok(repo
-            .index()?
-            .present_paths(commit, rank)?
-            .iter()
-            .filter_map(|path| by_path.get(path).copied())
-            .collect())
-    };
-    let (recent, activity) = memo(repo, "activity", || {
-        let mut recent =
-            repo.index()?.ordinary_commits(repo.settings.history.bulk_commit_files, 2 * RECENT_COMMITS)?;
-        recent.truncate(RECENT_COMMITS);
-        let mut activity: FxHashMap<u32, (f32, f32)> = FxHashMap::default();
-        for (age, &CommitRow { id, rank, files, .. }) in recent.iter().enumerate() {
-            let size = files as f32;
-            for path in repo.index()?.present_paths(id, rank)? {
-                let (short, long) = activity.entry(path).or_default();
-                *short += 0.5_f32.powf(age as f32 / 30.0) / size.sqrt();
-                *long += 0.5_f32.powf(age as f32 / 400.0) / size.sqrt();
-            }
-        }
-        Ok((recent.into_iter().map(|commit| commit.rank).collect::<Vec<i64>>(), activity))
-    })?;
-    for (&at, (short, long)) in
-        activity.into_iter().filter_map(|(path, both)| Some((by_path.get(&path)?, both)))
-    {
-        (files[at].signals.activity_short, files[at].signals.activity_long) = (short, long);
-    }
-
-    // Read now, while another thread may still be finding the voters.
-    repo.index()?.renames()?;
-    for (id, rank, size, fit) in voters_for(repo, best)? {
-        let vote = fit / size.sqrt();
-        let age = recent.partition_point(|&other| other > rank);
-        for at in files_of(id, rank)? {
-            let signals = &mut files[at].signals;
-            signals.past_sum += vote;
-            signals.past_best = signals.past_best.max(vote);
-            signals.past_recent += vote * 0.5_f32.powf(age as f32 / 200.0);
-        }
-    }
-    for Ranked { signals, .. } in files.iter_mut() {
-        signals.past_share = (signals.past_recent / (1.0 + signals.activity_long)).sqrt();
-        (signals.past_sum, signals.past_recent) = (signals.past_sum.sqrt(), signals.past_recent.sqrt());
-        (signals.activity_short, signals.activity_long) =
-            (signals.activity_short.ln_1p(), (4.0 * signals.activity_long).ln_1p());
-    }
-    scale(files, |s| &mut s.past_sum);
-    scale(files, |s| &mut s.past_recent);
-    Ok(())
+fn describe(Ranked { document, signals, .. }: &mut Ranked, query: &Query) {
+    let [is_test, is_aside, is_prose, is_program] =
+        [Traits::TEST, Traits::ASIDE, Traits::PROSE, Traits::PROGRAM].map(|bit| document.traits.has(bit));
+    signals.size = (1.0 + document.words as f32).ln();
+    signals.is_test = is_test.into();
+    signals.test_asked = (is_test && query.has_term("test")).into();
+    signals.is_aside = (!is_test && is_program && is_aside).into();
+    signals.is_document = is_prose.into();
+    signals.is_other = (!is_prose && !is_program).into();
+    signals.settings_asked = signals.is_other * f32::from(query.asks_for_settings && !is_aside);
 }
 
 /// Makes the best file's value 1, so that weights carry over between queries and repositories.
@@ -223,7 +149,7 @@ mod tests {
     fn ranked(fixture: &Fixture, query: &str) -> String {
         let (repo, query) = (fixture.repo(), Query::parse(query, &Vec::new()).unwrap());
         let code = CodeIndex::synced(&repo, SyncMode::Full, &|_, _, _| {}).unwrap();
-        let files = rank_files(&code, &query, &BestCommits::of(&query.terms())).unwrap();
+        let files = rank_files(&code, &query, &BestCommits::of(&query.terms()), Selection::ALL).unwrap();
         files.iter().map(|file| file.document.path.to_string()).collect::<Vec<_>>().join(", ")
     }
 

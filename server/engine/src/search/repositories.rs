@@ -5,15 +5,14 @@ use crate::base::{Error, Result};
 use crate::index::{Progress, Repo, SyncMode, find_repository, known_repositories};
 use crate::notes::Notes;
 use crate::sessions::sync_all;
+use crate::worktree::Known;
 
-/// The current repository if it is to be searched, and the others. One that is asked for, or that has never been indexed, is waited for.
+/// The current repository if it is to be searched, and the others that may be.
 pub(super) fn searched_repositories<'a>(
     notes: &Notes<'a>,
     search: &Search,
-    mode: SyncMode,
-    progress: Progress,
-) -> Result<(Option<&'a Repo>, Vec<Repo>)> {
-    let known = match &search.repo {
+) -> Result<(Option<&'a Repo>, Vec<Known>)> {
+    let mut known = match &search.repo {
         Some(name) => vec![find_repository(
             notes.engine,
             name,
@@ -23,8 +22,23 @@ pub(super) fn searched_repositories<'a>(
         None => known_repositories(notes.engine, notes.caller)?,
     };
     let current = notes.repo.ok().filter(|repo| known.iter().any(|known| known.id == repo.id()));
+    if search.path.is_some() && search.repo.is_none() {
+        return Ok((Some(notes.repo()?), Vec::new()));
+    }
+    known.retain(|known| current.is_none_or(|repo| repo.id() != known.id));
+    Ok((current, known))
+}
+
+/// One that is asked for, or that has never been indexed, is waited for.
+pub(super) fn opened(
+    notes: &Notes,
+    known: &[Known],
+    search: &Search,
+    mode: SyncMode,
+    progress: Progress,
+) -> Result<Vec<Repo>> {
     let mut others = Vec::new();
-    for known in known.iter().filter(|known| current.is_none_or(|repo| repo.id() != known.id)) {
+    for known in known {
         let open = || {
             if known.missing {
                 return Err(Error::with_hint(
@@ -55,5 +69,5 @@ pub(super) fn searched_repositories<'a>(
             opened => others.push(opened?),
         }
     }
-    Ok((current, others))
+    Ok(others)
 }

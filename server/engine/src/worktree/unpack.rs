@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use postil_git::RepoPath;
 use postil_memory::files;
-use postil_syntax::{Language, Source};
+use postil_syntax::{Language, Source, notebook};
 
 use super::engine::Engine;
 use crate::base::text;
@@ -19,11 +19,13 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 impl Engine {
     /// A file as it is searched. A packed one that cannot be read is empty.
     pub(crate) fn readable(&self, path: &RepoPath, bytes: Vec<u8>) -> Source {
-        let is_packed = Language::of(path.file_name()).is_packed();
-        Source::new(
-            path.file_name(),
-            if is_packed { self.unpacked(bytes).unwrap_or_default().into() } else { bytes },
-        )
+        let name = path.file_name();
+        if Language::of(name).is_packed() {
+            return Source::new(name, self.unpacked(bytes).unwrap_or_default().into());
+        }
+        let text = files::decode(&bytes).into_bytes();
+        let cells = notebook::is_notebook(name).then(|| notebook::text_of(&text)).flatten();
+        cells.unwrap_or_else(|| Source::new(name, text))
     }
 
     /// Or why there is none.

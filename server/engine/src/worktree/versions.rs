@@ -121,9 +121,17 @@ impl Worktree {
         }
     }
 
+    /// Lets git look for [`Self::uncommitted_paths`] while other work goes on.
+    pub(crate) fn start_status(&self) {
+        if !self.is_past && self.uncommitted.get().is_none() {
+            self.running_status.set(Some(std::thread::spawn(self.git.status_job())));
+        }
+    }
+
     pub(crate) fn uncommitted_paths(&self) -> Result<&[RepoPath]> {
         Ok(once(&self.uncommitted, || {
-            Ok(if self.is_past { Vec::new() } else { self.git.uncommitted_paths()? })
+            let started = self.running_status.take().and_then(|thread| thread.join().ok());
+            Ok(if self.is_past { Vec::new() } else { started.unwrap_or_else(self.git.status_job())? })
         })?)
     }
 

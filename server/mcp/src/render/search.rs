@@ -31,6 +31,15 @@ impl Line {
         }
     }
 
+    /// Cut, if it must be, without a mark that would be pasted with it.
+    fn code(&mut self, code: &str) {
+        let fence = verbatim(code).chars().count().saturating_sub(code.chars().count());
+        let fitting: String = code.chars().take(self.room.saturating_sub(fence + 1)).collect();
+        if !fitting.is_empty() {
+            self.add(&verbatim(&fitting));
+        }
+    }
+
     /// Cut to `most`, or to what room is left beyond `reserved`.
     fn quote(&mut self, label: &str, stored: &str, most: usize, reserved: usize) {
         const SHORTEST: usize = 16;
@@ -39,6 +48,13 @@ impl Line {
             self.add(&format!("{label}{}", text::quoted(stored, limit)));
         }
     }
+}
+
+/// An agent may copy it into an edit, so its spacing and quotes stay, within more backticks than it has in a row.
+fn verbatim(code: &str) -> String {
+    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, space) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{space}{}{space}{fence}", text::untagged(&text::inert(code)))
 }
 
 fn stamp(commit: &Commit) -> String {
@@ -72,15 +88,10 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                     }
                     None => file.symbol.iter().for_each(|symbol| line.add(&name(symbol))),
                 }
-                line.quote(
-                    "",
-                    file.excerpt.as_deref().filter(|_| detail == Detail::Summary).unwrap_or_default(),
-                    100,
-                    26,
-                );
-                if let Some(commit) = &file.commit {
-                    line.add(&format!("last {}", stamp(commit)));
-                    line.quote("", &commit.subject, 60, 0);
+                match file.excerpt.as_deref().filter(|_| detail == Detail::Summary) {
+                    Some(words) if file.decision.is_some() => line.quote("", words, 140, 0),
+                    Some(code) => line.code(code),
+                    None => {}
                 }
                 file.excerpt.as_deref()
             }

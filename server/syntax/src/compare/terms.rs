@@ -5,7 +5,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::lexer::{Class, Layer, Token};
-use crate::{Source, Span};
+use crate::{Ecosystem, Source, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sort {
@@ -246,6 +246,7 @@ impl Reader<'_> {
             self.before(start).ends_with(b".") && text != b"equals" && text != b"await" && text != b"freeze";
         let (sort, key) = match if is_member { Word::Name } else { word(text) } {
             _ if text.len() <= 2 && matches!(rest, [b'"' | b'\'', ..]) => return 1,
+            _ if self.is_atom(start) => (Sort::Text, name_key(text)),
             Word::Filler if !self.is_operand(text, start, rest) => return 1,
             Word::Is(Sort::Comparison, _) if rest.starts_with(b" not ") => {
                 self.terms.push(Term { key: xxh3_64(b"!="), sort: Sort::Comparison, bytes: start..end + 4 });
@@ -267,6 +268,12 @@ impl Reader<'_> {
         };
         self.terms.push(Term { key, sort, bytes: start..end });
         1
+    }
+
+    /// `:name`, which Ruby and Elixir use where others use a string.
+    fn is_atom(&self, start: u32) -> bool {
+        matches!(self.source.language().ecosystem, Ecosystem::Ruby | Ecosystem::Elixir)
+            && matches!(self.before(start), [.., b' ' | b'(' | b'[' | b'{' | b',', b':'])
     }
 
     /// One language's keyword, such as `end` or `open`, is a variable in another.

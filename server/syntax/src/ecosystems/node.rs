@@ -1,4 +1,4 @@
-//! JavaScript and TypeScript.
+//! JavaScript and TypeScript, and the components that have them as scripts.
 
 use serde_json::Value;
 
@@ -6,7 +6,8 @@ use super::Rules;
 use crate::SymbolKind::{Function, Module, Type};
 use crate::definitions::Definition;
 use crate::definitions::Role::{Binds, BindsFunction, Defines};
-use crate::dialect::{Dialect, Family, SLASHES};
+use crate::dialect::{Dialect, Family, MARKUP, PROSE, SLASHES};
+use crate::embedded::Embedding;
 use crate::facts::imports::literals_after;
 use crate::manifests::{Manifest, Packages, ReadFile, listed_in};
 use crate::project::{Project, ProjectFile, file_name, folder_of, joined};
@@ -39,6 +40,9 @@ pub(super) static RULES: Rules = Rules {
             || tree_sitter_javascript::LANGUAGE.into(),
             DEFINITIONS,
         ),
+        component("Vue", &["vue"]).formerly(&MARKUP),
+        component("Svelte", &["svelte"]).formerly(&MARKUP),
+        component("Astro", &["astro"]).formerly(&PROSE),
     ],
     manifests: &[
         Manifest::read("package.json", "Node.js (npm)", |text| {
@@ -57,6 +61,12 @@ pub(super) static RULES: Rules = Rules {
     expando: '$',
     ..Rules::USUAL
 };
+
+const fn component(name: &'static str, endings: &'static [&'static str]) -> Language {
+    let grammar = || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into();
+    Language::code(name, Ecosystem::Node, endings, &DIALECT, grammar, DEFINITIONS)
+        .embedded(Embedding::Scripts)
+}
 
 const DIALECT: Dialect = Dialect {
     family: Family::JavaScript,
@@ -86,7 +96,7 @@ const DEFINITIONS: &[Definition] = &[
 
 #[rustfmt::skip]
 const MODULE_ENDINGS: &[&str] = &[
-    "", ".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts",
+    "", ".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts", ".vue",
     "/index.ts", "/index.tsx", "/index.js", "/index.jsx", "/index.mjs",
 ];
 /// How many `tsconfig.json` files are followed through `extends`.
@@ -114,6 +124,9 @@ fn read_packages(path: &str, read: ReadFile, packages: &mut Packages) {
     let name = file_name(path);
     if name == "package.json" {
         add_package(packages, folder_of(path), &json(read, path).unwrap_or_default());
+    } else if name.starts_with("svelte.config.") {
+        // SvelteKit declares this in a file that is not committed.
+        packages.alias(folder_of(path), "$lib/*", folder_of(path), ["src/lib/*"]);
     } else if name.ends_with(".json") && (name.starts_with("tsconfig") || name.starts_with("jsconfig")) {
         add_config(packages, path, read);
     }

@@ -4,7 +4,8 @@ use super::Rules;
 use crate::SymbolKind::{Constant, Function, Type};
 use crate::definitions::Definition;
 use crate::definitions::Role::Defines;
-use crate::dialect::{Dialect, Family, HASHES};
+use crate::dialect::{Dialect, Family, HASHES, PROSE};
+use crate::embedded::Embedding;
 use crate::facts::Word;
 use crate::facts::imports::{expand, statement};
 use crate::facts::supertypes::{self, count};
@@ -14,14 +15,26 @@ use crate::visibility::is_unusual_member_nearby;
 use crate::{Ecosystem, Language, Source};
 
 pub(super) static RULES: Rules = Rules {
-    languages: &[Language::code(
-        "Python",
-        Ecosystem::Python,
-        &["py", "pyi", "pyw"],
-        &DIALECT,
-        || tree_sitter_python::LANGUAGE.into(),
-        DEFINITIONS,
-    )],
+    languages: &[
+        Language::code(
+            "Python",
+            Ecosystem::Python,
+            &["py", "pyi", "pyw"],
+            &DIALECT,
+            || tree_sitter_python::LANGUAGE.into(),
+            DEFINITIONS,
+        ),
+        // Its cells are parsed in their kernel's language, which is nearly always this one.
+        Language::code(
+            "Jupyter",
+            Ecosystem::Python,
+            &["ipynb"],
+            &PROSE,
+            || tree_sitter_python::LANGUAGE.into(),
+            DEFINITIONS,
+        )
+        .embedded(Embedding::Cells),
+    ],
     manifests: &[
         Manifest::read("pyproject.toml", "Python", |text| {
             listed_in(toml::from_str(text).ok(), &["/project/dependencies", "/tool/poetry/dependencies"])

@@ -2,7 +2,7 @@
 
 use super::Rules;
 use crate::dialect::{
-    Dialect, Family, HASHES, PROSE, SLASHES, SLASHES_AND_TEXT_BLOCKS, SLASHES_WITHOUT_SEMICOLONS,
+    Dialect, Family, HASHES, MARKUP, PROSE, SLASHES, SLASHES_AND_TEXT_BLOCKS, SLASHES_WITHOUT_SEMICOLONS,
 };
 use crate::language::Structure::{Flat, Markdown, Packed, ReStructuredText};
 use crate::manifests::Manifest;
@@ -25,19 +25,31 @@ const LANGUAGES: &[Language] = &[
     Language::text("TOML", &["toml"], &TOML, Flat),
     Language::text("JSON", &["json", "jsonc", "json5"], &SLASHES_AND_TEXT_BLOCKS, Flat),
     Language::text("CSS", &["css", "scss", "less"], &CSS, Flat),
-    Language::text("Markup", &["html", "htm", "xml", "svg", "vue", "svelte", "csproj"], &MARKUP, Flat),
-    Language::text("Script", &["makefile", "mk", "dockerfile", "cmake", "cfg", "conf", "ini", "pl", "r", "ex", "exs", "tf", "nix", "ps1"], &HASHES, Flat),
-    Language::text("Scala", &["scala"], &SCALA, Flat),
+    Language::text("Markup", &["html", "htm", "xml", "svg", "csproj"], &MARKUP, Flat),
+    Language::text("Script", &["makefile", "mk", "dockerfile", "cmake", "cfg", "conf", "ini", "pl", "r", "nix", "ps1"], &HASHES, Flat),
     Language::text("Indented", &["coffee", "elm", "fs", "fsi", "fsx", "gd", "haml", "hs", "mojo", "nim", "nims", "pug", "purs", "sass", "slim", "styl"], &INDENTED, Flat),
-    Language::text("Braced", &[ "groovy", "gradle", "proto", "zig", "m", "mm"], &SLASHES_WITHOUT_SEMICOLONS, Flat),
+    Language::text("Braced", &[ "groovy", "gradle", "proto", "m", "mm"], &SLASHES_WITHOUT_SEMICOLONS, Flat),
+];
+
+/// Programming languages whose files are searched as text, so that answers can say what they do not see.
+#[rustfmt::skip]
+pub(crate) const UNPARSED: &[(&str, &[&str])] = &[
+    ("Ada", &["adb", "ads"]), ("Assembly", &["asm", "s"]), ("Clojure", &["clj", "cljc", "cljs"]),
+    ("COBOL", &["cbl", "cob"]), ("CoffeeScript", &["coffee"]), ("Crystal", &["cr"]), ("CUDA", &["cu", "cuh"]),
+    ("Cython", &["pxd", "pyx"]), ("D", &["d"]), ("Elm", &["elm"]), ("Erlang", &["erl", "hrl"]),
+    ("F#", &["fs", "fsi", "fsx"]), ("Fortran", &["f", "f03", "f90", "f95"]), ("GDScript", &["gd"]),
+    ("Gleam", &["gleam"]), ("Groovy", &["groovy"]), ("Haskell", &["hs", "lhs"]), ("Haxe", &["hx"]),
+    ("Julia", &["jl"]), ("Lisp", &["el", "lisp", "rkt", "scm"]), ("Mojo", &["mojo"]), ("Nim", &["nim", "nims"]),
+    ("Nix", &["nix"]), ("Objective-C or MATLAB", &["m", "mm"]), ("OCaml", &["ml", "mli"]), ("Odin", &["odin"]),
+    ("Pascal", &["pas"]), ("Perl", &["perl", "pl", "pm"]), ("PowerShell", &["ps1", "psm1"]),
+    ("PureScript", &["purs"]), ("R", &["r"]), ("Solidity", &["sol"]), ("Tcl", &["tcl"]),
+    ("Verilog", &["sv", "v"]), ("VHDL", &["vhd", "vhdl"]), ("Vim script", &["vim"]), ("Visual Basic", &["vb"]),
 ];
 
 /// For a file that no language claims.
 pub(crate) static UNKNOWN: Language = Language::text("Text", &[], &PROSE, Flat);
 
-const SCALA: Dialect = Dialect { has_offside_rule: true, ..SLASHES_WITHOUT_SEMICOLONS };
 const INDENTED: Dialect = Dialect { has_offside_rule: true, ..PROSE };
-const MARKUP: Dialect = Dialect { block_comment: Some(("<!--", "-->")), ..PROSE };
 const CSS: Dialect = Dialect { line_comments: &[], quotes_are_style: true, ..SLASHES };
 const TOML: Dialect = Dialect { long_quotes: &["\"\"\"", "'''"], ..HASHES };
 const YAML: Dialect = Dialect { family: Family::Yaml, ..HASHES };

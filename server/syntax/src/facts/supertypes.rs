@@ -43,6 +43,7 @@ pub(crate) fn listed(source: &Source, words: &[Word], is_listed: fn(&[u8]) -> bo
 pub(crate) fn is_before_body(between: &[u8]) -> bool {
     !between.iter().any(|byte| b"{=;".contains(byte))
         && count(between, b'<') == count(between, b'>')
+        && count(between, b'[') == count(between, b']')
         && count(between, b'(') == count(between, b')')
 }
 

@@ -21,6 +21,11 @@ fn imports_are_read_in_each_language_but_not_from_comments_or_strings() {
         ("a.swift", "@testable import A\n", "A"),
         ("a.dart", "import 'package:a/b.dart';\npart 'c.dart';", "c.dart package:a/b.dart"),
         ("a.sh", "source \"$(dirname \"$0\")/a.sh\"\n. ./b.sh\n# source no.sh\n", "./b.sh a.sh"),
+        ("a.ex", "defmodule A.No do\n@doc \"\"\"\nalias No.Way\n\"\"\"\nalias B.{C, D}\nuse E\nF.G.h(C.i())\nend", "B.C B.D E F.G"),
+        ("a.scala", "import a.B\nimport c.{D, E => F}\nimport g._\n", "a.B c.D c.E g._"),
+        ("a.lua", "local a = require('a.b')\nrequire \"c\"\n--[[\nrequire 'no'\n]]", "a.b c"),
+        ("a.zig", "const a = @import(\"a.zig\");\n// @import(\"no.zig\")", "a.zig"),
+        ("a.tf", "module \"a\" {\n  source = \"./a\"\n}\nmodule \"b\" {\n  source = \"no/b\"\n}\n", "./a"),
         ("a.md", "See `src/a.py`, b.rs and https://x.io/no.js. Done.", "b.rs src/a.py"),
     ];
     for (name, text, expected) in cases {

@@ -90,6 +90,26 @@ fn kotlin_swift_and_dart() {
 }
 
 #[test]
+fn elixir_and_scala() {
+    let text = "defmodule A.B do\n  def c(x) when x > 0 do\n    d(x)\n  end\n  defp d?, do: 1\nend\n";
+    check("a.ex", text, "A.B:1-6 A.B.c:2-4 A.B.d?:5-5");
+    let text =
+        "object A {\n  val n = 1\n  def b(x: Int) = {\n    val y = x\n  }\n}\ntrait C:\n  def d: Int\n";
+    check("a.scala", text, "A:1-6 A.n:2-2 A.b:3-5 C:7-8 C.d:8-8");
+}
+
+#[test]
+fn lua_zig_and_hcl() {
+    let text = "local function a() end\nfunction M:b()\nend\nM.c = function() end\nlocal t = { d = function() end, n = 1 }\n";
+    check("a.lua", text, "a:1-1 M.b:2-3 M.c:4-4 d:5-5");
+    let text = "const std = @import(\"std\");\nconst n = 1;\npub const A = struct {\n  fn b() void {\n    const x = 1;\n  }\n};\ntest \"it adds\" {}\n";
+    check("a.zig", text, "n:2-2 A:3-7 A.b:4-6 test_it_adds:8-8");
+    let text =
+        "variable \"a\" {}\nresource \"b\" \"c\" {\n  dynamic \"no\" {}\n  n = 1\n}\nlocals {\n  d = 1\n}\n";
+    check("a.tf", text, "var.a:1-1 b.c:2-5 local.d:7-7");
+}
+
+#[test]
 fn bash_and_sql() {
     check("deploy", "#!/usr/bin/env bash\nrun() {\n  :\n}\n", "run:2-4");
     check("a.sql", "CREATE TABLE app.users (\n  id int\n);\nCREATE VIEW v AS SELECT 1;\n", "users:1-3 v:4-4");
@@ -119,6 +139,7 @@ fn lookup_takes_short_names_only_when_they_are_clear() {
     );
     assert!(matches!(source.outline().find("y"), Lookup::Found(symbol) if symbol.name == "A.y"));
     assert!(matches!(source.outline().find("B::x"), Lookup::Found(symbol) if symbol.line == 4));
+    assert!(["B:x", "B.x/1"].iter().all(|name| source.outline().named(name).len() == 1));
     assert!(matches!(source.outline().find("x"), Lookup::Ambiguous(both) if both.len() == 2));
     assert!(matches!(source.outline().find("z"), Lookup::Missing));
 }

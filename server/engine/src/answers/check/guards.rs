@@ -263,15 +263,11 @@ impl<'a> Judge<'a> {
 /// A file in which a guard might match, if only it could be read.
 fn cannot_judge(guard: &Guard, file: &FileChange) -> Option<NotJudged> {
     let language = file.after.language();
-    let has_words = || {
-        file.hunks.iter().any(|(_, came)| {
-            !came.is_empty()
-                && Pattern::may_match(&guard.pattern, file.after.slice(&file.after.bytes_of(came)))
-        })
-    };
+    let has_words =
+        || file.hunks.iter().any(|(_, came)| Pattern::may_match_unparsed(&guard.pattern, &file.after, came));
     let reason = match file.unreadable {
         Some(reason) => Some(reason).filter(|_| language.is_code()),
-        None if guard.is_regex || language.is_code() || !has_words() => None,
+        None if guard.is_regex || !has_words() => None,
         None => Some("has the words of a guard's pattern, in a language that Postil does not parse"),
     };
     reason.map(|reason| NotJudged { path: file.path.clone(), reason })

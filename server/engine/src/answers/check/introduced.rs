@@ -69,14 +69,14 @@ pub(super) fn introduced<'c>(
         for bytes in
             counted.iter().filter(|bytes| !is_moved_in && allowance(&file.before, bytes, id).is_none())
         {
-            *old.entry(file.before.fingerprint(bytes)).or_default() += 1;
+            *old.entry(file.before.fingerprint(bytes).latest_hash()).or_default() += 1;
         }
         old_lines
             .insert(&file.path, counted.iter().map(|bytes| file.before.lines_of(bytes)).collect::<Vec<_>>());
     }
     now.sort_by_cached_key(|(file, bytes)| file.adds_any(&file.after.lines_of(bytes)));
     now.retain(|(file, bytes)| {
-        let left = old.get_mut(&file.after.fingerprint(bytes)).filter(|left| **left > 0);
+        let left = old.get_mut(&file.after.fingerprint(bytes).latest_hash()).filter(|left| **left > 0);
         left.map(|left| *left -= 1).is_none()
     });
     // What is left of the old ones was edited, and accounts for a match in its place.

@@ -12,7 +12,7 @@ use crate::base::{Overlap, Result, paths, words};
 use crate::graph::{Graph, Node, build_graph, subject_of};
 use crate::history::{RecentChanges, commits_and_turns};
 use crate::index::{BestCommits, CodeIndex};
-use crate::search::{Query, Ranked, load_dictionary, may_match, rank_files, voters_for};
+use crate::search::{Query, Ranked, Selection, load_dictionary, may_match, rank_files, voters_for};
 use crate::worktree::Version;
 
 pub(super) struct Given {
@@ -145,7 +145,7 @@ impl<'a> Ranker<'a> {
             .split(|c: char| !(c.is_alphanumeric() || c == '_'))
             .map(|word| (name_hash(word.as_bytes()), 1))
             .collect();
-        Ok(Some(Intent { files: rank_files(self.code, &query, &best)?, query, names, votes }))
+        Ok(Some(Intent { files: rank_files(self.code, &query, &best, Selection::ALL)?, query, names, votes }))
     }
 
     pub(super) fn rank(&'a self, given: Option<&'a Given>, intent: Option<&Intent>) -> Result<Ranking<'a>> {
@@ -158,6 +158,7 @@ impl<'a> Ranker<'a> {
                 has_edit: given.is_some_and(|given| given.edit.is_some()),
             },
             signals: self.standing.clone(),
+            pointers: FxHashMap::default(),
             history: given
                 .map(|given| commits_and_turns(self.code.repo, &self.recent, &given.path))
                 .transpose()?

@@ -1,7 +1,7 @@
 //! Every candidate's signals for one given file.
 
 use postil_syntax::{Ecosystem, Role, name_hash, shared_folders};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edits::EditedCode;
 use super::model::{Mode, Signal as S, Signals};
@@ -26,6 +26,8 @@ pub(super) struct Ranking<'a> {
     pub signals: Vec<Signals>,
     /// The given file's commits, newest first.
     pub history: Vec<CommitFiles>,
+    /// How the intent points at some candidates, beyond the words of its title.
+    pub pointers: FxHashMap<usize, &'static str>,
 }
 
 impl Ranking<'_> {
@@ -268,8 +270,14 @@ impl Ranking<'_> {
                 (shared[at].cosine, shared[at].exclusive.cbrt().min(2.0));
         }
         self.scale(S::IntentShared, 0.02);
-        for (Ranked { document, signals: found }, nth) in intent.files.iter().zip(1_u32..) {
+        for (Ranked { document, signals: found, .. }, nth) in intent.files.iter().zip(1_u32..) {
             let Some(&at) = self.ranker.places.get(&document.path_id) else { continue };
+            let pointers = [
+                (found.last_frame > 0.0, "is in the task's stack trace"),
+                (found.named_path.max(found.named_module) > 0.0, "is named in the task"),
+                (found.text_content.max(found.text_symbols) > 0.3, "has the task's words"),
+            ];
+            self.pointers.extend(pointers.into_iter().find(|(holds, _)| *holds).map(|(_, how)| (at, how)));
             let values = [
                 (S::IntentRank, (nth as f32).powf(-0.5)),
                 (S::IntentPath, found.path),

@@ -69,7 +69,9 @@ impl Ranking<'_> {
         if let Some((kind, text)) = self.tie(at, &it) {
             add(kind, text);
         }
-        if signals[S::IntentPath].max(signals[S::IntentSymbols]).max(signals[S::IntentContent]) > 0.5 {
+        if let Some(&how) = self.pointers.get(&at) {
+            add("intent", how.into());
+        } else if signals[S::IntentPath].max(signals[S::IntentSymbols]).max(signals[S::IntentContent]) > 0.5 {
             add("intent", "has the task's words".into());
         } else if signals[S::IntentPast] > 0.3 {
             add("intent", "changed by past commits on that subject".into());

@@ -16,7 +16,7 @@ use crate::base::{Error, Model, Question, Result, paths, text, words};
 use crate::index::{BestCommits, CodeIndex, Repo};
 use crate::models::metered;
 use crate::notes::{Filter, Note, Notes, claim_of, find_duplicates, list_notes, named_paths};
-use crate::search::{Query, rank_files};
+use crate::search::{Query, Selection, rank_files};
 use crate::worktree::{MAX_PACKED_BYTES, real_path};
 
 const MAX_IMAGE_BYTES: usize = 5 << 20;
@@ -325,7 +325,7 @@ fn likely_code(code: &CodeIndex, text: &str) -> Result<Vec<String>> {
     let files = if query.is_empty() || repo.head.is_none() {
         Vec::new()
     } else {
-        rank_files(code, &query, &BestCommits::of(&query.terms()))?
+        rank_files(code, &query, &BestCommits::of(&query.terms()), Selection::ALL)?
     };
     let sources = files
         .into_iter()

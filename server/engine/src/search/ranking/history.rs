@@ -1,0 +1,91 @@
+//! Signals from history: what similar commits changed and what is active.
+
+use rustc_hash::FxHashMap;
+
+use super::{Files, Ranked, scale};
+use crate::base::Result;
+use crate::index::{BEST_COMMITS, BestCommits, CommitRow, Repo, memo};
+
+/// How many of the best-matching past commits vote for their files.
+const VOTERS: usize = BEST_COMMITS / 2;
+/// Recency is counted in commits back from HEAD, so a project that has paused ranks as it did when active.
+const RECENT_COMMITS: usize = 1500;
+
+/// Commits that have the query's words, best first, with their ranks, sizes and a vote from 0 to 1.
+pub(crate) fn voters_for(repo: &Repo, best: &BestCommits) -> Result<Vec<(u32, i64, f32, f32)>> {
+    let (index, lineage, bulk) =
+        (repo.index()?, repo.index()?.lineage()?, repo.settings.history.bulk_commit_files);
+    let mut voters = Vec::new();
+    for &(id, score) in best.get(index)?.iter().filter(|(id, _)| lineage.reaches(*id)) {
+        if let Some((_, rank, files)) = index.commit_at(id)?
+            && (1..=bulk).contains(&files)
+        {
+            voters.push((id, rank, files as f32, score));
+        }
+    }
+
+    let best = voters.first().map_or(1.0, |&(.., score)| score);
+    Ok(voters
+        .into_iter()
+        .take(VOTERS)
+        .map(|(id, rank, size, score)| (id, rank, size, (score / best).powi(3)))
+        .collect())
+}
+
+/// Commits with the query's words vote for the files they touched, and the latest commits for theirs.
+#[tracing::instrument(name = "history", level = "debug", skip_all)]
+pub(super) fn add(
+    repo: &Repo,
+    best: &BestCommits,
+    Files { all: files, by_path, .. }: &mut Files,
+) -> Result<()> {
+    let files_of = |commit: u32, rank: i64| -> Result<Vec<usize>> {
+        Ok(repo
+            .index()?
+            .present_paths(commit, rank)?
+            .iter()
+            .filter_map(|path| by_path.get(path).copied())
+            .collect())
+    };
+    let (recent, activity) = memo(repo, "activity", || {
+        let mut recent =
+            repo.index()?.ordinary_commits(repo.settings.history.bulk_commit_files, 2 * RECENT_COMMITS)?;
+        recent.truncate(RECENT_COMMITS);
+        let mut activity: FxHashMap<u32, [f32; 3]> = FxHashMap::default();
+        for (age, &CommitRow { id, rank, files, is_fix, .. }) in recent.iter().enumerate() {
+            let size = files as f32;
+            for path in repo.index()?.present_paths(id, rank)? {
+                let [short, long, fixes] = activity.entry(path).or_default();
+                *short += 0.5_f32.powf(age as f32 / 30.0) / size.sqrt();
+                *long += 0.5_f32.powf(age as f32 / 400.0) / size.sqrt();
+                *fixes += f32::from(is_fix) / size;
+            }
+        }
+        Ok((recent.into_iter().map(|commit| commit.rank).collect::<Vec<i64>>(), activity))
+    })?;
+    for (&at, [short, long, fixes]) in
+        activity.into_iter().filter_map(|(path, both)| Some((by_path.get(&path)?, both)))
+    {
+        (files[at].signals.activity_short, files[at].signals.activity_long) = (short, long);
+        files[at].signals.fixes = fixes.ln_1p();
+    }
+
+    for (id, rank, size, fit) in voters_for(repo, best)? {
+        let vote = fit / size.sqrt();
+        let age = recent.partition_point(|&other| other > rank);
+        for at in files_of(id, rank)? {
+            let signals = &mut files[at].signals;
+            signals.past_sum += vote;
+            signals.past_recent += vote * 0.5_f32.powf(age as f32 / 200.0);
+        }
+    }
+    for Ranked { signals, .. } in files.iter_mut() {
+        signals.past_share = (signals.past_recent / (1.0 + signals.activity_long)).sqrt();
+        (signals.past_sum, signals.past_recent) = (signals.past_sum.sqrt(), signals.past_recent.sqrt());
+        (signals.activity_short, signals.activity_long) =
+            (signals.activity_short.ln_1p(), (4.0 * signals.activity_long).ln_1p());
+    }
+    scale(files, |s| &mut s.past_sum);
+    scale(files, |s| &mut s.past_recent);
+    Ok(())
+}
