@@ -122,7 +122,7 @@ def main() -> None:
     short: Cases = defaultdict(list)
     reports: Cases = defaultdict(list)
     for answer in evaluations(args, "search"):
-        short[answer["repo"]] += [case_of(candidates) for candidates in answer["samples"]]
+        short[answer["repo"]] += [case_of(candidates) for candidates in answer["samples"] if candidates]
     for name, candidates in report_samples(args.postil, args.tasks, args.repos):
         names = list(candidates[0][1])
         reports[name].append(case_of(candidates))

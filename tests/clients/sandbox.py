@@ -59,7 +59,8 @@ class Sandbox:
     def __init__(self, case: unittest.TestCase) -> None:
         if not POSTIL.exists():
             case.fail(f"{POSTIL} is missing; tests/run builds it")
-        folder = tempfile.TemporaryDirectory(prefix="postil-")
+        # A hook's background job may still be writing there when the test ends.
+        folder = tempfile.TemporaryDirectory(prefix="postil-", ignore_cleanup_errors=True)
         case.addCleanup(folder.cleanup)
         self.root = Path(folder.name).resolve()
         self.home, self.repo = self.root / "home", self.root / "shop"

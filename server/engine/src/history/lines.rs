@@ -120,7 +120,9 @@ pub(crate) fn line_history(
     }
     let is_known =
         |id: &Oid| history.changes.get(id).is_some_and(|change| change.kind == ChangeKind::Introduced);
-    let first = births.last().or(history.commits.last()).copied().filter(is_known);
+    // Code may be older than a repository's first commit, but within the repository that is where it began.
+    let is_root = |id: &Oid| repo.reader.header(*id).is_ok_and(|header| header.parents.is_empty());
+    let first = births.last().or(history.commits.last()).copied().filter(|id| is_known(id) || is_root(id));
     history.introduced_by =
         first.filter(|id| history.cut_short.is_none() && !repo.git.shallow_boundary().contains(id));
     Ok(history)

@@ -369,7 +369,12 @@ impl Comparison {
     /// A substitution that the change repeats, or one of a variable by a name that was free.
     fn is_rename(&self, (source, old): (&Source, &Term), new: &Term, is_from_elsewhere: bool) -> bool {
         if !old.is_name() || !new.is_name() {
-            return false;
+            // An atom names a thing as often as it is a value.
+            let (was, is) = (source.slice(&old.bytes), self.new.slice(&new.bytes));
+            let are_atoms = [(old, was), (new, is)]
+                .iter()
+                .all(|(term, text)| term.sort == Sort::Text && text[0].is_ascii_alphabetic());
+            return are_atoms && is_longer_form(was, is) && self.name_counts().get(new).1 >= 2;
         }
         let counts = self.name_counts();
         let ((old_before, old_after), (new_before, new_after)) = (counts.get(old), counts.get(new));

@@ -99,6 +99,11 @@ fn is_nit(text: &str) -> bool {
         || (all.len() <= 6 && lower.contains(" -> "))
 }
 
+/// Such as "No." or "Change it here too", which mean nothing away from their review.
+fn is_slight(text: &str) -> bool {
+    words::significant(text).len() < 2 && !text.contains(|c: char| c == '?' || c.is_ascii_digit())
+}
+
 /// Each with its comments in order, and without those that say nothing.
 pub(super) fn threads(remarks: Vec<Remark>) -> Vec<Vec<Remark>> {
     let mut threads: BTreeMap<i64, Vec<Remark>> = BTreeMap::new();
@@ -193,7 +198,7 @@ pub(crate) fn discussion_of(
     names.extend(changes().map(|(.., change)| &change.path).chain([path]).map(RepoPath::to_string));
     let remarks = names.iter().map(|name| pulls.remarks_on(name)).collect::<Result<Vec<_>>>()?.concat();
     let mut open = threads(remarks);
-    open.retain(|thread| !is_nit(&thread[0].text));
+    open.retain(|thread| !is_nit(&thread[0].text) && !thread.iter().all(|remark| is_slight(&remark.text)));
 
     let mut found = Vec::new();
     // In the file as their pull request left it, comments are found even on a line that has been reworded since.
@@ -256,6 +261,12 @@ mod tests {
         ] {
             assert_eq!(own_words(comment), own, "{comment}");
         }
+    }
+
+    #[test]
+    fn a_remark_that_needs_its_review_around_it_is_slight() {
+        assert!(["No.", "(if you change it, also change it here)"].into_iter().all(is_slight));
+        assert!(!["Why 30?", "The vendor allows no more."].into_iter().any(is_slight));
     }
 
     #[test]
