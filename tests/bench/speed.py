@@ -127,7 +127,7 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
         )
     yield Row("search", median(searches), "git log --grep", median(greps), 0.05)
     # The longest recent message stands in for a bug report: prose, names from code and pasted output.
-    report = max(bench.git("log", "-z", "-n500", "--format=%B").output.decode().split("\0"), key=len)
+    report = max(bench.run("git", "log", "-z", "-n500", "--format=%B").output.decode().split("\0"), key=len)
     ours = median(bench.postil("search", "--", report).seconds for _ in range(7))
     yield Row(f"search, {len(report)} characters", ours, "git log --grep", median(greps), 0.3)
     numbers = [number for number, _ in sampled_lines(bench, file, SAMPLED_LINES)]

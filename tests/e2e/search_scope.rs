@@ -212,12 +212,13 @@ fn other_repositories_only_fill_in_and_the_limit_does_not_change_the_order() {
 #[test]
 fn a_question_finds_what_its_subject_does() {
     let p = Project::new();
-    p.commit("Avoid a deadlock on close", &[("http2/stream.py", "A = 1\n")]);
-    for n in 0..5 {
-        p.commit(&format!("Fix the HTTP/2 header {n}"), &[("headers.py", &format!("A = {n}\n"))]);
-    }
+    p.commit(
+        &format!("Avoid a stall on close\n\n{}It was a deadlock.", "We waited for long. ".repeat(30)),
+        &[("http2/stream.py", "A = 1\n")],
+    );
+    p.import((0..400).map(|n| if n % 6 == 0 { "Fix HTTP/2 in Http2Reader" } else { "Tune" }.into()));
     p.commit("แก้ไขการเข้าสู่ระบบ", &[("login.py", "A = 1\n")]);
-    assert_eq!(hits(&p, &["How did we fix the HTTP/2 deadlock?"])[0]["subject"], "Avoid a deadlock on close");
+    assert_eq!(hits(&p, &["How did we fix the HTTP/2 deadlock?"])[0]["subject"], "Avoid a stall on close");
     assert_eq!(hits(&p, &["เข้าสู่ระบบ"])[0]["subject"], "แก้ไขการเข้าสู่ระบบ");
 }
 

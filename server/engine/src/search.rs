@@ -26,7 +26,7 @@ use self::candidates::{Found, Wanted, candidates_in, note_candidates};
 pub use self::evidence::{CommitHit, FileHit, PullHit, RuleHit};
 use self::evidence::{commit_hit, file_hit};
 use self::filters::person_named;
-use self::order::{Candidate, LEAST_LOOKED_FOR, is_enough, order};
+use self::order::{Candidate, is_enough, order};
 pub(crate) use self::period::Period;
 use self::query::Dictionary;
 pub(crate) use self::query::{Query, load_dictionary, may_match};
@@ -165,7 +165,7 @@ struct Searcher<'a> {
 
 impl Searcher<'_> {
     fn wanted(&self) -> Wanted<'_> {
-        let limit = self.search.most_hits().max(LEAST_LOOKED_FOR);
+        let limit = self.search.most_hits();
         Wanted { query: &self.query, person: None, period: self.period, path: None, limit, near: &self.near }
     }
 
@@ -263,11 +263,9 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
     let (current, known) = searched_repositories(notes, search)?;
     let needs_code = search.wants("file") || search.wants("rule");
     let has_files = |repo: &Repo| search.wants("file") && !query.is_empty() && repo.head.is_some();
-    let mut best = BestCommits::of(&query.terms());
     if let Some(repo) = current.filter(|repo| needs_code && repo.head.is_some()) {
         if has_files(repo) {
             repo.start_status();
-            best = BestCommits::started(&query.terms(), repo)?;
         }
         sync_code(repo, mode, progress)?;
     }
@@ -288,9 +286,15 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         if repo.head.is_some() {
             coverage = if needs_code { code.coverage()? } else { repo.coverage()? };
         }
+        // Only now, since until git has finished there may be no core to spare.
+        let terms = searcher.query.terms();
+        let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         candidates = searcher.candidates(&code, &searched, &best)?;
     }
-    if search.everywhere || !is_enough(&candidates, searcher.query.is_report()) {
+    // A report is about the project that it is given in.
+    let is_answered = (searcher.query.is_report() && !candidates.is_empty())
+        || is_enough(candidates.iter().map(|own| own.score));
+    if search.everywhere || !is_answered {
         others = opened(notes, &known, search, mode, progress)?;
         searched.extend(&others);
         if current.is_none() {

@@ -13,6 +13,7 @@ use super::Search;
 use super::discussions::{drop_doubles, pull_candidates, record_candidates};
 use super::evidence::{FileHit, matching_symbols};
 use super::filters::{Person, commit_filter};
+use super::order::is_enough;
 use super::period::Period;
 use super::query::{Query, may_match};
 use super::ranking::{Ranked, Selection, Spot, rank_files};
@@ -57,6 +58,7 @@ fn searchable_text(note: &postil_memory::Note) -> String {
     labels.fold(note.text.clone(), |text, label| text + " " + label)
 }
 
+#[derive(Clone)]
 pub(super) struct Wanted<'a> {
     pub query: &'a Query,
     pub person: Option<Person>,
@@ -116,8 +118,38 @@ pub(super) fn candidates_in(
     if has_words && has_history && search.wants("file") && !wanted.is_filtered() && !repo.is_past {
         found.extend(record_candidates(repo, wanted)?);
     }
+    if has_history && search.kinds != ["file"] && !is_enough(found.iter().map(|(score, _)| *score)) {
+        add_for_main_word(code, search, wanted, &mut found)?;
+    }
     drop_doubles(&mut found);
     Ok(found)
+}
+
+/// BM25 lets many common words outweigh a rare one, so what has only the rare one may not have been looked at.
+fn add_for_main_word(
+    code: &CodeIndex,
+    search: &Search,
+    wanted: &Wanted,
+    found: &mut Vec<(f32, Found)>,
+) -> Result<()> {
+    let Some((query, share)) = wanted.query.main_word() else { return Ok(()) };
+    let (best, wanted) = (BestCommits::of(&query.terms()), Wanted { query: &query, ..wanted.clone() });
+    let files = search.wants("file").then(|| file_candidates(code, search, &wanted, &best)).transpose()?;
+    let commits = search.wants("commit").then(|| commit_candidates(code.repo, &wanted, &best)).transpose()?;
+    for (score, new) in files.into_iter().chain(commits).flatten() {
+        let is_same = |known: &Found| match (known, &new) {
+            (Found::File(a), Found::File(b)) => a.document.id == b.document.id,
+            (Found::Commit(a), Found::Commit(b)) => a == b,
+            _ => false,
+        };
+        let score = score * share * share.sqrt();
+        match found.iter_mut().find(|(_, known)| is_same(known)) {
+            Some(known) if known.0 >= score => {}
+            Some(known) => *known = (score, new),
+            None => found.push((score, new)),
+        }
+    }
+    Ok(())
 }
 
 /// With a filter, only files that a matching commit touched.
@@ -152,11 +184,7 @@ fn file_candidates(
     }
     (SETTLED..scores.len())
         .for_each(|at| scores[at] = scores[at].clamp(scores[at - 1] / 2.0, scores[at - 1]));
-    Ok(scores
-        .into_iter()
-        .zip(ranked.into_iter().map(|file| Found::File(Box::new(file))))
-        .take(wanted.limit)
-        .collect())
+    Ok(scores.into_iter().zip(ranked.into_iter().map(|file| Found::File(Box::new(file)))).collect())
 }
 
 /// `best` is the first file's score in the ranking.

@@ -7,6 +7,7 @@ use crate::base::{Error, Result, words};
 use crate::index::{CommitFilter, Repo};
 
 /// Whose work is wanted: folded names and addresses, any of which will do.
+#[derive(Clone)]
 pub(crate) enum Person {
     /// Part of a name or an address.
     Like(String),

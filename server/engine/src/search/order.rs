@@ -28,12 +28,8 @@ pub(super) struct Candidate<'a> {
     pub found: Found,
 }
 
-pub(super) const LEAST_LOOKED_FOR: usize = ENOUGH.0;
-
-/// A report is about the project that it is given in.
-pub(super) fn is_enough(own: &[Candidate], is_report: bool) -> bool {
-    (is_report && !own.is_empty())
-        || own.iter().filter(|candidate| candidate.score >= ENOUGH.1).count() >= ENOUGH.0
+pub(super) fn is_enough(scores: impl Iterator<Item = f32>) -> bool {
+    scores.filter(|&score| score >= ENOUGH.1).count() >= ENOUGH.0
 }
 
 /// Leaves the best, with the current repository's first.

@@ -182,6 +182,18 @@ impl Query {
         self.weights = if total > 0.0 { self.concepts.iter().map(weight).collect() } else { Vec::new() };
     }
 
+    /// The one word that counts for more than all the others together, with its share of the weight.
+    pub(super) fn main_word(&self) -> Option<(Self, f32)> {
+        let (concept, weight) = self.concepts.iter().zip(&self.weights).max_by(|a, b| a.1.total_cmp(b.1))?;
+        let share = weight / self.weights.iter().sum::<f32>();
+        let alone = Self {
+            concepts: vec![concept.clone()],
+            asks_for_present: self.asks_for_present,
+            ..Self::default()
+        };
+        (self.concepts.len() > 1 && share > 0.5 && !self.is_report()).then_some((alone, share))
+    }
+
     /// The share of what was asked for that something holds, from 0 to 1, with all words alike.
     pub(crate) fn plain_coverage(&self, has: impl Fn(&str) -> bool) -> f32 {
         self.coverage(&[], has)
