@@ -46,6 +46,7 @@ pub(crate) use self::idle::index_when_idle;
 pub(crate) use self::kept::{Followed, Sighting, UNDONE};
 use self::lineage::Lineage;
 pub(crate) use self::memos::memo;
+pub(crate) use self::parallel::most_workers;
 pub use self::pulls::PullCounts;
 pub(crate) use self::pulls::Pulls;
 pub(crate) use self::registry::{

@@ -24,7 +24,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use imara_diff::Hunk;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::align::{Aligner, Kinship, Link};
 pub use self::blocks::Shift;
@@ -79,6 +79,27 @@ impl Donor {
     pub fn unchanged(source: Arc<Source>) -> Self {
         Self { new: Some(Arc::clone(&source)), old: source, removed: Vec::new() }
     }
+
+    /// Forgets what it lost if no line of that is like the `written` words, which saves splitting it into tokens.
+    /// A deleted file may have been ported, with other spellings.
+    fn sifted(mut self, written: &FxHashSet<&[u8]>) -> Self {
+        let is_alike = |line: u32| {
+            let letters = |(shared, all), word: &[u8]| {
+                (shared + word.len() * usize::from(written.contains(word)), all + word.len())
+            };
+            let (shared, all) = plain_words(self.old.line(line)).fold((0, 0), letters);
+            shared >= 8 && shared * 3 >= all
+        };
+        if self.new.is_some() && !self.removed.iter().cloned().flatten().any(is_alike) {
+            self.removed.clear();
+        }
+        self
+    }
+}
+
+fn plain_words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && *byte != b'_')
+        .filter(|word| !word.is_empty())
 }
 
 fn removed_lines(regions: &[Hunk]) -> Vec<Range<u32>> {
@@ -180,7 +201,12 @@ impl Comparison {
                 if self.donors.is_none() {
                     self.removed_terms.take();
                 }
-                let donors = self.donors.get_or_insert_with(donors);
+                let donors = self.donors.get_or_insert_with(|| {
+                    let written =
+                        self.hunks.iter().map(|hunk| self.new.slice(&self.new.bytes_of(&hunk.after)));
+                    let written: FxHashSet<&[u8]> = written.flat_map(plain_words).collect();
+                    donors().into_iter().map(|donor| donor.sifted(&written)).collect()
+                });
                 let removed = self.removed.entry(layer).or_insert_with(|| {
                     let own = removed_lines(&self.regions)
                         .into_iter()

@@ -83,22 +83,26 @@ pub(crate) fn strip(tokens: &mut Vec<Token>, text: &[u8], dialect: &Dialect) {
     let (mut is_layout, mut is_after_comma) = (is_layout.into_iter(), false);
     tokens.retain_mut(|token| {
         let is_kept = is_layout.next() == Some(false);
-        // The comma after a match's arm comes and goes with the arm's braces.
-        let ends_arm = is_after_comma && dialect.family == Family::Rust && {
-            let rest = &text[token.start as usize..text.len().min(token.start as usize + 200)];
-            memchr::memmem::find(rest, b"=>")
-                .is_some_and(|arrow| !rest[..arrow].contains(&b';') && !rest[..arrow].contains(&b'\n'))
-        };
-        token.follows_comma = is_after_comma
-            && !ends_arm
-            && match token.class {
-                Class::Mark(mark) => !b")]}>;|".contains(&mark),
-                // The members of a type may be parted by commas, semicolons or nothing.
-                _ => dialect.family != Family::JavaScript,
-            };
+        token.follows_comma = is_after_comma && is_parted_by_comma(token, text, dialect.family);
         is_after_comma = !is_kept && (is_after_comma || token.class == Class::Mark(b','));
         is_kept
     });
+}
+
+/// Whether the comma before a token means something.
+fn is_parted_by_comma(token: &Token, text: &[u8], family: Family) -> bool {
+    // The comma after a match's arm comes and goes with the arm's braces.
+    let ends_arm = family == Family::Rust && {
+        let rest = &text[token.start as usize..text.len().min(token.start as usize + 200)];
+        memchr::memmem::find(rest, b"=>")
+            .is_some_and(|arrow| !rest[..arrow].contains(&b';') && !rest[..arrow].contains(&b'\n'))
+    };
+    !ends_arm
+        && match token.class {
+            Class::Mark(mark) => !b")]}>;|".contains(&mark),
+            // The members of a type may be parted by commas, semicolons or nothing.
+            _ => family != Family::JavaScript,
+        }
 }
 
 impl Stream<'_> {

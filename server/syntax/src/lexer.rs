@@ -74,8 +74,16 @@ impl Tokens {
 }
 
 pub(crate) fn lex(text: &[u8], dialect: &Dialect) -> Tokens {
-    let mut lexer =
-        Lexer { text, dialect, at: 0, line: 0, depth: 0, at_statement: true, out: Tokens::default() };
+    let mut may_open = [false; 256];
+    let openers = dialect.line_comments.iter().chain(dialect.long_quotes).copied();
+    for opener in
+        openers.chain(dialect.block_comment.map(|(open, _)| open)).chain(["\"", "'", "/", "#", "\\"])
+    {
+        may_open[usize::from(opener.as_bytes()[0])] = true;
+    }
+    // Code has about one token in four bytes.
+    let out = Tokens { code: Vec::with_capacity(text.len() / 4), comments: Vec::new() };
+    let mut lexer = Lexer { text, dialect, may_open, at: 0, line: 0, depth: 0, at_statement: true, out };
     while lexer.at < text.len() {
         lexer.next();
     }
@@ -86,6 +94,8 @@ pub(crate) fn lex(text: &[u8], dialect: &Dialect) -> Tokens {
 struct Lexer<'a> {
     text: &'a [u8],
     dialect: &'a Dialect,
+    /// The bytes with which a comment, a literal or a continued line can start.
+    may_open: [bool; 256],
     at: usize,
     line: u32,
     /// Open brackets, inside which a new line is no new statement.
@@ -114,9 +124,11 @@ impl<'a> Lexer<'a> {
         let byte = self.text[self.at];
         if byte.is_ascii_whitespace() {
             self.at_statement |= byte == b'\n' && self.depth == 0;
-            self.skip(1);
+            (self.line, self.at) = (self.line + u32::from(byte == b'\n'), self.at + 1);
         } else if let length @ 1.. = word_length(self.rest()) {
             self.word(length);
+        } else if !self.may_open[usize::from(byte)] {
+            self.mark(byte);
         } else if let length @ 1.. = continuation_length(self.rest()) {
             self.skip(length);
         } else if let Some((open, end, close)) = self.comment_here() {
@@ -124,13 +136,17 @@ impl<'a> Lexer<'a> {
         } else if let Some(literal) = self.literal_here() {
             self.string(&literal);
         } else {
-            match byte {
-                b'(' | b'[' | b'{' => self.depth += 1,
-                b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
-                _ => {}
-            }
-            self.push(Layer::Code, Class::Mark(byte), 1, self.mark_hash(byte));
+            self.mark(byte);
         }
+    }
+
+    fn mark(&mut self, byte: u8) {
+        match byte {
+            b'(' | b'[' | b'{' => self.depth += 1,
+            b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        self.push(Layer::Code, Class::Mark(byte), 1, self.mark_hash(byte));
     }
 
     fn skip(&mut self, length: usize) {
@@ -310,16 +326,22 @@ fn find_closer(text: &[u8], closer: &[u8], escapes: bool) -> Option<usize> {
     None
 }
 
+const IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 0xE0 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80;
+        byte += 1;
+    }
+    table
+};
+
 /// Scripts written without spaces give one token for each character, so that they can be rewrapped.
 fn word_length(text: &[u8]) -> usize {
     match text {
         [0xE0..=0xFF, rest @ ..] => {
             1 + rest.iter().take(3).take_while(|byte| matches!(byte, 0x80..=0xBF)).count()
         }
-        _ => text
-            .iter()
-            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..=0xDF))
-            .count(),
+        _ => text.iter().take_while(|&&byte| IS_IN_WORD[usize::from(byte)]).count(),
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::why::{nearest_with_tokens, words_around};
 use crate::base::{Error, Result};
-use crate::history::{Commit, decisions, explained_commit};
+use crate::history::{Commit, Reach, decisions, explained_commit};
 use crate::index::{Coverage, Repo};
 use crate::worktree::{Part, Target};
 
@@ -43,7 +43,7 @@ pub(crate) fn blame(repo: &Repo, target: &Target) -> Result<Blame> {
     let stands_for = |line: u32| nearest_with_tokens(&source, &(line..line + 1)).unwrap_or(line);
     let traced = asked.clone().map(stands_for);
     let traced = traced.clone().min().unwrap_or(0)..traced.max().map_or(0, |last| last + 1);
-    let (steps, cut_short) = decisions(repo, &target.path, &source, traced)?;
+    let (steps, cut_short) = decisions(repo, &target.path, &source, &[traced], Reach::LATEST)?;
     let (mut lines, mut commits, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
     for line in asked {
         let step = steps.get(&stands_for(line));

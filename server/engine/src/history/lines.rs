@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use postil_git::{Oid, RepoPath};
 use postil_memory::files;
-use postil_syntax::{Region, Source};
+use postil_syntax::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{CommittedFile, Reach, trace_lines};
+use super::trace::{CommittedFile, Reach, trace_in_parts, trace_lines};
 use super::uncommitted::{HeadPart, lines_in_head};
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
 use crate::index::{Repo, Touch};
@@ -49,7 +49,13 @@ pub(crate) fn line_history(
     let is_one_file = in_head.files.len() == 1;
     for HeadPart { file, lines, regions } in in_head.files {
         let lines: BTreeSet<u32> = lines.iter().map(|&(_, in_head)| in_head).collect();
-        let trace = trace_of(repo, &file, &lines, regions, reach.after(history.work))?;
+        let trace = match prepared_trace(repo, &file)?.filter(|_| regions.is_empty()) {
+            Some(trace) => trace,
+            None => {
+                trace_lines(repo, file.clone(), lines.iter().copied(), regions, reach.after(history.work))?
+                    .into()
+            }
+        };
         history.work += trace.work;
         history.cut_short = history.cut_short.or(trace.cut_short);
         let own: FxHashSet<Oid> = trace.regions.iter().map(|step| step.commit).collect();
@@ -128,43 +134,28 @@ pub(crate) fn line_history(
     Ok(history)
 }
 
-/// The prepared trace of an open file where that will do, else a new one.
-fn trace_of(
-    repo: &Repo,
-    file: &CommittedFile,
-    lines: &BTreeSet<u32>,
-    regions: Vec<Region>,
-    reach: Reach,
-) -> Result<Arc<Trace>> {
-    let prepared = repo.engine.trace(
-        &file.path.on_disk(repo.root()),
-        repo.head()?.id,
-        repo.git.shallow_boundary().len(),
-    );
-    match prepared.filter(|_| regions.is_empty()) {
-        Some(trace) => Ok(trace),
-        None => trace_lines(repo, file.clone(), lines.iter().copied(), regions, reach).map(Arc::new),
-    }
+/// That of a file which is open in an editor.
+fn prepared_trace(repo: &Repo, file: &CommittedFile) -> Result<Option<Arc<Trace>>> {
+    Ok(repo.engine.trace(&file.path.on_disk(repo.root()), repo.head()?.id, repo.git.shallow_boundary().len()))
 }
 
-/// Each committed line of a range with the step that decided it, and why some have none.
+/// Each committed line of some ranges with the step that decided it, and why some have none.
 pub(crate) fn decisions(
     repo: &Repo,
     path: &RepoPath,
     source: &Arc<Source>,
-    range: Range<u32>,
+    ranges: &[Range<u32>],
+    reach: Reach,
 ) -> Result<(BTreeMap<u32, Step>, Option<&'static str>)> {
-    let in_head = lines_in_head(repo, path, source, &[range], false)?;
+    let in_head = lines_in_head(repo, path, source, ranges, false)?;
     let uncommitted: FxHashSet<u32> = in_head.uncommitted.into_iter().collect();
     let (mut found, mut cut_short) = (BTreeMap::<u32, Step>::new(), None);
     for HeadPart { file, lines, .. } in in_head.files {
-        let trace = trace_of(
-            repo,
-            &file,
-            &lines.iter().map(|&(_, in_head)| in_head).collect(),
-            Vec::new(),
-            Reach::LATEST,
-        )?;
+        let traced: BTreeSet<u32> = lines.iter().map(|&(_, in_head)| in_head).collect();
+        let trace = match prepared_trace(repo, &file)? {
+            Some(trace) => trace,
+            None => trace_in_parts(repo, &file, &Vec::from_iter(traced), reach)?.into(),
+        };
         cut_short = cut_short.or(trace.cut_short);
         for (line, in_head) in lines.into_iter().filter(|(line, _)| !uncommitted.contains(line)) {
             let step = trace

@@ -16,11 +16,11 @@ use postil_git::{CommitHeader, Oid, RepoPath};
 use postil_syntax::{LineFate, Origin, Region, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::parent::Parent;
+use self::parent::{LastRead, Parent};
 use self::shortcut::Shortcuts;
 use super::lines::ignored_revisions;
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
-use crate::index::Repo;
+use crate::index::{Repo, most_workers};
 
 /// A line joined from more old lines than this keeps the first of them.
 const MAX_SPANS: usize = 8;
@@ -81,6 +81,7 @@ struct Waiting {
 
 struct Tracer<'a> {
     repo: &'a Repo,
+    last_read: &'a LastRead,
     reach: Reach,
     ignored: FxHashSet<Oid>,
     queue: BinaryHeap<(i64, Oid)>,
@@ -99,9 +100,10 @@ pub(super) fn trace_lines(
     regions: Vec<Region>,
     reach: Reach,
 ) -> Result<Trace> {
-    let (queue, waiting) = Default::default();
+    let (queue, waiting, last_read) = Default::default();
     let mut tracer = Tracer {
         repo,
+        last_read: &last_read,
         reach,
         ignored: ignored_revisions(repo),
         queue,
@@ -131,6 +133,34 @@ pub(super) fn trace_lines(
         }
     }
     Ok(tracer.trace)
+}
+
+/// As [`trace_lines`], with a stretch of a long file for each core. Most commits touch only one stretch.
+/// The steps of different lines are then in no common order.
+pub(super) fn trace_in_parts(
+    repo: &Repo,
+    file: &CommittedFile,
+    lines: &[u32],
+    reach: Reach,
+) -> Result<Trace> {
+    const LEAST_LINES: usize = 150;
+    let parts =
+        if reach.most_work == usize::MAX { most_workers().min(lines.len() / LEAST_LINES).max(1) } else { 1 };
+    let trace = |repo: &Repo, lines: &[u32]| {
+        trace_lines(repo, file.clone(), lines.iter().copied(), Vec::new(), reach)
+    };
+    let (mut stretches, open) = (lines.chunks(lines.len().div_ceil(parts).max(1)), repo.opener());
+    let first = stretches.next().unwrap_or_default();
+    std::thread::scope(|scope| {
+        let others: Vec<_> = stretches.map(|lines| scope.spawn(|| trace(&open()?, lines))).collect();
+        let mut all = trace(repo, first)?;
+        for other in others {
+            let own = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            all.lines.extend(own.lines);
+            all.cut_short = all.cut_short.or(own.cut_short);
+        }
+        Ok(all)
+    })
 }
 
 impl Tracer<'_> {
@@ -182,7 +212,7 @@ impl Tracer<'_> {
                 self.hand_to(&header, file, traced);
                 return Ok(());
             }
-            parents.push(Parent::new(self.repo, commit, file, header, blob));
+            parents.push(Parent::new((self.repo, self.last_read), commit, file, header, blob));
         }
         self.trace.work += file.source.bytes().len();
         // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.

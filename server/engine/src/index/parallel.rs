@@ -22,7 +22,7 @@ fn give_way() {
     }
 }
 
-fn most_workers() -> usize {
+pub(crate) fn most_workers() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
 }
 

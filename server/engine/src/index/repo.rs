@@ -93,6 +93,17 @@ impl Repo {
         ))
     }
 
+    /// Opens the same repository at the same commit, for another thread.
+    pub(crate) fn opener(&self) -> impl Fn() -> Result<Self> + Sync {
+        let (engine, root, caller, index_file) = (&self.engine, self.root(), self.caller, &self.index_file);
+        let (head, is_past) = (&self.head, self.is_past);
+        move || {
+            let mut worktree = Worktree::open(engine, root, caller, false)?;
+            (worktree.head, worktree.is_past) = (head.clone(), is_past);
+            Ok(Self::with_index(worktree, index_file.clone()))
+        }
+    }
+
     /// Drops what was read of history before a sync changed it.
     pub(super) fn forget_history(&mut self) {
         if let Some(index) = self.index.get_mut() {

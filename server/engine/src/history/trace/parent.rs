@@ -1,6 +1,7 @@
 //! A file's change against one parent of its commit, worked out only as far as it is needed.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
@@ -8,7 +9,7 @@ use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, S
 
 use super::CommittedFile;
 use super::restored::Restored;
-use crate::base::Result;
+use crate::base::{Result, paths};
 use crate::index::Repo;
 use crate::worktree::{MAX_FILE_BYTES, once};
 
@@ -18,8 +19,28 @@ const MAX_DONORS: usize = 150;
 const MAX_SIBLINGS: usize = 30;
 const MAX_DONOR_BYTES: usize = 1 << 20;
 
+/// The versions read last. Branches that start from one version each come back to it.
+#[derive(Default)]
+pub(super) struct LastRead(RefCell<VecDeque<CommittedFile>>);
+
+impl LastRead {
+    fn load(&self, repo: &Repo, path: RepoPath, blob: Oid) -> Result<Option<CommittedFile>> {
+        const KEPT: usize = 12;
+        let mut kept = self.0.borrow_mut();
+        let known = kept.iter().position(|file| (file.blob, &file.path) == (blob, &path));
+        let file = match known {
+            Some(at) => kept.remove(at),
+            None => load(repo, path, blob, MAX_FILE_BYTES)?,
+        };
+        kept.truncate(KEPT - 1);
+        file.iter().for_each(|file| kept.push_front(file.clone()));
+        Ok(file)
+    }
+}
+
 pub(super) struct Parent<'a> {
     pub repo: &'a Repo,
+    last_read: &'a LastRead,
     pub child: &'a CommitHeader,
     pub new: &'a CommittedFile,
     pub header: CommitHeader,
@@ -34,7 +55,7 @@ pub(super) struct Parent<'a> {
 
 impl<'a> Parent<'a> {
     pub(super) fn new(
-        repo: &'a Repo,
+        (repo, last_read): (&'a Repo, &'a LastRead),
         child: &'a CommitHeader,
         new: &'a CommittedFile,
         header: CommitHeader,
@@ -42,6 +63,7 @@ impl<'a> Parent<'a> {
     ) -> Self {
         Self {
             repo,
+            last_read,
             child,
             new,
             header,
@@ -72,7 +94,7 @@ impl<'a> Parent<'a> {
                     None => self.renamed_from()?,
                 };
                 self.old = earlier
-                    .map(|(path, blob)| load(self.repo, path, blob, MAX_FILE_BYTES))
+                    .map(|(path, blob)| self.last_read.load(self.repo, path, blob))
                     .transpose()?
                     .flatten();
                 let old = self
@@ -152,11 +174,13 @@ impl<'a> Parent<'a> {
         })
     }
 
-    /// Code does not come from data or from prose, and reading those is most of the cost of some commits.
+    /// Code does not come from data, prose or tests in another language, and reading those is most of the cost of some commits.
     fn may_give(&self, path: &RepoPath) -> bool {
         let (own, other) = (self.new.source.language(), Language::of(path.file_name()));
+        let is_foreign_test =
+            own.ecosystem != other.ecosystem && paths::is_test(path) && !paths::is_test(&self.new.path);
         own.name == other.name
-            || !(other.is_document() || other.is_data())
+            || !(other.is_document() || other.is_data() || is_foreign_test)
             || (own.is_document() && other.is_document())
     }
 
