@@ -2,6 +2,7 @@
 
 import json
 import unittest
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -36,7 +37,7 @@ class SarifTest(unittest.TestCase):
         log = self.check(status=0)
         self.assertEqual((self.violations(log), log["runs"][0]["results"]), ([], []))
 
-    def test_log_with_every_kind_of_finding_is_valid(self) -> None:
+    def test_log_with_findings_is_valid(self) -> None:
         for version in range(10):
             self.commit({"schema.sql": f"-- {version}\nSELECT {version};\n", "model.py": f"V = {version}\n"})
         billing = self.box.billing.read_text()
@@ -71,3 +72,25 @@ class SarifTest(unittest.TestCase):
 
         places["secret"]["uri"] = ODD_NAME
         self.assertEqual(len(self.violations(log)), 1, "the validator lets an unescaped name pass")
+
+    def test_the_action_writes_a_summary_and_a_valid_log_and_fails_on_request(self) -> None:
+        self.commit({"urls.py": "def same_origin(a, b):\n    return a.host == b.host\n"})
+        self.commit({"client.py": "from urls import same_origin\n"})
+        self.box.git("switch", "--create", "work")
+        self.commit({"urls.py": "def is_same_origin(a, b):\n    return a.host == b.host\n"})
+        summary, output = self.box.root / "summary.md", self.box.root / "output"
+        self.box.env |= {
+            "PATH": f"{POSTIL.parent}:{self.box.env['PATH']}",
+            "RUNNER_TEMP": str(self.box.root),
+            "GITHUB_STEP_SUMMARY": str(summary),
+            "GITHUB_OUTPUT": str(output),
+            "BASE": "main",
+        }
+        step = HERE.parents[1] / "scripts/review-action"
+        self.box.run(step)
+        self.assertIn("**broken-reference** `client.py:1`", summary.read_text())
+
+        self.box.env["FAIL_ON"] = "note, broken-reference"
+        self.box.run(step, status=1)
+        log = json.loads(Path(output.read_text().splitlines()[-1].removeprefix("sarif=")).read_text())
+        self.assertEqual((self.violations(log), log["runs"][0]["results"][0]["level"]), ([], "error"))

@@ -139,6 +139,7 @@ fn files_and_folders_follow_renames() {
     check(&p, &folder, "store fresh");
     p.git(&["mv", "store/cart.py", "store/basket.py"]);
     p.edit("store/basket.py", "item.count", "item.units");
+    p.edit("store/basket.py", "parcel.grams", "parcel.ounces");
     p.edit("store/basket.py", "(", "( ");
     check_and_commit(&p, &file, "store/basket.py stale");
     assert_eq!(p.shown(&file)["anchors"][0]["change"]["commit"]["sha"], p.git(&["rev-parse", "HEAD"]));
@@ -160,7 +161,7 @@ fn notes_survive_branch_switches_and_a_rebase_whose_old_commits_are_pruned() {
     p.git(&["checkout", "-q", "main"]);
     check(&p, &symbol, "cart.py#shipping:6-8 stale");
     check(&p, &lines, "cart.py:2-3 fresh");
-    check(&p, &file, "cart.py stale");
+    check(&p, &file, "cart.py fresh");
 
     p.commit("Import", &[("cart.py", &format!("import rates\n\n{CART}"))]);
     p.git(&["rebase", "-q", "main", "topic"]);

@@ -52,14 +52,15 @@ fn fault_20_marks_follow_the_unsaved_buffer() {
     editor.diagnostics(&[]);
     assert_eq!(editor.lenses()[1], "15: constraint: Grams only");
     editor.change(range(16, 24, 29), "ounces");
-    let stale = editor.diagnostics(&["stale"]);
+    let stale = editor.diagnostics(&["stale", "note"]);
+    assert_eq!(stale[1]["range"]["start"]["line"], 16);
     assert_eq!((&stale[0]["range"], &stale[0]["source"]), (&range(15, 0, 20), &json!("postil")));
     editor.change(range(16, 24, 30), "grams");
     editor.diagnostics(&[]);
     editor.change(range(15, 4, 12), "postage");
     assert_eq!(editor.lenses()[1], "15: constraint (stale): Grams only");
     editor.change(json!({"start": {"line": 15, "character": 0}, "end": {"line": 18, "character": 0}}), "");
-    editor.diagnostics(&["lost"]);
+    editor.diagnostics(&["lost", "note"]);
     assert_eq!(editor.lenses().len(), 1);
 }
 

@@ -40,7 +40,7 @@ fn notes_are_confirmed_shared_approved_and_rejected_by_code_actions() {
     );
     assert_eq!([&added["kind"], &added["anchors"][0]["symbol"]], ["decision", "total"]);
     editor.change(range(1, 4, 12), "sum_of_all");
-    editor.diagnostics(&["stale"]);
+    editor.diagnostics(&["stale", "note"]);
     editor.act(0, "Confirm");
     editor.diagnostics(&[]);
     assert_eq!(editor.act(1, "Share")["place"], "shared");

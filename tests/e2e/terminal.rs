@@ -209,6 +209,9 @@ fn a_change() {
         cart.py:7  reverted
             This was tried in 9d92f59e "Cache orders" and reverted in 7226fd81 on 2023-11-14: "Customers
             saw each other's parcels."
+
+        cart.py:7  note
+            This alters code under constraint grams001: "The carrier takes grams only."
         [exit 0]
     "#]]
     .assert_eq(&seen(&p, "check"));
@@ -218,8 +221,9 @@ fn a_change() {
               tests it; changed with it in 1 of 9 commits
         0.17  tax.py
               changed with it in 5 of 9 commits
-        0.11  requirements.txt
-              changed with it in 1 of 9 commits
+
+        Tests to run
+            pytest -q tests/test_cart.py  # named after cart.py
         [exit 0]
     "#]]
     .assert_eq(&seen(&p, "impact"));

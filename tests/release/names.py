@@ -20,6 +20,7 @@ HIDDEN = ["refresh", "lsp --stdio", "sync --background"]
 # The binary does not list what follows, so each is tried on it.
 LEVELS = ["error", "warning", "information", "hint", "off", "warn", "info"]
 DIAGNOSTICS = ["guard", "reverted", "secret", "missingChange", "stale", "lost", "noteFile", "notes"]
+DIAGNOSTICS += ["brokenReference", "removedFix", "changedNote", "guardRemoved"]
 SWITCHES = [
     "hover",
     "inlayHints",

@@ -7,6 +7,7 @@ mod history;
 mod notes;
 mod overview;
 mod project;
+mod review;
 mod search;
 mod sessions;
 mod why;
@@ -21,6 +22,7 @@ pub(crate) use self::notes::{
 };
 pub(crate) use self::overview::overview;
 pub(crate) use self::project::{impact, impact_evaluation, recent};
+pub(crate) use self::review::review;
 pub(crate) use self::search::{evaluation, hits};
 pub(crate) use self::sessions::{imported, outgoing, session, sessions};
 pub(crate) use self::why::{blame, why};

@@ -9,12 +9,12 @@ use postil_memory::{self as memory, Problem};
 use crate::answers::{
     Blame, BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, Health, Heard, Impact,
     ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Overview, Precedents, Reading, Recent,
-    Shown, Subject, Verdict, Watch, Welcome, Why, answer_material, blame, brief, catch_up_when_idle, check,
-    check_before_commit, check_data_folder, check_health, check_proposal, check_without_history,
+    Review, Shown, Subject, Verdict, Watch, Welcome, Why, answer_material, blame, brief, catch_up_when_idle,
+    check, check_before_commit, check_data_folder, check_health, check_proposal, check_without_history,
     commit_folder, context, evaluate_impact, evaluate_search, find_precedents, hear_command, hear_prompt,
     impact, ingest, judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command,
-    next_material, overview, queued_transcripts, recent_events, sample_report, show_commits, watch_repo,
-    welcome, why, worth_reading,
+    next_material, overview, project_test_commands, queued_transcripts, recent_events, review, sample_report,
+    show_commits, watch_repo, welcome, why, worth_reading,
 };
 use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
@@ -79,6 +79,8 @@ impl Repo {
         fn deepen(progress: Progress) -> Result<usize> = deepen;
         fn check(subject: &Subject) -> Result<Checked> = check;
         fn check_without_history(subject: &Subject) -> Result<Checked> = check_without_history;
+        fn review(subject: &Subject, progress: Progress) -> Result<Review> = review;
+        fn test_commands() -> Vec<String> = project_test_commands;
         fn check_before_commit() -> Result<Checked> = check_before_commit;
         fn check_proposal(file: &Path, old: Option<String>, new: String) -> Result<Checked> = check_proposal;
         fn evaluate_search(with_samples: bool, progress: Progress) -> Result<Evaluation> = evaluate_search;

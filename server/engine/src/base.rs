@@ -1,6 +1,7 @@
 //! Plain values and text, which every other layer uses. Nothing here reads a repository or a database.
 
 pub(crate) mod adr;
+mod bearing;
 mod edit;
 mod error;
 pub(crate) mod forge;
@@ -18,6 +19,7 @@ mod traced;
 pub(crate) mod words;
 
 pub use self::adr::{DecisionRecord, Successor};
+pub(crate) use self::bearing::ChangedWords;
 pub use self::edit::{Edit, Replacement};
 pub use self::error::{Error, Result};
 pub(crate) use self::forge::Forge;

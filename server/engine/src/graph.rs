@@ -8,10 +8,11 @@ mod shape;
 mod stated;
 mod survey;
 mod together;
+mod uses;
 mod view;
 
 use postil_git::RepoPath;
-use postil_syntax::{Ecosystem, Facts, Language, Project, ProjectFile, Role, folder_of};
+use postil_syntax::{Ecosystem, Facts, Language, Mention, Project, ProjectFile, Role, folder_of, name_hash};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -19,6 +20,8 @@ pub use self::evidence::Evidence;
 pub(crate) use self::pairing::subject_of;
 use self::pairing::test_edges;
 pub(crate) use self::survey::{Survey, take_survey};
+pub use self::uses::Use;
+pub(crate) use self::uses::{Defined, Users};
 pub use self::view::{EdgeView, GraphView, Link, Links, NodeView};
 pub(crate) use self::view::{graph_view, links_of};
 use crate::base::{Result, paths};
@@ -90,6 +93,20 @@ impl Node {
     pub(crate) fn folder(&self) -> &str {
         folder_of(&self.name)
     }
+
+    fn as_file(&self) -> ProjectFile<'_> {
+        ProjectFile {
+            path: &self.name,
+            role: self.role,
+            ecosystem: self.ecosystem,
+            imports: &self.facts.imports,
+        }
+    }
+
+    pub(crate) fn mention(&self, name: &str) -> Option<&Mention> {
+        let found = self.facts.mentions.binary_search_by_key(&name_hash(name.as_bytes()), |own| own.name);
+        found.ok().map(|at| &self.facts.mentions[at])
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -117,9 +134,8 @@ impl Graph {
     }
 }
 
-/// With a node for each end of `links`.
-#[tracing::instrument(level = "debug", skip_all)]
-pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note]) -> Result<Graph> {
+/// The files of HEAD or of the work tree, in no order.
+fn load_nodes(code: &CodeIndex, version: Version) -> Result<Vec<Node>> {
     let repo = code.repo;
     let mut facts = repo.index()?.facts()?;
     let documents = code.documents()?.iter();
@@ -134,17 +150,19 @@ pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note]) ->
             nodes.extend(code.working_facts(path)?.map(|facts| Node::new(path.clone(), path_id, facts)));
         }
     }
+    Ok(nodes)
+}
+
+/// With a node for each end of `links`.
+#[tracing::instrument(level = "debug", skip_all)]
+pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note]) -> Result<Graph> {
+    let mut nodes = load_nodes(code, version)?;
     nodes.retain(|node| !paths::is_rule_file(&node.path));
     stated::add_nodes(&mut nodes, links);
     nodes.sort_by(|a, b| a.path.cmp(&b.path));
 
     let packages = code.packages()?;
-    let files = nodes.iter().map(|node| ProjectFile {
-        path: &node.name,
-        role: node.role,
-        ecosystem: node.ecosystem,
-        imports: &node.facts.imports,
-    });
+    let files = nodes.iter().map(Node::as_file);
     let (project, names) = (Project::new(files.collect(), &packages), references::Names::new(&nodes));
     let imports: Vec<_> = (0..nodes.len()).map(|from| project.imports_of(from)).collect();
     let mut edges: Vec<Edge> = (0..nodes.len()).flat_map(|from| names.edges(from, &imports)).collect();

@@ -44,14 +44,15 @@ pub use self::answers::{
     DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event, FailureAdvice, Finding,
     FindingKind, Happening, Health, Heard, Impact, ImpactEvaluation, ImpactRequest, IndexHealth, Ingested,
     Item, Lock, Material, NotJudged, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release,
-    Shown, ShownCommit, Subject, Tally, Turn, Verdict, Watch, Welcome, Why,
+    RemovedCode, Review, Shown, ShownCommit, Subject, Tally, TestToRun, Turn, Twin, Verdict, Watch, Welcome,
+    Why,
 };
 pub use self::base::{
     ChangeKind, DecisionRecord, Edit, Error, FeedPage, Fetched, ForgeKind, ForgeReader, ForgeSite, Issue,
     Limits, LineChange, Llm, Model, ModelError, Provider, Pull, Question, Quote, Remark, Replacement, Result,
     Setting, Settings, SettingsSources, Successor, closed_issues, text,
 };
-pub use self::graph::{EdgeKind, EdgeView, Evidence, GraphView, Link, Links, NodeView};
+pub use self::graph::{EdgeKind, EdgeView, Evidence, GraphView, Link, Links, NodeView, Use};
 pub use self::history::{
     Check, ClosedIssue, CoChanges, Comment, Commit, ForgeChoice, ForgeStatus, Partner, Prompt, PullRequest,
     PullView, Tried,

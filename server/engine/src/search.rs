@@ -83,6 +83,8 @@ pub struct Search {
     pub limit: usize,
     pub detail: Detail,
     pub without_weak_hits: bool,
+    /// No other repository is searched, and no hit is too weak, for an asker who will sift them.
+    pub is_thorough_at_home: bool,
     /// Whether each file comes with its last commit, which takes time.
     pub with_last_commits: bool,
 }
@@ -294,7 +296,7 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
     // A report is about the project that it is given in.
     let is_answered = (searcher.query.is_report() && !candidates.is_empty())
         || is_enough(candidates.iter().map(|own| own.score));
-    if search.everywhere || !is_answered {
+    if search.everywhere || !(is_answered || search.is_thorough_at_home) {
         others = opened(notes, &known, search, mode, progress)?;
         searched.extend(&others);
         if current.is_none() {

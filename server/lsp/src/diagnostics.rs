@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use postil_engine::{Anchor, Finding, FindingKind, Note, Problem, State, text};
-use tower_lsp::lsp_types::{Diagnostic, DiagnosticRelatedInformation, Location, NumberOrString, Range, Url};
+use tower_lsp::lsp_types::{
+    Diagnostic, DiagnosticRelatedInformation, Location, NumberOrString, Position, Range, Url,
+};
 
 use crate::documents::Document;
 use crate::marks::Marks;
@@ -25,12 +27,15 @@ impl Publisher<'_> {
         level: Level,
         [first, last]: [u32; 2],
         message: String,
-        related: Option<(&Path, String)>,
+        related: Option<(&Path, u32, String)>,
     ) -> Option<Diagnostic> {
         let range = |line| self.encoding.line_range(&self.document.text, line);
-        let related = related.and_then(|(file, message)| {
+        let related = related.and_then(|(file, line, message)| {
             Some(DiagnosticRelatedInformation {
-                location: Location::new(Url::from_file_path(file).ok()?, Range::default()),
+                location: Location::new(
+                    Url::from_file_path(file).ok()?,
+                    Range::new(Position::new(line, 0), Position::new(line, 0)),
+                ),
                 message,
             })
         });
@@ -77,7 +82,7 @@ impl Publisher<'_> {
             level,
             [line; 2],
             format!("{label}{}: {}", note.kind, text::line(&note.title, 200)),
-            Some((&note.file, format!("note {}", note.id))),
+            Some((&note.file, 0, format!("note {}", note.id))),
         )
     }
 
@@ -106,27 +111,29 @@ impl Publisher<'_> {
             level,
             [line; 2],
             message,
-            Some((&note.file, format!("note {}", note.id))),
+            Some((&note.file, 0, format!("note {}", note.id))),
         )
     }
 
     fn of_finding(&self, marks: &Marks, finding: &Finding) -> Option<Diagnostic> {
         let other = finding.path.on_disk(&marks.root);
+        let elsewhere =
+            |what: &str| (finding.path != marks.path).then(|| (&*other, finding.line - 1, what.to_owned()));
         let (level, related) = match finding.kind {
             FindingKind::Guard if finding.blocking => (self.levels.guard, None),
             FindingKind::Guard => (self.levels.guard.min(Level::Warning), None),
             FindingKind::Secret => (self.levels.secret, None),
             FindingKind::Reverted => (self.levels.reverted, None),
-            FindingKind::MissingChange => {
-                (self.levels.missing_change, Some((&*other, "the untouched file".to_owned())))
-            }
+            FindingKind::MissingChange => (self.levels.missing_change, elsewhere("the untouched file")),
+            FindingKind::GuardRemoved => (self.levels.guard_removed, None),
+            FindingKind::BrokenReference => (self.levels.broken_reference, elsewhere("the use that is left")),
+            FindingKind::RemovedFix => (self.levels.removed_fix, None),
+            FindingKind::Note => (self.levels.changed_note, None),
         };
-        self.diagnostic(
-            finding.kind.as_str(),
-            level,
-            [finding.line - 1, finding.end_line - 1],
-            finding.message.clone(),
-            related,
-        )
+        let lines = match finding.because_of_line.filter(|_| finding.path != marks.path) {
+            Some(line) => [line - 1; 2],
+            None => [finding.line - 1, finding.end_line - 1],
+        };
+        self.diagnostic(finding.kind.as_str(), level, lines, finding.message.clone(), related)
     }
 }

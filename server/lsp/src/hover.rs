@@ -10,7 +10,6 @@ use tower_lsp::lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, Posi
 
 use crate::commands::SHOW_HISTORY;
 use crate::documents::Document;
-use crate::markdown::literal;
 use crate::positions::{Encoding, line_bytes};
 
 /// Only spent while the file's history is not yet prepared.
@@ -44,11 +43,11 @@ pub(crate) fn hover(
         .map(|note| {
             format!(
                 "**{}:** {}{}",
-                literal(&format!("{}{}", note.kind, note.caveats()), 80),
-                literal(&note.gist(), 300),
+                text::markdown(&format!("{}{}", note.kind, note.caveats()), 80),
+                text::markdown(&note.gist(), 300),
                 Some(note.byline())
                     .filter(|byline| !byline.is_empty())
-                    .map(|byline| format!(" · {}", literal(&byline, 60)))
+                    .map(|byline| format!(" · {}", text::markdown(&byline, 60)))
                     .unwrap_or_default()
             )
         })
@@ -62,7 +61,7 @@ pub(crate) fn hover(
             .map(|own| comment(own, 200)),
     );
     paragraphs.extend(why.documents.iter().take(MAX_RECORDS).map(record));
-    paragraphs.extend(why.reverted.iter().take(1).map(|tried| literal(&tried.message, 320)));
+    paragraphs.extend(why.reverted.iter().take(1).map(|tried| text::markdown(&tried.message, 320)));
     // The hover names the explaining commit and the first.
     if has_command_links && !why.commits.is_empty() {
         let arguments: String = json!([document.uri, position.line + 1])
@@ -92,25 +91,26 @@ fn history(why: &Why) -> Vec<String> {
         () if why.rule_from.is_some() => "This rule is from ",
         () => "",
     };
-    let mut paragraphs = vec![format!("{lead}**{}** · {}", literal(&commit.subject, 100), source(commit))];
-    paragraphs.extend(commit.reason.as_ref().map(|reason| literal(reason, 240)));
+    let mut paragraphs =
+        vec![format!("{lead}**{}** · {}", text::markdown(&commit.subject, 100), source(commit))];
+    paragraphs.extend(commit.reason.as_ref().map(|reason| text::markdown(reason, 240)));
     paragraphs.extend(pull_reason(commit));
     let change = commit.change.as_ref().filter(|_| why.rule_from.is_none());
     paragraphs.extend(
         change
             .and_then(|change| change.before.as_ref())
-            .map(|before| format!("It was: {}", literal(before, 140))),
+            .map(|before| format!("It was: {}", text::markdown(before, 140))),
     );
-    paragraphs.extend(commit.main_prompt().map(|prompt| format!("Asked: “{}”", literal(prompt, 240))));
+    paragraphs.extend(commit.main_prompt().map(|prompt| format!("Asked: “{}”", text::markdown(prompt, 240))));
     paragraphs.extend(
         commit
             .explaining_trailers()
             .take(2)
-            .map(|trailer| format!("{}: {}", trailer.key, literal(&trailer.value, 120))),
+            .map(|trailer| format!("{}: {}", trailer.key, text::markdown(&trailer.value, 120))),
     );
     let since = why.commits.iter().take_while(|other| other.sha != commit.sha && why.rule_from.is_none());
     let folded = |other: &Commit| {
-        Some(format!("- {}: {}", other.change.as_ref()?.kind.as_str(), literal(&other.subject, 60)))
+        Some(format!("- {}: {}", other.change.as_ref()?.kind.as_str(), text::markdown(&other.subject, 60)))
     };
     let since: Vec<String> = since.filter_map(folded).take(MAX_UPKEEP).collect();
     if !since.is_empty() {
@@ -118,7 +118,7 @@ fn history(why: &Why) -> Vec<String> {
     }
     let first = why.commits.last().filter(|first| first.sha != commit.sha);
     if let Some(first) = first.filter(|first| why.introduced_by == Some(first.sha)) {
-        paragraphs.push(format!("Introduced: {} · {}", literal(&first.subject, 80), source(first)));
+        paragraphs.push(format!("Introduced: {} · {}", text::markdown(&first.subject, 80), source(first)));
     } else if change.is_some_and(|change| change.kind == ChangeKind::Appeared) && !why.coverage.partial {
         paragraphs.push("The trail ends here; the code may be older.".to_owned());
     }
@@ -129,26 +129,27 @@ fn history(why: &Why) -> Vec<String> {
 }
 
 pub(crate) fn pull_reason(commit: &Commit) -> Vec<String> {
-    let reason = commit.pull_reason().map(|reason| format!("Pull request: “{}”", literal(reason, 240)));
+    let reason =
+        commit.pull_reason().map(|reason| format!("Pull request: “{}”", text::markdown(reason, 240)));
     let issues = commit
         .issues()
         .iter()
         .take(2)
-        .map(|issue| format!("Closes #{}: “{}”", issue.number, literal(&issue.title, 100)));
+        .map(|issue| format!("Closes #{}: “{}”", issue.number, text::markdown(&issue.title, 100)));
     reason.into_iter().chain(issues).collect()
 }
 
 pub(crate) fn comment(comment: &Comment, limit: usize) -> String {
     let lead = if comment.reply { "Reply" } else { "In review" };
-    format!("{lead}, {}: “{}”", literal(&comment.author, 40), literal(&comment.text, limit))
+    format!("{lead}, {}: “{}”", text::markdown(&comment.author, 40), text::markdown(&comment.text, limit))
 }
 
 pub(crate) fn record(record: &DecisionRecord) -> String {
     format!(
         "**Decision** ({}): {} · {}",
-        literal(&record.standing(), 120),
-        literal(&record.title, 100),
-        literal(&record.path.to_string(), 120)
+        text::markdown(&record.standing(), 120),
+        text::markdown(&record.title, 100),
+        text::markdown(&record.path.to_string(), 120)
     )
 }
 
@@ -157,7 +158,7 @@ pub(crate) fn source(commit: &Commit) -> String {
         url.as_ref().map_or(label.clone(), |url| format!("[{label}]({url})"))
     };
     let mut parts = vec![
-        literal(&commit.author.name, 40),
+        text::markdown(&commit.author.name, 40),
         commit.day().to_owned(),
         link(commit.sha.short(), &commit.url),
     ];

@@ -3,7 +3,7 @@
 use postil_engine::{Comment, Commit, Impact, PullView, ShownCommit, Why, text};
 
 use crate::hover::{comment, pull_reason, record, source};
-use crate::markdown::{fenced, literal};
+use crate::markdown::fenced;
 
 pub(crate) const MAX_DIFF_LINES: usize = 2000;
 
@@ -19,10 +19,10 @@ fn told(commit: &Commit) -> String {
         .chain(prompts)
         .chain(checks)
         .chain(dropped)
-        .map(|fact| format!("- {}\n", literal(&fact, 1100)))
+        .map(|fact| format!("- {}\n", text::markdown(&fact, 1100)))
         .collect();
     let parts = [
-        format!("## {}\n", literal(&commit.subject, 200)),
+        format!("## {}\n", text::markdown(&commit.subject, 200)),
         source(commit) + "\n",
         commit
             .change
@@ -43,13 +43,13 @@ fn told(commit: &Commit) -> String {
 }
 
 fn list(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
-    Some(items.map(|item| format!("- {}\n", literal(&item, 600))).collect::<String>())
+    Some(items.map(|item| format!("- {}\n", text::markdown(&item, 600))).collect::<String>())
         .filter(|items| !items.is_empty())
         .map(|items| format!("## {title}\n\n{items}"))
 }
 
 pub(crate) fn history(why: &Why) -> String {
-    let mut parts = vec![format!("# History of {}\n", literal(&why.target.to_string(), 200))];
+    let mut parts = vec![format!("# History of {}\n", text::markdown(&why.target.to_string(), 200))];
     parts.extend(why.code.iter().map(|code| fenced(code, "")));
     if why.uncommitted {
         parts.push("It has changes that are not committed yet.\n".into());
@@ -73,10 +73,10 @@ fn review(comments: &[Comment]) -> Option<String> {
 }
 
 pub(crate) fn pull(pull: &PullView) -> String {
-    let facts = format!("{}, {}, {}", literal(&pull.author, 40), pull.day(), pull.state());
+    let facts = format!("{}, {}, {}", text::markdown(&pull.author, 40), pull.day(), pull.state());
     let link = pull.url.iter().map(|url| format!(", [#{}]({url})", pull.number)).collect::<String>();
     let parts = [
-        format!("# {}\n", literal(&pull.title, 200)),
+        format!("# {}\n", text::markdown(&pull.title, 200)),
         format!("{facts}{link}\n"),
         fenced(&pull.body, "text"),
     ];
@@ -102,6 +102,6 @@ pub(crate) fn impact(impact: &Impact) -> String {
             .chain(candidate.notes.iter().map(|note| format!("{}: {}", note.kind, note.title)));
         format!("{} ({:.2}): {}", candidate.path, candidate.score, reasons.collect::<Vec<_>>().join("; "))
     });
-    let title = format!("Likely to change with {}", literal(&text::some(&impact.given, 3), 300));
+    let title = format!("Likely to change with {}", text::markdown(&text::some(&impact.given, 3), 300));
     list(&title, candidates).unwrap_or("Nothing points to another file.\n".into())
 }

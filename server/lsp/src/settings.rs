@@ -34,6 +34,10 @@ pub(crate) struct Diagnostics {
     pub stale: Level,
     pub lost: Level,
     pub missing_change: Level,
+    pub guard_removed: Level,
+    pub broken_reference: Level,
+    pub removed_fix: Level,
+    pub changed_note: Level,
     pub note_file: Level,
     /// Unless set, shown only by an editor that has no lenses.
     pub notes: Option<Level>,
@@ -91,6 +95,10 @@ impl Default for Diagnostics {
             stale: Level::Information,
             lost: Level::Hint,
             missing_change: Level::Hint,
+            guard_removed: Level::Warning,
+            broken_reference: Level::Warning,
+            removed_fix: Level::Information,
+            changed_note: Level::Information,
             note_file: Level::Warning,
             notes: None,
         }

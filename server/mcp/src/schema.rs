@@ -62,17 +62,17 @@ pub(crate) fn tools() -> Vec<Tool> {
         ),
         tool(
             "impact",
-            "Files likely to need changing with the given ones (default: uncommitted changes). intent: the task in words.",
+            "Callers, twins, files to change and tests to run, for files or file#Symbol (default: changes since HEAD, or since branch base). intent: the task in words.",
             true,
             &[],
-            json!({"files": list, "intent": text, "limit": number}),
+            json!({"files": list, "intent": text, "limit": number, "base": text}),
         ),
         tool(
             "check",
-            "Test against what failed before: an approach in words, or code proposed for a file (replacing old). No input: uncommitted changes.",
+            "Test against what failed before: an approach in words, or code proposed for a file (replacing old). Else reviews changes since HEAD, or since branch base.",
             true,
             &[],
-            json!({"approach": text, "file": text, "code": text, "old": text}),
+            json!({"approach": text, "file": text, "code": text, "old": text, "base": text}),
         ),
         tool(
             "remember",

@@ -130,8 +130,8 @@ impl Call {
             everywhere: self.flag("all"),
             limit: limit.unwrap_or(USUAL_HITS).min(MAX_HITS),
             without_weak_hits: limit.is_none(),
-            with_last_commits: false,
             detail,
+            ..Search::default()
         };
         Ok(render::hits(&notes.search(&search, SyncMode::Full, &|_, _, _| {})?, detail))
     }
@@ -215,6 +215,7 @@ impl Call {
             self.list("files")?.iter().map(|typed| repo.target(typed.as_ref())).collect::<Result<_>>()?;
         let request = ImpactRequest {
             targets,
+            base: self.optional("base")?,
             intent: self.optional("intent")?,
             limit: self.number("limit")?.map(|limit| limit.min(MAX_HITS)),
         };
@@ -233,7 +234,9 @@ impl Call {
                 Some(notes.repo()?.check(&Subject::File(notes.repo()?.path_of(file.as_ref())?))?)
             }
             (None, None) => {
-                precedents.is_none().then(|| notes.repo()?.check(&Subject::Uncommitted)).transpose()?
+                let subject = self.optional("base")?.map(Subject::Since);
+                let subject = subject.or(precedents.is_none().then_some(Subject::Uncommitted));
+                subject.map(|subject| notes.repo()?.check(&subject)).transpose()?
             }
         };
         Ok(checked.iter().map(render::checked).chain(precedents.iter().map(render::precedents)).collect())

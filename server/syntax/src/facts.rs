@@ -2,6 +2,7 @@
 
 mod effects;
 pub(crate) mod imports;
+mod occurrences;
 mod prose;
 mod state;
 pub(crate) mod supertypes;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::effects::SideEffect;
+pub use self::occurrences::Occurrence;
 use crate::ecosystems::Rules;
 use crate::embedded::Embedding;
 use crate::lexer::{Class, Layer};
@@ -181,26 +183,34 @@ impl Source {
         words
     }
 
-    fn definitions(&self) -> Vec<Definition> {
-        let (mut found, mut function_end) = (Vec::new(), 0);
-        for symbol in &self.outline().symbols {
+    /// Those that are not local to a function.
+    pub(crate) fn outer_symbols(&self) -> impl Iterator<Item = &Symbol> {
+        let mut function_end = 0;
+        self.outline().symbols.iter().filter(move |symbol| {
             let is_local = symbol.bytes.start < function_end;
             if symbol.kind == SymbolKind::Function {
                 function_end = function_end.max(symbol.bytes.end);
             }
-            if !is_local && !(self.rules().is_stray)(self, symbol) && !self.is_private(symbol) {
-                let (is_type, is_member) =
-                    (matches!(symbol.kind, SymbolKind::Type | SymbolKind::Module), symbol.name.contains('.'));
-                found.push(Definition { name: symbol.short_name().to_owned(), is_type, is_member });
-            }
-        }
+            !is_local && !(self.rules().is_stray)(self, symbol)
+        })
+    }
+
+    fn definitions(&self) -> Vec<Definition> {
+        let definition = |symbol: &Symbol| Definition {
+            name: symbol.short_name().to_owned(),
+            is_type: symbol.is_type(),
+            is_member: symbol.name.contains('.'),
+        };
+        let mut found: Vec<_> =
+            self.outer_symbols().filter(|own| !self.is_private(own)).map(definition).collect();
         // A constructor has the name of its type, and gives way to it.
         found.sort_by(|a, b| (&a.name, !a.is_type, a.is_member).cmp(&(&b.name, !b.is_type, b.is_member)));
         found.dedup_by(|a, b| a.name == b.name);
         found
     }
 
-    fn is_private(&self, symbol: &Symbol) -> bool {
+    /// Whether other files cannot refer to a symbol.
+    pub fn is_private(&self, symbol: &Symbol) -> bool {
         self.line(symbol.line).trim_ascii_start().starts_with(b"private ")
             || (self.rules().is_private)(self, symbol)
     }

@@ -38,6 +38,10 @@ impl Fingerprint {
         self.revised.unwrap_or(self.tokens ^ u64::from(self.structure.unwrap_or(0)))
     }
 
+    pub fn is_unversioned(&self) -> bool {
+        self.structure.is_none()
+    }
+
     /// Version 1 is bare hexadecimal.
     pub fn parse(text: &str) -> Option<Self> {
         let hex = |digits: &str| u64::from_str_radix(digits, 16).ok();

@@ -8,6 +8,7 @@ mod embedded;
 mod facts;
 mod fingerprint;
 mod headings;
+mod interface;
 mod language;
 mod layout;
 mod lexer;
@@ -26,8 +27,9 @@ mod visibility;
 
 pub use compare::{Comparison, Descent, Donor, Edit, LineFate, Origin, Reading, Region, RegionOrigin, Shift};
 pub use ecosystems::Ecosystem;
-pub use facts::{Definition, Facts, Mention, SideEffect, is_distinctive, name_hash};
+pub use facts::{Definition, Facts, Mention, Occurrence, SideEffect, is_distinctive, name_hash};
 pub use fingerprint::{Fingerprint, Shape};
+pub use interface::{Break, breaks};
 pub use language::Language;
 pub use line_diff::{changed_lines, edited_lines};
 pub use manifests::{Manifest, Packages, ReadFile};

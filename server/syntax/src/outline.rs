@@ -50,6 +50,15 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    pub fn is_type(&self) -> bool {
+        matches!(self.kind, SymbolKind::Type | SymbolKind::Module)
+    }
+
+    /// The whole name of what encloses it.
+    pub fn owner(&self) -> Option<&str> {
+        self.name.rsplit_once('.').map(|(owner, _)| owner).filter(|_| self.kind != SymbolKind::Heading)
+    }
+
     pub fn short_name(&self) -> &str {
         match self.kind {
             SymbolKind::Heading => &self.name,

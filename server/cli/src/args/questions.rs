@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueEnum};
-use postil_engine::{DEFAULT_HITS, Detail, Search};
+use postil_engine::{DEFAULT_HITS, Detail, FindingKind, Search};
 
 #[derive(Args)]
 pub(crate) struct SearchArgs {
@@ -72,6 +72,9 @@ pub(crate) struct ImpactArgs {
     /// [default: the uncommitted changes]
     #[arg(value_name = "TARGET")]
     pub targets: Vec<OsString>,
+    /// Start from all that has changed since the branch left this revision
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
     /// What the change is for, in words; - reads them from stdin
     #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
     pub intent: Option<String>,
@@ -79,7 +82,7 @@ pub(crate) struct ImpactArgs {
     #[arg(long, short = 'n', value_name = "N")]
     pub limit: Option<usize>,
     /// Replay this repository's history, and say how often the answer was right
-    #[arg(long, conflicts_with_all = ["targets", "intent"])]
+    #[arg(long, conflicts_with_all = ["targets", "intent", "base"])]
     pub evaluate: bool,
     /// With --evaluate and --json, every candidate's signals, for fitting weights
     #[arg(long, hide = true, requires = "evaluate")]
@@ -118,6 +121,9 @@ pub(crate) struct CheckArgs {
     pub base: Option<String>,
     #[arg(long, default_value = "text")]
     pub format: CheckFormat,
+    /// Let findings of this kind block too; may be repeated
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(FindingKind::WORDS))]
+    pub fail_on: Vec<String>,
     /// Print nothing when there are no findings
     #[arg(long, short)]
     pub quiet: bool,
@@ -126,5 +132,6 @@ pub(crate) struct CheckArgs {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum CheckFormat {
     Text,
+    Markdown,
     Sarif,
 }

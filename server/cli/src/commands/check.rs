@@ -1,4 +1,4 @@
-use postil_engine::{Caller, Result, Subject};
+use postil_engine::{Caller, Repo, Result, Review, Subject};
 
 use crate::app::App;
 use crate::args::{CheckArgs, CheckFormat};
@@ -11,20 +11,29 @@ pub(crate) fn run(app: &App, args: &CheckArgs) -> Result<bool> {
         (None, true) => Subject::Staged(environment::git_index()),
         (None, false) => Subject::Uncommitted,
     };
-    let (checked, failure) = match app.ask_repo(None, |repo| repo.check(&subject)) {
+    let bare = |checked| Review { checked, removed: Vec::new(), impact: None };
+    let judge = |repo: &Repo| match args.format {
+        CheckFormat::Markdown => terminal::with_progress(|progress| repo.review(&subject, progress)),
+        _ => repo.check(&subject).map(bare),
+    };
+    let (Review { checked, removed, impact }, failure) = match app.ask_repo(None, judge) {
         // Guards need nothing from the data folder.
         Err(error) if error.is_of_storage() => {
             let repo = app.engine.without_storage().open(&app.folder, Caller::Person)?;
             let checked = repo.check_without_history(&subject)?;
             terminal::warn(repo.take_warnings());
-            (checked, Some(error))
+            (bare(checked), Some(error))
         }
         outcome => (outcome?, None),
     };
-    if args.format == CheckFormat::Sarif {
-        terminal::print(&format!("{:#}\n", render::sarif(&checked)))?;
-    } else if !(args.quiet && checked.findings.is_empty()) {
-        app.emit(&checked, render::checked)?;
+    let checked = checked.failing_on(&args.fail_on);
+    match args.format {
+        CheckFormat::Sarif => terminal::print(&format!("{:#}\n", render::sarif(&checked)))?,
+        _ if args.quiet && checked.findings.is_empty() => {}
+        CheckFormat::Markdown => {
+            app.emit(&checked, |checked| render::review(checked, &removed, impact.as_ref()))?
+        }
+        CheckFormat::Text => app.emit(&checked, render::checked)?,
     }
     match failure {
         Some(error) if !checked.is_blocked() => return Err(error),

@@ -49,9 +49,14 @@ pub(crate) fn impact(app: &App, args: &ImpactArgs) -> Result<()> {
     let intent = args.intent.clone().map(or_stdin).transpose()?;
     let impact = app.ask_code(args.targets.first().map(OsString::as_os_str), |repo, code| {
         let targets = args.targets.iter().map(|typed| repo.target(typed)).collect::<Result<_>>()?;
-        code.impact(&ImpactRequest { targets, intent: intent.clone(), limit: args.limit })
+        code.impact(&ImpactRequest {
+            targets,
+            base: args.base.clone(),
+            intent: intent.clone(),
+            limit: args.limit,
+        })
     })?;
-    app.emit(&impact, |impact| render::impact(impact, args.intent.is_some()))
+    app.emit(&impact, |impact| render::impact(impact, args.intent.is_some(), args.base.as_deref()))
 }
 
 pub(crate) fn graph(app: &App, args: &GraphArgs) -> Result<()> {

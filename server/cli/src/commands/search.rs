@@ -29,10 +29,10 @@ pub(crate) fn run(app: &App, args: SearchArgs) -> Result<()> {
         until,
         path,
         everywhere: all,
-        without_weak_hits: false,
         with_last_commits: app.json,
         limit,
         detail: Detail::parse(&detail)?,
+        ..Search::default()
     };
     let hits =
         app.ask(None, |notes| with_progress(|progress| notes.search(&search, app.sync_mode, progress)))?;

@@ -24,12 +24,13 @@ struct Wrapup {
 
 /// False if a finding blocks or a test run failed.
 pub(crate) fn run(app: &App, runs_tests: bool, stops_servers: bool, timeout: Option<u32>) -> Result<bool> {
-    let (checked, root, settings) = app.ask_repo(None, |repo| {
-        Ok((repo.check(&Subject::Uncommitted)?, repo.root().to_owned(), repo.settings().wrapup.clone()))
+    let (checked, root, settings, usual) = app.ask_repo(None, |repo| {
+        let settings = repo.settings().wrapup.clone();
+        Ok((repo.check(&Subject::Uncommitted)?, repo.root().to_owned(), settings, repo.test_commands()))
     })?;
     let commands = match settings.test_command.trim() {
         _ if !runs_tests => Vec::new(),
-        "" => test_runs::detect(&root),
+        "" => usual,
         own => vec![own.to_owned()],
     };
     let limit = Duration::from_secs(timeout.unwrap_or(settings.timeout_seconds).into());

@@ -11,7 +11,7 @@ pub(crate) fn checked(checked: &Checked) -> String {
         } else {
             Style::Yellow.paint(finding.kind.as_str())
         };
-        let allow = finding.note.iter().map(|id| {
+        let allow = finding.note.iter().filter(|_| finding.kind == FindingKind::Guard).map(|id| {
             wrapped(
                 &format!("To allow this one place, put `postil:allow {id}` in a comment on it or above it."),
                 "    ",
@@ -44,6 +44,10 @@ pub(crate) fn sarif(checked: &Checked) -> Value {
             FindingKind::Secret => "A credential or a personal path",
             FindingKind::Reverted => "Code that was tried and reverted",
             FindingKind::MissingChange => "A file that almost always changes with these",
+            FindingKind::GuardRemoved => "A guard that was deleted or weakened",
+            FindingKind::BrokenReference => "A use of a definition that is gone",
+            FindingKind::RemovedFix => "Lines of a bug fix that were taken out",
+            FindingKind::Note => "Code that a constraint, decision or lesson is about",
         };
         json!({"id": kind.as_str(), "shortDescription": {"text": description}})
     };

@@ -90,6 +90,7 @@ pub(crate) fn context(context: &Context) -> String {
         titled("Recent reasons", context.reasons.iter().map(reason).collect()),
         titled("Usually changes with", files(&context.co_changes.changes_with)),
         titled("Tests", files(&context.co_changes.tests)),
+        super::project::callers(&context.callers, 20),
         super::project::links(&context.links, context.target.is_folder),
         partial(&context.coverage),
     ])

@@ -1,5 +1,6 @@
 use postil_engine::{
-    Candidate, Event, Happening, Impact, ImpactEvaluation, Link, Links, NodeView, Recent, text,
+    Candidate, Event, Happening, Impact, ImpactEvaluation, Link, Links, NodeView, Recent, TestToRun, Twin,
+    Use, text,
 };
 
 use super::history::byline;
@@ -9,10 +10,14 @@ use crate::terminal::{Style, plain};
 const INDENT: &str = "    ";
 const MAX_LINKS: usize = 6;
 const MAX_FILES: usize = 12;
+const MAX_CALLERS: usize = 200;
 
-pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
+pub(crate) fn impact(impact: &Impact, has_intent: bool, base: Option<&str>) -> String {
     if impact.given.is_empty() && !has_intent {
-        return "Nothing is uncommitted. Name a file, or give --intent.\n".into();
+        return match base {
+            Some(base) => format!("Nothing has changed since the branch left {}.\n", plain(base)),
+            None => "Nothing is uncommitted. Name a file, or give --base or --intent.\n".into(),
+        };
     }
     let candidate = |Candidate { path, score, reasons, notes }: &Candidate| {
         let reasons: Vec<&str> = reasons.iter().map(|reason| reason.text.as_str()).collect();
@@ -32,11 +37,40 @@ pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
     } else {
         format!("Likely to change with {}", text::some(&impact.given, 3))
     };
-    let listed = titled(&heading, impact.candidates.iter().map(candidate).collect());
+    let twin = |twin: &Twin| {
+        format!("{INDENT}{}\n{}", Style::Cyan.paint(twin.place()), wrapped(&twin.habit(), "      "))
+    };
+    let test = |TestToRun { path, command, reason }: &TestToRun| {
+        format!(
+            "{INDENT}{}  {}\n",
+            plain(command.clone().unwrap_or_else(|| path.to_string())),
+            Style::Dim.paint(format!("# {reason}"))
+        )
+    };
+    let listed = paragraphs([
+        callers(&impact.callers, MAX_CALLERS),
+        titled("Twins", impact.twins.iter().map(twin).collect()),
+        titled(&heading, impact.guesses().map(candidate).collect()),
+    ]);
     paragraphs([
         if listed.is_empty() { "Nothing points to another file.\n".into() } else { listed },
+        titled("Tests to run", impact.tests.iter().map(test).collect()),
         partial(&impact.coverage),
     ])
+}
+
+pub(super) fn callers(callers: &[Use], most: usize) -> String {
+    let row = |own: &Use| {
+        format!(
+            "{INDENT}{}  {}\n",
+            Style::Cyan.paint(format!("{}:{}", own.path, own.line)),
+            text::line(&own.text, 80)
+        )
+    };
+    let of_one = |calls: &[Use]| {
+        titled(&format!("Callers of {}", calls[0].symbol), capped(calls.iter().map(row), most))
+    };
+    paragraphs(callers.chunk_by(|a, b| a.symbol == b.symbol).map(of_one))
 }
 
 pub(crate) fn impact_evaluation(scored: &ImpactEvaluation) -> String {

@@ -1,16 +1,19 @@
 //! `check`: one judgement of a change, for the hook, the editor, the terminal and agents alike.
 
 mod approach;
+mod broken;
 mod changes;
 mod command;
 mod guards;
 mod introduced;
+mod lifted;
 mod missing;
+mod noted;
+mod removed;
 mod reverted;
 mod secrets;
 mod verdict;
 
-use crate::worktree::Version;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -19,18 +22,23 @@ use serde::Serialize;
 
 pub use self::approach::Precedents;
 pub(crate) use self::approach::find_precedents;
-pub(crate) use self::changes::{Change, change_of};
+pub(crate) use self::broken::broken_references;
+pub(crate) use self::changes::{Change, change_of, fork_point};
 pub(crate) use self::command::{commit_folder, judge_after, judge_command, mark_command};
 use self::guards::judge_guards;
+use self::lifted::lifted_guards;
 use self::missing::missing_changes;
+use self::noted::note_findings;
+pub(crate) use self::removed::{Removal, removals, removed_fixes};
 pub(crate) use self::reverted::reverted_findings;
 pub(crate) use self::secrets::secret_findings;
 pub(crate) use self::verdict::Guards;
 pub use self::verdict::Verdict;
 use crate::base::{Edit, Error, Replacement, Result};
 use crate::history::Effort;
-use crate::index::{Coverage, Repo};
+use crate::index::{Coverage, Repo, SyncMode};
 use crate::notes::Notes;
+use crate::worktree::Version;
 
 /// Which change to judge.
 #[derive(Clone, Debug)]
@@ -54,13 +62,25 @@ pub enum FindingKind {
     Secret,
     Reverted,
     MissingChange,
+    GuardRemoved,
+    BrokenReference,
+    RemovedFix,
+    Note,
 }
 
 impl FindingKind {
-    pub const ALL: [Self; 4] = [Self::Guard, Self::Secret, Self::Reverted, Self::MissingChange];
+    #[rustfmt::skip]
+    pub const ALL: [Self; 8] = [
+        Self::Guard, Self::Secret, Self::Reverted, Self::MissingChange, Self::GuardRemoved, Self::BrokenReference,
+        Self::RemovedFix, Self::Note,
+    ];
+    #[rustfmt::skip]
+    pub const WORDS: [&str; 8] = [
+        "guard", "secret", "reverted", "missing-change", "guard-removed", "broken-reference", "removed-fix", "note",
+    ];
 
     pub fn as_str(self) -> &'static str {
-        ["guard", "secret", "reverted", "missing-change"][self as usize]
+        Self::WORDS[self as usize]
     }
 }
 
@@ -68,19 +88,22 @@ impl FindingKind {
 pub struct Finding {
     pub kind: FindingKind,
     pub blocking: bool,
-    /// For `missing-change`, the file that was left out.
+    /// For `missing-change`, the file that was left out; for `broken-reference`, the one with the use.
     pub path: RepoPath,
     pub line: u32,
     pub end_line: u32,
     /// On one line, with stored text quoted.
     pub message: String,
     pub note: Option<String>,
-    /// The revert, or the commit beside which the code was dropped; for `missing-change`, the last that changed both.
+    /// The fix, the revert, or the commit beside which the code was dropped; for `missing-change`, the last that changed both.
     pub sha: Option<Oid>,
     /// The commit that was reverted.
     pub tried: Option<Oid>,
-    /// For `missing-change`, the changed file that calls for it.
+    /// The changed file that calls for a missing change or that lost a definition, or a note's decision record.
     pub because_of: Option<RepoPath>,
+    /// Where that definition was.
+    #[serde(skip)]
+    pub because_of_line: Option<u32>,
 }
 
 impl Finding {
@@ -98,6 +121,7 @@ impl Finding {
             sha: None,
             tried: None,
             because_of: None,
+            because_of_line: None,
         }
     }
 }
@@ -124,9 +148,20 @@ pub struct Checked {
     pub not_judged: Vec<NotJudged>,
     #[serde(flatten)]
     pub coverage: Coverage,
+    #[serde(skip)]
+    pub(crate) removals: Vec<Removal>,
 }
 
 impl Checked {
+    /// Makes the findings of these kinds block.
+    pub fn failing_on(mut self, kinds: &[String]) -> Self {
+        self.findings
+            .iter_mut()
+            .for_each(|own| own.blocking |= kinds.iter().any(|kind| kind == own.kind.as_str()));
+        self.findings.sort_by_key(|finding| !finding.blocking);
+        self
+    }
+
     pub fn is_blocked(&self) -> bool {
         self.findings.iter().any(|finding| finding.blocking)
     }
@@ -135,19 +170,38 @@ impl Checked {
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn check(repo: &Repo, subject: &Subject) -> Result<Checked> {
     let change = change_of(repo, subject)?;
+    let (rest, mode) = match (subject, &repo.head) {
+        (Subject::Staged(_), Some(head)) => (Version::Tree(head.tree), SyncMode::Full),
+        // An editor asks at each keystroke.
+        (Subject::File(_), _) => (Version::Working, SyncMode::Quick),
+        _ => (Version::Working, SyncMode::Full),
+    };
+    let (reverted, removals) = (
+        reverted_findings(repo, &change, None, Effort::Thorough)?,
+        removals(repo, &change, Effort::Thorough)?,
+    );
+    let mut fixes = removed_fixes(repo, &change, &removals)?;
+    // Taking out a fix that was itself a revert is one event.
+    fixes.retain(|fix| reverted.iter().all(|own| own.sha != fix.sha));
     let findings = [
         secret_findings(repo, &change),
-        reverted_findings(repo, &change, None, Effort::Thorough)?,
+        reverted,
         missing_changes(repo, &change)?,
+        broken_references(repo, &change, rest, mode)?,
+        fixes,
     ];
-    checked_with(repo, change, findings.concat(), Effort::Thorough)
+    Ok(Checked { removals, ..checked_with(repo, change, findings.concat(), Effort::Thorough)? })
 }
 
-/// For a hook that sees an agent about to commit. Reverted code was pointed out as it was written.
+/// For a hook that sees an agent about to commit. Reverted code and removed fixes were pointed out as it edited.
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn check_before_commit(repo: &Repo) -> Result<Checked> {
     let change = change_of(repo, &Subject::Uncommitted)?;
-    let findings = [secret_findings(repo, &change), missing_changes(repo, &change)?];
+    let findings = [
+        secret_findings(repo, &change),
+        missing_changes(repo, &change)?,
+        broken_references(repo, &change, Version::Working, SyncMode::Never)?,
+    ];
     checked_with(repo, change, findings.concat(), Effort::Quick)
 }
 
@@ -155,17 +209,29 @@ pub(crate) fn check_before_commit(repo: &Repo) -> Result<Checked> {
 pub(crate) fn check_without_history(repo: &Repo, subject: &Subject) -> Result<Checked> {
     let change = change_of(repo, subject)?;
     let findings = secret_findings(repo, &change);
-    let coverage = Coverage::lacking("only guards and secrets were looked for");
+    let coverage = Coverage::lacking("only guards, notes and secrets were looked for");
     Ok(Checked { coverage, ..checked_with(repo, change, findings, Effort::Thorough)? })
 }
 
-/// Adds what the guards find to the other `findings`.
+/// Adds what notes and their guards find to the other `findings`.
 fn checked_with(repo: &Repo, change: Change, mut findings: Vec<Finding>, effort: Effort) -> Result<Checked> {
-    let verdict = judge_guards(repo, &change, &Notes::of(repo).active()?, effort)?;
+    let (lifted, mut notes) = (lifted_guards(repo, &change)?, Notes::of(repo).active()?);
+    // A branch is judged by the notes of its base too, so that it cannot let itself off.
+    notes.extend(lifted.former_notes.into_iter().filter(|_| change.fork.is_some()));
+    let verdict = judge_guards(repo, &change, &notes, effort)?;
+    let mut noted = note_findings(repo, &change, &notes)?;
+    noted.retain(|own| own.note.is_none() || verdict.findings.iter().all(|guard| guard.note != own.note));
+    findings.extend(noted.into_iter().chain(lifted.findings));
     verdict.faults.into_iter().for_each(|fault| repo.warn(fault));
     findings.retain(|finding| change.is_own(&finding.path, &(finding.line - 1..finding.end_line)));
     findings.extend(verdict.findings);
     findings.sort_by_key(|finding| (!finding.blocking, finding.kind));
+    // Two versions of one note find the same.
+    let mut seen = BTreeSet::new();
+    findings.retain(|own| {
+        own.note.is_none()
+            || seen.insert((own.kind, own.note.clone(), own.path.clone(), own.line, own.message.clone()))
+    });
     // A picture is no news, but code that escapes its guards is.
     let is_alarming = |file: &NotJudged| verdict.not_judged.contains(file) || file.reason != changes::BINARY;
     let unreadable = change
@@ -180,6 +246,7 @@ fn checked_with(repo: &Repo, change: Change, mut findings: Vec<Finding>, effort:
         files: files.filter(|path| not_judged.iter().all(|file| file.path != *path)).collect(),
         not_judged: not_judged.into_iter().collect(),
         coverage: if repo.head.is_some() { repo.coverage()? } else { Coverage::default() },
+        removals: Vec::new(),
     })
 }
 

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::impact::callers_of;
 use crate::base::{DecisionRecord, Result};
-use crate::graph::{Links, links_of};
+use crate::graph::{Links, Use, links_of};
 use crate::history::{
     CoChanges, Commit, Reach, line_history, load_commit, partners_of, real_changes, records_about,
 };
@@ -26,6 +27,8 @@ pub struct Context {
     #[serde(flatten)]
     pub co_changes: CoChanges,
     pub history: Churn,
+    /// Of a symbol.
+    pub callers: Vec<Use>,
     #[serde(flatten)]
     pub links: Links,
     #[serde(flatten)]
@@ -74,7 +77,12 @@ pub(crate) fn context(code: &CodeIndex, target: &Target) -> Result<Context> {
         history.iter().filter(|touch| lines.is_none() || reasons.contains(&touch.oid)).cloned().collect();
     let source = (target.part != Part::Folder).then(|| repo.current_text(&target.path).ok()).flatten();
     let asked = lines.clone().unwrap_or(0..u32::MAX);
+    let callers = match (&location.symbol, &source) {
+        (Some(name), Some(source)) => callers_of(code, &target.path, source.clone(), name)?,
+        _ => Vec::new(),
+    };
     Ok(Context {
+        callers,
         documents: records_about(repo, &target.path, source.as_deref(), &[asked])?,
         links: links_of(code, target)?,
         notes: notes_on(&Notes::of(repo), &location, lines.as_ref().map(std::slice::from_ref))?,

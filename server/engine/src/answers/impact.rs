@@ -1,31 +1,42 @@
 //! `impact`: the files that likely need to change with some others, and why.
 
+mod callers;
 mod edits;
 mod evaluate;
 mod model;
 mod ranker;
 mod ranking;
 mod reasons;
+mod tests_to_run;
+mod twins;
 mod vocabulary;
 
 use std::collections::BTreeMap;
 
-use postil_git::RepoPath;
+use postil_git::{Oid, RepoPath};
 use serde::Serialize;
 
-use self::edits::edit_of;
+use self::callers::callers;
+pub(crate) use self::callers::callers_of;
+use self::edits::{Versions, edit_of};
 pub use self::evaluate::ImpactEvaluation;
 pub(crate) use self::evaluate::evaluate_impact;
 use self::ranker::{Given, Ranker};
-use crate::base::{Result, paths};
+pub use self::tests_to_run::TestToRun;
+use self::tests_to_run::TestVotes;
+pub use self::twins::Twin;
+use self::twins::twins_of;
+use super::check::fork_point;
+use crate::base::{Result, paths, text};
+use crate::graph::Use;
 use crate::history::RecentChanges;
 use crate::index::{CodeIndex, Coverage, Repo};
 use crate::notes::{Note, Notes, peek_notes};
 use crate::worktree::{Location, Part, Target, Version};
 
 const DEFAULT_CANDIDATES: usize = 10;
-/// Unless a limit was given, a candidate this far below the best is noise.
-const NOISE: f32 = 0.04;
+/// Unless a limit was given, a candidate must score more than this.
+const NOISE: f32 = 0.055;
 /// Of a wider change, only the files with the most history are asked about.
 const MAX_GIVEN: usize = 40;
 /// Tracing a symbol's history is the slow part.
@@ -33,8 +44,10 @@ const MAX_TRACED: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct ImpactRequest {
-    /// Empty means the uncommitted changes.
+    /// Empty means the changed files.
     pub targets: Vec<Target>,
+    /// Changes count from where the branch left this revision, and otherwise from HEAD.
+    pub base: Option<String>,
     pub intent: Option<String>,
     pub limit: Option<usize>,
 }
@@ -42,9 +55,21 @@ pub struct ImpactRequest {
 #[derive(Debug, Serialize)]
 pub struct Impact {
     pub given: Vec<RepoPath>,
+    pub callers: Vec<Use>,
+    pub twins: Vec<Twin>,
     pub candidates: Vec<Candidate>,
+    pub tests: Vec<TestToRun>,
     #[serde(flatten)]
     pub coverage: Coverage,
+}
+
+impl Impact {
+    /// The candidates that are not among the callers or twins, for a reader who is shown those too.
+    pub fn guesses(&self) -> impl Iterator<Item = &Candidate> {
+        let known = self.callers.iter().map(|own| &own.path).chain(self.twins.iter().map(|own| &own.path));
+        let known: Vec<&RepoPath> = known.collect();
+        self.candidates.iter().filter(move |own| !known.contains(&&own.path) || !own.notes.is_empty())
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -66,26 +91,36 @@ pub struct Reason {
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact> {
     let repo = code.repo;
-    repo.head()?;
+    let base = match &request.base {
+        Some(revision) => repo.reader.tree_of(fork_point(repo, revision)?)?,
+        None => repo.head()?.tree,
+    };
     let ranker = Ranker::new(code, RecentChanges::read(repo)?.with_sessions(repo)?)?;
-    let mut targets = files_of(repo, &request.targets, &ranker)?;
+    let mut targets = files_of(repo, base, &request.targets, &ranker)?;
     let given: Vec<RepoPath> = targets.iter().map(|target| target.path.clone()).collect();
     targets.sort_by_cached_key(|target| std::cmp::Reverse(ranker.commits_of(&target.path)));
+    let read = |target: Target| Versions::read(repo, base, &target.path).map(|versions| (target, versions));
+    let files = targets.into_iter().take(MAX_GIVEN).map(read).collect::<Result<Vec<_>>>()?;
     let intent = request.intent.as_deref().map(|text| ranker.intent(text)).transpose()?.flatten();
 
-    let mut asked = Vec::new();
-    for (index, target) in targets.iter().take(MAX_GIVEN).enumerate() {
-        let edit = if index < MAX_TRACED { edit_of(repo, target)? } else { None };
+    let (mut asked, mut twins) = (Vec::new(), Vec::new());
+    for (index, (target, versions)) in files.iter().enumerate() {
+        let edit = if index < MAX_TRACED { edit_of(repo, target, versions)? } else { None };
+        twins.extend(twins_of(repo, &target.path, edit.as_ref())?);
         asked.push(Some(Given { path: target.path.clone(), edit }));
     }
+    twins.retain(|twin| !asked.iter().flatten().any(|given| given.has_changed(twin)));
     if asked.is_empty() && intent.is_some() {
         asked.push(None);
     }
     // Each given file is asked about alone, as the weights were fitted, and any of them may call for a candidate.
-    let mut found: BTreeMap<RepoPath, (f32, Vec<(f32, Reason)>)> = BTreeMap::new();
+    let (mut found, mut tests) =
+        (BTreeMap::<RepoPath, (f32, Vec<(f32, Reason)>)>::new(), TestVotes::default());
     for one in &asked {
         let ranking = ranker.rank(one.as_ref(), intent.as_ref())?;
-        for (share, at) in ranking.shares().into_iter().filter(|(_, at)| !given.contains(ranker.path(*at))) {
+        let shares = ranking.shares();
+        tests.add(&ranking, &shares);
+        for (share, at) in shares.into_iter().filter(|(_, at)| !given.contains(ranker.path(*at))) {
             let reasons = ranking.reasons(at, asked.len() > 1);
             if !reasons.is_empty() {
                 let (score, known) = found.entry(ranker.path(at).clone()).or_default();
@@ -94,10 +129,23 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
             }
         }
     }
+    let callers = callers(code, &files)?;
+    for calls in callers.chunk_by(|a, b| (&a.symbol, &a.path) == (&b.symbol, &b.path)) {
+        let (Use { symbol, path, .. }, lines) =
+            (&calls[0], calls.iter().map(|own| own.line).collect::<Vec<_>>());
+        if !given.contains(path) && !paths::is_prose(path) {
+            // A caller is no guess, and comes before all that are.
+            let (score, known) = found.entry(path.clone()).or_default();
+            *score = 0.99 + 0.01 * *score;
+            known.push((
+                1.0,
+                Reason { kind: "caller", text: format!("uses {symbol} at line {}", text::some(&lines, 5)) },
+            ));
+        }
+    }
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
-    let least = found.first().filter(|_| request.limit.is_none()).map_or(0.0, |(_, (best, _))| best * NOISE);
-    found.retain(|(_, (score, _))| *score >= least);
+    found.retain(|(_, (score, _))| request.limit.is_some() || *score > NOISE);
     found.truncate(request.limit.unwrap_or(DEFAULT_CANDIDATES));
 
     let notes = peek_notes(&Notes::of(repo), &Location::whole(RepoPath::default(), true))?;
@@ -111,13 +159,14 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
         path,
         score,
     };
-    Ok(Impact { given, candidates: found.into_iter().map(candidate).collect(), coverage: code.coverage()? })
+    let (candidates, tests) = (found.into_iter().map(candidate).collect(), tests.finish(repo, &given)?);
+    Ok(Impact { given, callers, twins, candidates, tests, coverage: code.coverage()? })
 }
 
-fn files_of(repo: &Repo, targets: &[Target], ranker: &Ranker) -> Result<Vec<Target>> {
+fn files_of(repo: &Repo, base: Oid, targets: &[Target], ranker: &Ranker) -> Result<Vec<Target>> {
     let whole = |path: &RepoPath| Target { path: path.clone(), part: Part::File };
     if targets.is_empty() {
-        let changed = repo.changed_paths(repo.head()?.tree, Version::Working)?;
+        let changed = repo.changed_paths(base, Version::Working)?;
         return Ok(changed.iter().filter(|path| !paths::is_own(path)).map(whole).collect());
     }
     let files = |target: &Target| match target.part {

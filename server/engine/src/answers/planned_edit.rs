@@ -6,11 +6,13 @@ use postil_git::RepoPath;
 
 use super::card::{Card, card, claim_card};
 use super::check::{
-    Change, Finding, Guards, Subject, Verdict, change_of, reverted_findings, secret_findings,
+    Change, Finding, Guards, Subject, Verdict, broken_references, change_of, removals, removed_fixes,
+    reverted_findings, secret_findings,
 };
 use crate::base::{Edit, Result};
 use crate::history::Effort;
-use crate::index::Repo;
+use crate::index::{Repo, SyncMode};
+use crate::worktree::Version;
 
 pub struct PlannedEdit {
     repo: Repo,
@@ -31,10 +33,16 @@ impl PlannedEdit {
         self.guards.judge(&self.repo, &self.change)
     }
 
-    /// Secrets, and code that was reverted or that a session other than `session` dropped.
+    /// All that `check` finds in one edit, but for guards and notes. `session` is not told what it dropped itself.
     pub fn warnings(&self, session: &str) -> Result<Vec<Finding>> {
-        let reverted = reverted_findings(&self.repo, &self.change, Some(session), Effort::Quick)?;
-        Ok([secret_findings(&self.repo, &self.change), reverted].concat())
+        let Self { repo, change, .. } = self;
+        let findings = [
+            secret_findings(repo, change),
+            reverted_findings(repo, change, Some(session), Effort::Quick)?,
+            removed_fixes(repo, change, &removals(repo, change, Effort::Quick)?)?,
+            broken_references(repo, change, Version::Working, SyncMode::Never)?,
+        ];
+        Ok(findings.concat())
     }
 
     pub fn card(&self, context: &str) -> Result<Card> {

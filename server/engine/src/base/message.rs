@@ -78,6 +78,26 @@ pub(crate) fn is_fix(subject: &str) -> bool {
     has_any(FIXES) && !has_any(TRIFLES)
 }
 
+/// As [`is_fix`], but also for a message that tells of a fault without the word, and not for one about the build.
+pub(crate) fn repairs(message: &Message) -> bool {
+    const SIGNS: &str = "workaround|work around|prevent|avoid|don't crash|hang|race|overflow|panic|cve|vulnerability|guard against";
+    const ELSEWHERE: &str = "test|tests|ci|build|compile|compilation|example|examples|benchmark|benchmarks|merge|rebase|types|typing|mypy|typo|typos|doc|docs|warning|warnings";
+    let plain = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '\'', " ");
+    let has_any = |text: &str, phrases: &str| {
+        phrases.split('|').any(|phrase| format!(" {text} ").contains(&format!(" {phrase} ")))
+    };
+    let (subject, body) = (plain(&message.subject), message.body.to_lowercase());
+    let opening = subject.split_whitespace().take(3).collect::<Vec<_>>().join(" ");
+    let is_feature =
+        ["add", "feat", "implement", "support", "introduce"].iter().any(|start| subject.starts_with(start));
+    let names_bug = ["fixes #", "fixed #", "fix #", "fixes http"].iter().any(|sign| body.contains(sign))
+        || message.trailers.iter().any(|trailer| has_key(trailer, &["fixes"]));
+    let is_repair = is_fix(&message.subject)
+        || has_any(&subject, SIGNS)
+        || (!is_feature && (names_bug || has_any(&plain(&body), "workaround|work around|works around")));
+    is_repair && !has_any(&opening, ELSEWHERE) && !is_upkeep(&opening)
+}
+
 /// Whether the subject owns up to a change that means to leave behaviour alone.
 pub(crate) fn is_upkeep(subject: &str) -> bool {
     const STARTS: &str = "annotat black clean clippy consolidat conver cosmetic decoupl dedup deduplic encapsulat eslint extract flake8 \

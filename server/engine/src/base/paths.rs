@@ -57,6 +57,16 @@ pub(crate) fn is_changelog(path: &RepoPath) -> bool {
         && has_word(path, &["changelog", "changes", "history", "news", "relnotes", "releases"])
 }
 
+/// A document that names code as it once was, and rightly goes on doing so.
+pub(crate) fn is_record_of_the_past(path: &RepoPath) -> bool {
+    #[rustfmt::skip]
+    const WORDS: &[&str] = &[
+        "release", "upgrade", "upgrading", "migration", "migrating", "deprecations", "blog", "posts", "adr", "adrs",
+        "decisions", "rfcs", "postil", "changeset",
+    ];
+    is_changelog(path) || (is_prose(path) && has_word(path, WORDS))
+}
+
 /// Written by a package manager.
 pub(crate) fn is_lock_file(path: &RepoPath) -> bool {
     [

@@ -253,7 +253,8 @@ fn is_prose(line: &str, subject: &str) -> bool {
     !(line.is_empty()
         || BOILERPLATE.iter().any(|start| line.starts_with(start))
         || (is_link(&line) && line.split_whitespace().all(is_pointer))
-        || line == subject.to_lowercase())
+        || line == subject.to_lowercase()
+        || subject.to_lowercase().rsplit_once(" (#").is_some_and(|(title, _)| line == title))
 }
 
 #[cfg(test)]

@@ -78,6 +78,31 @@ pub fn untagged(text: &str) -> String {
     out
 }
 
+/// One line that can form no link, image, heading or HTML. Code spans stay, since nothing acts inside them.
+///
+/// Neovim shows the source, so only what could act is escaped.
+pub fn markdown(stored: &str, limit: usize) -> String {
+    let line = self::line(stored, limit);
+    // An autolink can swallow a backtick, and so turn what looks like a span inside out.
+    let could_act = ["``", "://", "www.", "](", "]["].iter().any(|mark| line.contains(mark));
+    let has_plain_spans = line.matches('`').count().is_multiple_of(2) && !could_act;
+    let (mut out, mut in_code) = (String::new(), false);
+    for (at, c) in line.char_indices() {
+        let inside_word = line[..at].ends_with(char::is_alphanumeric)
+            && line[at + c.len_utf8()..].starts_with(char::is_alphanumeric);
+        match c {
+            '`' if has_plain_spans => in_code = !in_code,
+            _ if in_code => {}
+            '\\' | '`' | '*' | '[' | ']' | '<' | '~' => out.push('\\'),
+            '_' if !inside_word => out.push('\\'),
+            '#' | '>' | '-' | '+' | '=' | '|' if at == 0 => out.push('\\'),
+            _ => {}
+        }
+        out.push(c);
+    }
+    out
+}
+
 /// A unified diff of two texts.
 pub fn diff(before: &str, after: &str) -> Vec<String> {
     let [old, new] = [before, after].map(|text| postil_syntax::Source::new(b"", text.into()));
@@ -154,6 +179,14 @@ mod tests {
         }
         assert_eq!(clip("keeps whole words", 14), "keeps whole…");
         assert_eq!(clip("fits", 4), "fits");
+    }
+
+    #[test]
+    fn links_images_and_html_stay_text() {
+        assert_eq!(markdown("![a](command:x) <img>\n# b", 99), "!\\[a\\](command:x) \\<img> # b");
+        assert_eq!(markdown("# use `a[0]` for snake_case _x_", 99), "\\# use `a[0]` for snake_case \\_x\\_");
+        assert_eq!(markdown("www.a.b/` ![x](y) <i> `", 99), "www.a.b/\\` !\\[x\\](y) \\<i> \\`");
+        assert_eq!(markdown("\\`[a](b)", 99), "\\\\\\`\\[a\\](b)");
     }
 
     #[test]

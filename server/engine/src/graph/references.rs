@@ -29,10 +29,26 @@ struct Homes<'a> {
 }
 
 /// The files whose names one file can have got.
-struct Sight {
-    imported: FxHashSet<usize>,
+pub(super) struct Sight {
+    pub imported: FxHashSet<usize>,
     /// Imported by those, so that their values and methods can be met.
-    near: FxHashSet<usize>,
+    pub near: FxHashSet<usize>,
+}
+
+impl Sight {
+    /// `files_of` gives the files that one imports.
+    pub(super) fn of<Files: Iterator<Item = usize>>(
+        nodes: &[Node],
+        from: usize,
+        files_of: impl Fn(usize) -> Files,
+    ) -> Self {
+        let mut sight = Self { imported: files_of(from).collect(), near: FxHashSet::default() };
+        for at in files_of(from).filter(|_| nodes[from].role != Role::Document) {
+            let is_facade = nodes[at].ecosystem.is_facade(nodes[at].path.file_name());
+            if is_facade { &mut sight.imported } else { &mut sight.near }.extend(files_of(at));
+        }
+        sight
+    }
 }
 
 /// A name that one file takes from another, and how much that says.
@@ -63,16 +79,7 @@ impl<'a> Names<'a> {
             return Vec::new();
         }
         let files_of = |at: usize| all[at].iter().flat_map(|import| &import.files).copied();
-        let mut sight = Sight { imported: files_of(from).collect(), near: FxHashSet::default() };
-        for at in files_of(from).filter(|_| node.role != Role::Document) {
-            if self.nodes[at].ecosystem.is_facade(self.nodes[at].path.file_name()) {
-                &mut sight.imported
-            } else {
-                &mut sight.near
-            }
-            .extend(files_of(at));
-        }
-        let uses = self.uses(from, &sight);
+        let uses = self.uses(from, &Sight::of(self.nodes, from, files_of));
         let kind_of = |plain: EdgeKind| match node.role {
             Role::Document if paths::is_specification(&node.path) => EdgeKind::Specifies,
             Role::Document => EdgeKind::Documents,

@@ -82,10 +82,8 @@ impl Survey {
         let mut edges: Vec<&Edge> =
             self.graph.edges.iter().filter(|edge| inside[edge.from] || inside[edge.to]).collect();
         if let Part::Symbol(name) = &target.part {
-            let name = postil_syntax::name_hash(name.rsplit(['.', ':']).next().unwrap_or(name).as_bytes());
-            edges.retain(|edge| {
-                inside[edge.to] && nodes[edge.from].facts.mentions.iter().any(|mention| mention.name == name)
-            });
+            let name = name.rsplit(['.', ':']).next().unwrap_or(name);
+            edges.retain(|edge| inside[edge.to] && nodes[edge.from].mention(name).is_some());
         }
         (inside, edges)
     }

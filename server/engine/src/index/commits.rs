@@ -129,7 +129,7 @@ impl Index {
         Ok(rows)
     }
 
-    /// Newest first, as are the next three.
+    /// Newest first, as is the next.
     pub(crate) fn commits_of_several_files(&self) -> Result<Vec<Oid>> {
         self.rows("SELECT oid FROM commits WHERE files >= 2 ORDER BY rank DESC", [], |row| oid_at(row, 0))
     }
@@ -137,17 +137,6 @@ impl Index {
     pub(crate) fn latest_messages(&self, limit: u32) -> Result<Vec<(Oid, String)>> {
         let sql = "SELECT c.oid, m.subject || char(10) || m.body FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.files > 0 ORDER BY c.rank DESC LIMIT ?";
         self.rows(sql, [limit], oid_and_text)
-    }
-
-    /// The values of `Rejected:` trailers.
-    pub(crate) fn rejections(&self) -> Result<Vec<(Oid, String)>> {
-        let sql = "SELECT c.oid, t.value FROM trailers t JOIN commits c ON c.id = t.commit_id WHERE t.key = 'rejected' COLLATE NOCASE ORDER BY c.rank DESC";
-        self.rows(sql, [], oid_and_text)
-    }
-
-    pub(crate) fn revert_subjects(&self) -> Result<Vec<(Oid, String)>> {
-        let sql = "SELECT c.oid, m.subject FROM commits c JOIN messages m ON m.commit_id = c.id WHERE c.is_revert AND c.files > 0 ORDER BY c.rank DESC";
-        self.rows(sql, [], oid_and_text)
     }
 
     /// Each one's id, name and address.

@@ -25,7 +25,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::baseline::Baseline;
 pub(crate) use self::baseline::anchor_at;
 pub(crate) use self::nearness::Nearness;
-use crate::base::{Result, text};
+use crate::base::{ChangedWords, Result, text};
 use crate::history::{Commit, Reach, line_history, load_commit, real_changes};
 use crate::index::{Followed, Repo, Sighting};
 use crate::worktree::{Location, Part, Version};
@@ -33,6 +33,8 @@ use crate::worktree::{Location, Part, Version};
 const MAX_CHANGE_LINES: usize = 40;
 /// Code less like the noted code than this, under a name that fell free, is something else.
 const STRANGER: f32 = 0.4;
+/// When this much of a file or a class has changed, any note on it is in doubt.
+const MUCH_CHANGED: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -103,6 +105,8 @@ pub(crate) struct AnchorResolver<'a> {
     sightings: Vec<(i64, Sighting)>,
     followed: Vec<(i64, Followed)>,
     time_spent: Duration,
+    /// For a baseline's fingerprint, what has changed since. Many notes may share one.
+    changes: FxHashMap<String, Option<ChangedWords>>,
 }
 
 fn key(anchor: &postil_memory::Anchor) -> i64 {
@@ -117,6 +121,7 @@ impl<'a> AnchorResolver<'a> {
             sightings: Vec::new(),
             followed: Vec::new(),
             time_spent: Duration::ZERO,
+            changes: FxHashMap::default(),
         }
     }
 
@@ -175,6 +180,7 @@ impl<'a> AnchorResolver<'a> {
         };
         let baseline = Baseline::of(self.repo, note, anchor, target)?;
         let path = baseline.target.path.clone();
+        let mut is_broad = baseline.target.part == Part::File;
         let (location, code) = match &baseline.target.part {
             Part::Folder => {
                 let Some(now) = files::follow_folder(self.repo, &baseline)? else {
@@ -207,6 +213,7 @@ impl<'a> AnchorResolver<'a> {
             Part::Symbol(name) => {
                 match symbols::follow(self.repo, &baseline, name, key(anchor), &mut self.followed)? {
                     Some(found) => {
+                        is_broad = found.symbol.is_type();
                         (Location::of_symbol(found.path.clone(), &found.symbol), Some(found.code()))
                     }
                     None => {
@@ -222,6 +229,11 @@ impl<'a> AnchorResolver<'a> {
         }
         let mut stale =
             code.as_ref().filter(|code| baseline.fingerprint.is_some_and(|then| then != code.fingerprint()));
+        if let Some(now) = stale.filter(|_| is_broad)
+            && self.is_beside_the_point(&baseline, now, &note.note.text)?
+        {
+            stale = None;
+        }
         if let (None, Some(now), Part::Lines(_)) = (stale, &code, &baseline.target.part) {
             stale = lines::changed_block(self.repo, &baseline, now)?.then_some(now);
         }
@@ -231,6 +243,34 @@ impl<'a> AnchorResolver<'a> {
             lines: code.filter(|_| location.line.is_some()).map(|code| code.lines()),
             location,
         })
+    }
+
+    /// Whether a file or a class changed only a little, and in nothing that its note speaks of.
+    fn is_beside_the_point(&mut self, baseline: &Baseline, now: &Code, text: &str) -> Result<bool> {
+        // An anchor of the first release keeps the meaning that it was made with, until it is confirmed.
+        let Some(then) = baseline.fingerprint.filter(|then| !then.is_unversioned()) else { return Ok(false) };
+        let key = format!("{then} {} {:?}", now.path, now.bytes);
+        if !self.changes.contains_key(&key)
+            && !postil_syntax::is_binary(now.source.bytes())
+            && !self.repo.is_out_of_time()
+        {
+            let between =
+                |then: Code| ChangedWords::between((&then.source, then.lines()), (&now.source, now.lines()));
+            self.changes.insert(key.clone(), baseline.code(self.repo)?.map(between));
+        }
+        let changed = self.changes.get(&key).and_then(Option::as_ref);
+        Ok(changed.is_some_and(|changed| changed.share < MUCH_CHANGED && !changed.bear_on(text)))
+    }
+
+    /// Where a version of its file has an anchor's lines just as they were noted.
+    pub(crate) fn noted_lines(
+        &self,
+        note: &Stored,
+        anchor: &postil_memory::Anchor,
+        source: &Arc<Source>,
+    ) -> Result<Option<Range<u32>>> {
+        let Some(target) = self.repo.stored_target(&anchor.at)? else { return Ok(None) };
+        Ok(Baseline::of(self.repo, note, anchor, target)?.only_window(source).map(|code| code.lines()))
     }
 
     fn change(&self, baseline: &Baseline, now: &Code) -> Result<AnchorChange> {
@@ -333,11 +373,11 @@ mod tests {
 
     #[test]
     fn only_the_anchors_on_what_changed_go_stale_or_get_lost() {
-        expect!["cart.py stale, cart.py#total stale, cart.py:2 fresh"].assert_eq(&after(&[(
+        expect!["cart.py fresh, cart.py#total stale, cart.py:2 fresh"].assert_eq(&after(&[(
             "cart.py",
             &format!("{}\n{SHIPPING}", TOTAL.replace("subtotal - ", "subtotal + ")),
         )]));
-        expect!["cart.py stale, cart.py#amount stale, cart.py:2 fresh"].assert_eq(&after(&[(
+        expect!["cart.py fresh, cart.py#amount stale, cart.py:2 fresh"].assert_eq(&after(&[(
             "cart.py",
             &format!("{}\n{SHIPPING}", TOTAL.replace("def total", "def amount")),
         )]));

@@ -40,7 +40,7 @@ pub(super) fn order(candidates: &mut Vec<Candidate>, search: &Search) {
     let best = candidates.iter().map(|candidate| candidate.score).fold(0.0, f32::max);
     let least = match () {
         () if search.without_weak_hits => best * WEAK,
-        () if search.kinds == ["file"] => 0.0,
+        () if search.kinds == ["file"] || search.is_thorough_at_home => 0.0,
         () => best * NOISE,
     };
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -168,6 +168,7 @@ pub(crate) fn context(context: &Context) -> String {
         context.reasons.iter().map(with_reason).collect(),
         files("Changes with", &context.co_changes.changes_with),
         files("Tests", &context.co_changes.tests),
+        super::project::callers(&context.callers),
         super::project::links(&context.links, context.target.is_folder),
         partial(&context.coverage),
     ]

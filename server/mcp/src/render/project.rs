@@ -1,4 +1,4 @@
-use postil_engine::{Candidate, Event, Happening, Impact, Links, Recent, text};
+use postil_engine::{Candidate, Event, Happening, Impact, Links, Recent, TestToRun, Use, text};
 
 use super::history::{heading, partial};
 use super::{capped, name};
@@ -20,14 +20,34 @@ pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
             notes.collect::<String>()
         )
     };
-    let listed = match &impact.candidates[..] {
-        [] if impact.given.is_empty() && !has_intent => {
-            "Nothing is uncommitted; give `files` or `intent`.\n".into()
-        }
-        [] => "Nothing points to another file.\n".into(),
-        candidates => candidates.iter().map(candidate).collect::<String>(),
+    if impact.given.is_empty() && !has_intent {
+        return "Nothing has changed; give `files`, `intent` or another `base`.\n".into();
+    }
+    let twins = impact.twins.iter().map(|twin| format!("{}: {}\n", name(twin.place()), name(twin.habit())));
+    let listed: String =
+        [callers(&impact.callers)].into_iter().chain(twins).chain(impact.guesses().map(candidate)).collect();
+    let test = |TestToRun { path, command, .. }: &TestToRun| {
+        format!("Test: {}\n", name(command.clone().unwrap_or_else(|| path.to_string())))
     };
-    listed + &partial(&impact.coverage)
+    let listed = if listed.is_empty() { "Nothing points to another file.\n".into() } else { listed };
+    listed + &capped(impact.tests.iter().map(test), MAX_LINKS) + &partial(&impact.coverage)
+}
+
+/// A line for each symbol, and in it each file once.
+pub(super) fn callers(callers: &[Use]) -> String {
+    const MAX_FILES: usize = 60;
+    let in_file = |calls: &[Use]| {
+        format!(
+            "{}:{}",
+            name(&calls[0].path),
+            calls.iter().map(|own| own.line.to_string()).collect::<Vec<_>>().join(",")
+        )
+    };
+    let of_one = |calls: &[Use]| {
+        let files: Vec<String> = calls.chunk_by(|a, b| a.path == b.path).map(in_file).collect();
+        format!("Callers of {}: {}\n", name(&calls[0].symbol), text::some(&files, MAX_FILES))
+    };
+    callers.chunk_by(|a, b| a.symbol == b.symbol).map(of_one).collect()
 }
 
 pub(super) fn links(links: &Links, is_folder: bool) -> String {

@@ -1,4 +1,4 @@
-//! Finds a project's tests and runs them within a time limit.
+//! Runs a project's tests within a time limit.
 
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
@@ -19,40 +19,6 @@ pub(super) struct TestRun {
     pub seconds: f32,
     /// Its last lines.
     pub output: String,
-}
-
-/// One command for each kind of project that the root holds.
-pub(super) fn detect(root: &Path) -> Vec<String> {
-    let (has, read) = (
-        |name: &str| root.join(name).exists(),
-        |name: &str| std::fs::read_to_string(root.join(name)).unwrap_or_default(),
-    );
-    let manifest: serde_json::Value =
-        serde_json::from_str(read("package.json").trim_start_matches('\u{feff}')).unwrap_or_default();
-    let has_script =
-        manifest["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
-    let managers =
-        [("pnpm-lock.yaml", "pnpm test"), ("yarn.lock", "yarn test"), ("bun.lock", "bun run test")];
-    let node = managers.into_iter().find(|(lock, _)| has(lock)).map_or("npm test", |(_, command)| command);
-    let names = ["", "tests", "test"]
-        .into_iter()
-        .flat_map(|folder| std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten())
-        .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let has_pytest =
-        names.into_iter().any(|name| {
-            name == "pytest.ini"
-                || name == "conftest.py"
-                || name.ends_with("_test.py")
-                || (name.starts_with("test_") && name.ends_with(".py"))
-        }) || ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(|name| read(name).contains("pytest"));
-    let pytest = if has(".venv/bin/pytest") { ".venv/bin/pytest -q" } else { "pytest -q" };
-    let found = [
-        (has("Cargo.toml"), "cargo test"),
-        (has_script, node),
-        (has_pytest, pytest),
-        (has("go.mod"), "go test ./..."),
-    ];
-    found.into_iter().filter(|(is_there, _)| *is_there).map(|(_, command)| command.to_owned()).collect()
 }
 
 pub(super) fn run(command: String, root: &Path, limit: Duration) -> Result<TestRun> {

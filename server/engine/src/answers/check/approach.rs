@@ -1,15 +1,19 @@
 //! What is on record against an approach that is given in words.
 
-use postil_git::Oid;
-use postil_memory::Kind;
+use postil_git::Message;
+use postil_memory::{Kind, Status};
 use serde::Serialize;
 
-use crate::base::{Overlap, Result, text, words};
-use crate::history::{Commit, PullView, load_commit, view_of};
-use crate::notes::{Note, Notes, best_fitting};
+use crate::base::{Overlap, Result, message, text, words};
+use crate::history::{Commit, PullView};
+use crate::index::SyncMode;
+use crate::notes::{Note, Notes};
+use crate::search::{Hit, Search, What, find_hits};
 
 const MAX_EACH: usize = 5;
-const PULLS_LOOKED_AT: usize = 100;
+/// Most hits warn of nothing, so many are looked at.
+const HITS: usize = 200;
+const GOOD_SCORE: f32 = 0.3;
 
 /// For the asker to weigh: nothing here is a verdict.
 #[derive(Debug, Default, Serialize)]
@@ -22,53 +26,62 @@ pub struct Precedents {
     pub pull_requests: Vec<PullView>,
 }
 
+/// The hits of a search that tell of something gone wrong or given up.
 pub(crate) fn find_precedents(notes: &Notes, approach: &str) -> Result<Precedents> {
-    let asked = words::significant(&text::clip(approach, 2000));
-    // Two words in common, or the only one that either side has.
-    let fit = |text: &str| {
+    let approach = text::clip(approach, 2000);
+    let search = Search {
+        query: approach.to_string(),
+        kinds: ["note", "commit", "pull_request"].map(Into::into).into(),
+        limit: HITS,
+        is_thorough_at_home: true,
+        ..Search::default()
+    };
+    let asked = words::significant(&approach);
+    // A search always has a best hit. This must have two words in common, or the only one that either side has.
+    let fits = |text: &str| {
         let Overlap { shared, own } = Overlap::of(words::significant(text), &asked);
-        if shared >= 2.min(own).min(asked.len()).max(1) { shared as f32 / (own as f32).sqrt() } else { 0.0 }
+        shared >= 2.min(own).min(asked.len()).max(1)
     };
-    let warns = |note: &postil_memory::Note| {
-        matches!(note.kind, Kind::Lesson | Kind::DeadEnd | Kind::Constraint | Kind::Invariant)
-            || !note.guards.is_empty()
-    };
-    let listed = best_fitting(notes, |note| if warns(note) { fit(&note.text) } else { 0.0 })?;
-    let mut found = Precedents {
-        notes: listed.into_iter().take(MAX_EACH).map(|stored| notes.found(stored)).collect::<Result<_>>()?,
-        ..Precedents::default()
-    };
-    let Some(repo) = notes.repo.ok().filter(|repo| repo.head.is_some()) else { return Ok(found) };
-    let best = |rows: Vec<(Oid, String)>, fit: &dyn Fn(&str) -> f32| {
-        let mut scored: Vec<_> = rows
-            .into_iter()
-            .map(|(oid, text)| (fit(&text), oid, text))
-            .filter(|(fit, ..)| *fit > 0.0)
-            .collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored
-            .into_iter()
-            .take(MAX_EACH)
-            .map(|(_, oid, text)| Ok((text, load_commit(repo, oid)?)))
-            .collect::<Result<Vec<_>>>()
-    };
-    // What was rejected comes before the bar, and why after it.
-    found.rejected = best(repo.index()?.rejections()?, &|value| {
-        fit(value).max(fit(value.split('|').next().unwrap_or(value)))
-    })?;
-    found.reverts = best(repo.index()?.revert_subjects()?, &|subject| {
-        Some(fit(subject)).filter(|&fit| fit >= 0.9).unwrap_or(0.0)
-    })?
-    .into_iter()
-    .map(|(_, commit)| commit)
-    .collect();
-    let Some(pulls) = repo.pulls() else { return Ok(found) };
-    for pull in pulls.matching(&asked.iter().map(String::as_str).collect(), PULLS_LOOKED_AT)? {
-        let opening = format!("{} {}", pull.title, text::clip(&pull.body, 200));
-        if !pull.is_merged && !pull.is_by_bot && fit(&pull.title).max(fit(&opening)) >= 0.7 {
-            found.pull_requests.extend(Some(view_of(repo, pull)?).filter(|view| !view.merged));
+    let mut found = Precedents::default();
+    for Hit { score, what, .. } in find_hits(notes, &search, SyncMode::Full, &|_, _, _| {})?.hits {
+        match what {
+            What::Note { note, .. } if warns(&note) && fits(&note.text) => found.notes.push(note),
+            What::Commit(hit) => {
+                let Commit { subject, body, trailers, .. } = &hit.commit;
+                let rejections =
+                    trailers.iter().filter(|trailer| trailer.key.eq_ignore_ascii_case("rejected"));
+                // What was rejected comes before the bar, and why after it.
+                let fitting = rejections
+                    .filter(|own| fits(&own.value) || own.value.split('|').next().is_some_and(fits));
+                found.rejected.extend(fitting.map(|trailer| (trailer.value.clone(), hit.commit.clone())));
+                let said = Message { subject: subject.clone(), body: body.clone(), trailers: Vec::new() };
+                if message::is_revert(&said)
+                    && (score >= GOOD_SCORE || fits(&format!("{subject} {}", text::clip(body, 400))))
+                {
+                    found.reverts.push(hit.commit);
+                }
+            }
+            What::Pull(hit)
+                if !hit.pull.merged
+                    && fits(&format!(
+                        "{} {}",
+                        hit.pull.title,
+                        hit.excerpt.as_deref().unwrap_or_default()
+                    )) =>
+            {
+                found.pull_requests.push(hit.pull);
+            }
+            _ => {}
         }
     }
+    found.notes.truncate(MAX_EACH);
+    found.rejected.truncate(MAX_EACH);
+    found.reverts.truncate(MAX_EACH);
     found.pull_requests.truncate(MAX_EACH);
     Ok(found)
+}
+
+fn warns(note: &Note) -> bool {
+    let is_warning = matches!(note.kind, Kind::Lesson | Kind::DeadEnd | Kind::Constraint | Kind::Invariant);
+    note.status == Status::Active && note.superseded_by.is_none() && (is_warning || !note.guards.is_empty())
 }

@@ -67,6 +67,31 @@ impl FileChange {
         (start..last_went.end + step, start..last_came.end + step)
     }
 
+    /// Where a line of the old text is, or would be, in the new.
+    pub(super) fn line_after(&self, old: u32) -> u32 {
+        let line = match self.hunks.iter().rfind(|(went, _)| went.start <= old) {
+            Some((went, came)) if went.contains(&old) => came.start,
+            Some((went, came)) => came.end + old - went.end,
+            None => old,
+        };
+        line.min(self.after.line_count().saturating_sub(1))
+    }
+
+    /// The hunks that change more than layout and comments.
+    pub(super) fn real_hunks(&self) -> impl Iterator<Item = &(Range<u32>, Range<u32>)> {
+        let code = |source: &Source, lines: &Range<u32>| {
+            lines
+                .clone()
+                .any(|line| source.has_code(line))
+                .then(|| source.fingerprint(&source.bytes_of(lines)))
+        };
+        let is_same =
+            self.before.fingerprint(&self.before.whole()) == self.after.fingerprint(&self.after.whole());
+        self.hunks
+            .iter()
+            .filter(move |(went, came)| !is_same && code(&self.before, went) != code(&self.after, came))
+    }
+
     pub(super) fn added_lines(&self) -> impl Iterator<Item = u32> {
         self.hunks
             .iter()
@@ -75,6 +100,7 @@ impl FileChange {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Change {
     pub files: Vec<FileChange>,
     /// Other files may have changed beside these.
@@ -84,6 +110,8 @@ pub(crate) struct Change {
     pub is_merging: bool,
     /// Commits that are a part of the change, and so no history of it.
     own_commits: FxHashSet<Oid>,
+    /// For a branch, the commit that it started from.
+    pub fork: Option<Oid>,
 }
 
 impl Change {
@@ -106,17 +134,12 @@ const OVERSIZED: &[u8] = b"\0oversized";
 
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn change_of(repo: &Repo, subject: &Subject) -> Result<Change> {
-    let (mut base, mut own_commits) = (repo.head.as_ref().map(|head| head.tree), FxHashSet::default());
+    let (mut base, mut own_commits, mut fork) =
+        (repo.head.as_ref().map(|head| head.tree), FxHashSet::default(), None);
     if let Subject::Since(revision) = subject {
-        let (named, head) = (repo.git.resolve(revision)?, repo.head()?.id);
-        let fork = repo.git.merge_base(named, head).map_err(|_| {
-            Error::with_hint(
-                format!("`{revision}` and HEAD have no commit in common here"),
-                "in CI, fetch all of history, as with `fetch-depth: 0`",
-            )
-        })?;
-        base = Some(repo.reader.tree_of(fork)?);
-        own_commits.extend(repo.git.commits_since(&[head], &[fork], i32::MAX as usize)?);
+        let id = *fork.insert(fork_point(repo, revision)?);
+        base = Some(repo.reader.tree_of(id)?);
+        own_commits.extend(repo.git.commits_since(&[repo.head()?.id], &[id], i32::MAX as usize)?);
     }
     let working = |path: &RepoPath| working_versions(repo, base, path);
     let versions: Vec<Versions> = match (subject, base) {
@@ -131,7 +154,18 @@ pub(crate) fn change_of(repo: &Repo, subject: &Subject) -> Result<Change> {
     Ok(Change {
         is_one_file: matches!(subject, Subject::File(_)),
         own_commits,
+        fork,
         ..change_between(repo, versions)?
+    })
+}
+
+/// The commit at which the branch left a revision.
+pub(crate) fn fork_point(repo: &Repo, revision: &str) -> Result<Oid> {
+    repo.git.merge_base(repo.git.resolve(revision)?, repo.head()?.id).map_err(|_| {
+        Error::with_hint(
+            format!("`{revision}` and HEAD have no commit in common here"),
+            "in CI, fetch all of history, as with `fetch-depth: 0`",
+        )
     })
 }
 
@@ -184,8 +218,7 @@ pub(crate) fn edit_change(repo: &Repo, path: &RepoPath, edits: &[Edit]) -> Resul
     };
     let files = versions
         .map(|(before, after)| file_change(repo, path.clone(), (path.clone(), Some(before), Some(after))));
-    let (files, own_commits) = (files.into_iter().collect(), FxHashSet::default());
-    Ok(Change { files, is_one_file: false, is_by_agent: true, is_merging: false, own_commits })
+    Ok(Change { files: files.into_iter().collect(), is_by_agent: true, ..Change::default() })
 }
 
 fn source_of(repo: &Repo, path: &RepoPath, bytes: &[u8]) -> Arc<Source> {
@@ -227,8 +260,7 @@ pub(super) fn change_between(repo: &Repo, mut versions: Vec<Versions>) -> Result
         }
         files.push(file);
     }
-    let (is_merging, own_commits) = (!incoming.is_empty(), FxHashSet::default());
-    Ok(Change { files, is_one_file: false, is_by_agent: false, is_merging, own_commits })
+    Ok(Change { files, is_merging: !incoming.is_empty(), ..Change::default() })
 }
 
 /// A file's commits before the change, newest first.

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use postil_git::RepoPath;
+use postil_git::{Oid, RepoPath};
 use postil_syntax::{Mention, Source, changed_lines, is_binary};
 
-use crate::base::{Error, Result};
+use crate::base::Result;
 use crate::history::{Reach, line_history};
 use crate::index::Repo;
 use crate::worktree::{Part, Target, Version};
@@ -23,17 +23,31 @@ pub(super) struct EditedCode {
     pub commits: Vec<u32>,
 }
 
+/// A file before a change, and in the work tree. Each is empty where there is no such file.
+pub(super) struct Versions {
+    pub old: Arc<Source>,
+    pub new: Arc<Source>,
+}
+
+impl Versions {
+    pub(super) fn read(repo: &Repo, base: Oid, path: &RepoPath) -> Result<Self> {
+        let read = |version| {
+            Result::Ok(repo.engine.source(path, repo.read_bytes(version, path)?.unwrap_or_default()))
+        };
+        Ok(Self { old: read(Version::Tree(base))?, new: read(Version::Working)? })
+    }
+}
+
 /// `None` for a whole file that has not changed.
-pub(super) fn edit_of(repo: &Repo, target: &Target) -> Result<Option<EditedCode>> {
-    let read = |version| {
-        Ok::<_, Error>(
-            repo.read(version, &target.path)?.unwrap_or_else(|| repo.engine.source(&target.path, Vec::new())),
-        )
-    };
-    let (old, new) = (read(Version::Tree(repo.head()?.tree))?, read(Version::Working)?);
-    match repo.locate(target)?.1.filter(|_| target.part != Part::File) {
-        Some(lines) => edited_code(repo, &target.path, [(&new, vec![lines]), (&new, Vec::new())]),
-        None => edit_between(repo, &target.path, &old, &new),
+pub(super) fn edit_of(
+    repo: &Repo,
+    target: &Target,
+    Versions { old, new }: &Versions,
+) -> Result<Option<EditedCode>> {
+    let lines = if target.part == Part::File { None } else { repo.locate(target)?.1 };
+    match lines {
+        Some(lines) => edited_code(repo, &target.path, [(new, vec![lines]), (new, Vec::new())]),
+        None => edit_between(repo, &target.path, old, new),
     }
 }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::edits::EditedCode;
 use super::model::{Mode, SIGNALS, Signal as S, Signals};
 use super::ranking::Ranking;
+use super::twins::Twin;
 use super::vocabulary::{Term, Vocabulary};
 use crate::base::{Overlap, Result, paths, words};
 use crate::graph::{Graph, Node, build_graph, subject_of};
@@ -18,6 +19,14 @@ use crate::worktree::Version;
 pub(super) struct Given {
     pub path: RepoPath,
     pub edit: Option<EditedCode>,
+}
+
+impl Given {
+    pub(super) fn has_changed(&self, twin: &Twin) -> bool {
+        let is_edited =
+            |symbol: &String| self.edit.as_ref().is_some_and(|edit| edit.symbols.contains(symbol));
+        self.path == twin.path && twin.symbol.as_ref().is_none_or(is_edited)
+    }
 }
 
 pub(super) struct Intent {

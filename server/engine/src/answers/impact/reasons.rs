@@ -1,11 +1,9 @@
 //! Why a candidate is listed, in a few words.
 
-use postil_syntax::name_hash;
-
 use super::Reason;
 use super::model::Signal as S;
 use super::ranking::Ranking;
-use crate::base::text;
+use crate::base::{paths, text};
 use crate::graph::EdgeKind;
 use crate::history::CommitFiles;
 
@@ -23,10 +21,17 @@ pub(super) fn best(mut reasons: Vec<(f32, Reason)>) -> Vec<Reason> {
         .collect()
 }
 
+fn is_manifest(path: &postil_git::RepoPath) -> bool {
+    postil_syntax::Manifest::of(&String::from_utf8_lossy(path.file_name())).is_some()
+}
+
 impl Ranking<'_> {
     /// The most telling first. Empty for a file that is merely busy or large, which is then not listed.
     pub(super) fn reasons(&self, at: usize, names_given: bool) -> Vec<Reason> {
         let (signals, node) = (&self.signals[at], &self.ranker.graph.nodes[at]);
+        if paths::is_lock_file(&node.path) && !self.given.is_some_and(|given| is_manifest(&given.path)) {
+            return Vec::new();
+        }
         let it = self
             .given
             .filter(|_| names_given)
@@ -37,10 +42,7 @@ impl Ranking<'_> {
         let edit = self.given.and_then(|given| given.edit.as_ref());
         let is_used = |name: &&String| {
             let short = name.rsplit('.').next().unwrap_or(name);
-            node.facts
-                .mentions
-                .binary_search_by_key(&name_hash(short.as_bytes()), |mention| mention.name)
-                .is_ok()
+            node.mention(short).is_some()
                 && (postil_syntax::is_distinctive(short)
                     || signals[S::UsedBy] + signals[S::ImportedBy] > 0.0
                     || (self.own.is_none() && signals[S::EditUsers] > 0.5))
@@ -76,7 +78,8 @@ impl Ranking<'_> {
         } else if signals[S::IntentPast] > 0.3 {
             add("intent", "changed by past commits on that subject".into());
         }
-        if together > 0 && !is_usual {
+        // A manifest or a lock file that came along once did so by chance.
+        if together > usize::from(signals[S::IsOther] > 0.0) && !is_usual {
             add("co-change", co_change);
         }
         // Among a handful of files even a keyword is uncommon.

@@ -176,7 +176,7 @@ impl Baseline {
     }
 
     /// The one run of lines with the baseline's length and fingerprint.
-    fn only_window(&self, source: &Arc<Source>) -> Option<Code> {
+    pub(super) fn only_window(&self, source: &Arc<Source>) -> Option<Code> {
         let Part::Lines(lines) = &self.target.part else { return None };
         let length = lines.len() as u32;
         let windows = (0..=source.line_count().checked_sub(length)?)

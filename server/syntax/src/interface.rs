@@ -1,0 +1,138 @@
+//! What a change did to the definitions that other code relies on.
+
+use rustc_hash::FxHashSet;
+
+use crate::lexer::{Class, Layer};
+use crate::{Ecosystem, Source, Symbol, SymbolKind, changed_lines};
+
+/// Of two definitions' code, for one to be the other under a new name.
+const LEAST_SIMILARITY: f32 = 0.5;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Break {
+    Removed,
+    /// To this symbol of the new version.
+    Renamed(Symbol),
+    /// A function takes or returns something else.
+    Signature,
+}
+
+/// The symbols of `old` whose users may have to change. The members of a type that is gone are left out.
+pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
+    if !old.language().is_code() {
+        return Vec::new();
+    }
+    let hunks = changed_lines(old, new);
+    let names =
+        |source: &Source| source.outer_symbols().map(|own| own.name.clone()).collect::<FxHashSet<_>>();
+    let (had, has) = (names(old), names(new));
+    let mut found: Vec<(&Symbol, Break)> = Vec::new();
+    for symbol in old.outer_symbols() {
+        let is_touched = hunks.iter().any(|(went, _)| {
+            went.start < symbol.lines.end && symbol.lines.start < went.end.max(went.start + 1)
+        });
+        let has_lost_owner = symbol.owner().is_some_and(|owner| had.contains(owner) && !has.contains(owner));
+        if !is_touched
+            || has_lost_owner
+            || found.iter().any(|(known, _)| (&known.name, known.kind) == (&symbol.name, symbol.kind))
+        {
+            continue;
+        }
+        // A field may have the name of a method.
+        let is_kept =
+            |own: &Symbol| own.name == symbol.name && (own.kind == symbol.kind || !was_there(old, own));
+        if has.contains(&symbol.name) && new.outer_symbols().any(is_kept) {
+            let mut overloads = new.outer_symbols().filter(|own| own.name == symbol.name);
+            if symbol.kind == SymbolKind::Function
+                && overloads.all(|own| signature(new, own) != signature(old, symbol))
+            {
+                found.push((symbol, Break::Signature));
+            }
+        // A syntax error elsewhere can hide a definition whose line is still there.
+        } else if hunks.iter().any(|(went, _)| went.contains(&symbol.line)) {
+            let shape = old.shape(symbol);
+            let heirs = new
+                .outer_symbols()
+                .filter(|own| {
+                    (own.kind, own.owner()) == (symbol.kind, symbol.owner()) && !was_there(old, own)
+                })
+                .map(|own| (new.shape(own).similarity(&shape), own));
+            let heir = heirs
+                .filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY)
+                .max_by(|a, b| a.0.total_cmp(&b.0));
+            found.push((symbol, heir.map_or(Break::Removed, |(_, own)| Break::Renamed(own.clone()))));
+        }
+    }
+    found
+}
+
+fn was_there(old: &Source, symbol: &Symbol) -> bool {
+    old.outer_symbols().any(|own| own.name == symbol.name && own.kind == symbol.kind)
+}
+
+/// The tokens from the start of a function's line to the end of the line that closes its parameters, or to its body.
+fn signature(source: &Source, symbol: &Symbol) -> Vec<u64> {
+    let bytes = source.span(symbol.line).bytes.start.max(symbol.bytes.start)..symbol.bytes.end;
+    let (mut depth, mut line, mut found) = (0, symbol.line, Vec::new());
+    // Python's annotations bind no caller.
+    let (skips_types, mut is_in_type) = (source.language().ecosystem == Ecosystem::Python, false);
+    for token in &source.tokens(Layer::Code)[source.tokens_in(Layer::Code, &bytes)] {
+        let opens_body = token.class == Class::Mark(b'{')
+            || source.bytes()[token.start as usize..].starts_with(b"=>")
+            || token.line > line;
+        if depth == 0 && opens_body {
+            break;
+        }
+        if skips_types && depth <= 1 {
+            let ends_type =
+                depth == 1 && (token.follows_comma || matches!(token.class, Class::Mark(b'=' | b')')));
+            is_in_type = (is_in_type && !ends_type)
+                || token.class == Class::Mark(if depth == 1 { b':' } else { b'-' });
+        }
+        match token.class {
+            Class::Mark(b'(' | b'[') => depth += 1,
+            Class::Mark(b')' | b']') => depth -= 1,
+            _ => {}
+        }
+        line = token.line;
+        if !(is_in_type || (skips_types && token.class == Class::Mark(b':'))) {
+            found.push(token.hash);
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn told(name: &str, old: &str, new: &str) -> String {
+        let [old, new] = [old, new].map(|text| Source::new(name.as_bytes(), text.into()));
+        let line = |(symbol, kind): (&Symbol, Break)| match kind {
+            Break::Renamed(heir) => format!("{} to {}", symbol.name, heir.name),
+            other => format!("{} {other:?}", symbol.name),
+        };
+        breaks(&old, &new).into_iter().map(line).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn only_what_users_can_notice_is_a_break() {
+        let old = "class Cart:\n    def total(self, tax):\n        return sum(self.items) * tax\n";
+        let after = |from: &str, to: &str| told("a.py", old, &old.replace(from, to));
+        assert_eq!(after("total", "amount"), "Cart.total to Cart.amount");
+        assert_eq!(after("Cart", "Basket"), "Cart to Basket");
+        assert_eq!(after("tax)", "tax, *, exact)"), "Cart.total Signature");
+        assert_eq!(after("(self, tax)", "(\n        self,\n        tax,\n    )"), "");
+        assert_eq!(after("tax):", "tax: dict[str, int]) -> int:"), "");
+        assert_eq!(after("* tax", "* (1 + tax)"), "");
+        assert_eq!(told("a.py", old, "class Cart:\n    pass\n"), "Cart.total Removed");
+        assert_eq!(
+            told(
+                "a.go",
+                "func (c *C) Sum(a int) int { return a }",
+                "func (c *C) Sum(a int) error { return a }"
+            ),
+            "C.Sum Signature"
+        );
+    }
+}

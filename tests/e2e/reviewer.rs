@@ -1,0 +1,241 @@
+//! What `check` tells a reviewer beyond guards and reverts.
+
+use serde_json::json;
+
+use crate::support::{Editor, Peer, Project, assert_has, assert_lacks, range};
+
+const NONE: [&str; 0] = [];
+const URLS: &str = "def same_origin(a, b):\n    return a.host == b.host\n";
+const CLIENT: &str = "from urls import same_origin\n\n\ndef follow(a, b):\n    return same_origin(a, b)\n";
+const BIND: &str = "def bind(sock, port):\n    sock.open()\n    sock.listen(port)\n    return sock\n";
+const REUSE: &str = "    if sys.platform == 'linux':\n        sock.set_option(REUSE_PORT, True)\n";
+
+fn with_files(files: &[(&str, &str)]) -> Project {
+    let p = Project::new();
+    p.commit("Start", files);
+    p
+}
+
+#[test]
+fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
+    #[rustfmt::skip]
+    let cases = [
+        (("urls.py", URLS), ("client.py", CLIENT), "same_origin", 1),
+        (("urls.py", "def join(a, b):\n    return a + b\n"), ("c.py", "import urls\n'-'.join([])\nurls.join(1, 2)\n"), "join", 3),
+        (("urls.ts", "export function join(a, b) { return a + b }\n"), ("c.ts", "import { join } from './urls'\n"), "join", 1),
+        (("urls.go", "package p\nfunc join(a int) int { return a }\n"), ("c.go", "package p\nvar x = join(1)\n"), "join", 2),
+        (("src/urls.rs", "pub fn join(a: u8) -> u8 { a }\n"), ("src/lib.rs", "mod urls;\nfn f() { urls::join(1); }\n"), "join", 2),
+        (("Url.java", "class Url {\n  public int join(int a) { return a; }\n}\n"), ("C.java", "class C {\n  void f(Url u) { u.join(1); }\n}\n"), "join", 2),
+        (("urls.c", "int url_join(int a) { return a; }\n"), ("urls.h", "int url_join(int a);\n"), "url_join", 1),
+        (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
+    ];
+    for (home, user, name, line) in cases {
+        let p = with_files(&[home, user]);
+        p.edit(home.0, name, "renamed");
+        assert_eq!(p.findings(&[]), [format!("broken-reference {}:{line}", user.0)]);
+    }
+}
+
+#[test]
+fn a_name_that_lives_on_or_means_something_else_is_not_broken() {
+    let renamed = URLS.replace("same_origin", "is_same_origin");
+    let others = [
+        ("CHANGELOG.md", "Added `same_origin`.\n"),
+        ("own.py", "def same_origin():\n    pass\n\nsame_origin()\n"),
+        ("foreign.py", "import urls\nfrom yarl import same_origin\n\nsame_origin()\n# same_origin\n"),
+    ];
+    let p = with_files(&[&[("urls.py", URLS)], &others[..]].concat());
+    p.write("urls.py", &renamed);
+    assert_eq!(p.findings(&[]), NONE);
+
+    let p = with_files(&[("urls.py", URLS), ("client.py", CLIENT)]);
+    p.write("urls.py", format!("{renamed}\nsame_origin = is_same_origin\n"));
+    assert_eq!(p.findings(&[]), NONE);
+    p.write("origins.py", URLS);
+    p.write("urls.py", "from origins import same_origin\n");
+    assert_eq!(p.findings(&[]), NONE);
+    p.write("urls.py", "PORT = 80\n");
+    assert_eq!(p.findings(&[]), ["broken-reference client.py:1"]);
+}
+
+#[test]
+fn a_broken_reference_reaches_every_front_end_and_blocks_only_on_request() {
+    let p = with_files(&[("urls.py", URLS), ("client.py", CLIENT)]);
+    p.text(&["sync"]);
+    assert_has(
+        &p.hook(&p.edit_payload("urls.py", "same_origin", "alike")),
+        &["broken-reference client.py:1", "renamed to alike"],
+    );
+    let mut editor = Editor::on(&p, "urls.py");
+    editor.diagnostics(&[]);
+    editor.change(range(0, 4, 4), "is_");
+    let shown = &editor.diagnostics(&["broken-reference"])[0];
+    assert_has(&shown["relatedInformation"].to_string(), &["client.py"]);
+
+    p.edit("urls.py", "same_origin", "alike");
+    p.git(&["add", "urls.py"]);
+    p.write("client.py", CLIENT.replace("same_origin", "alike"));
+    assert_eq!(p.findings(&[]), NONE);
+    assert_eq!(
+        p.findings(&["--staged", "--fail-on=note,broken-reference"]),
+        ["broken-reference client.py:1!"]
+    );
+    p.git(&["commit", "-qm", "Rename"]);
+    p.git(&["checkout", "-q", "."]);
+    assert_has(
+        &Peer::mcp(&p).call("check", json!({"base": "HEAD~1"})),
+        &["client.py still uses it on lines 1, 5"],
+    );
+}
+
+fn with_a_fix(message: &str) -> Project {
+    let p = with_files(&[("net.py", BIND), ("tests/test_net.py", "def test_bind():\n    pass\n")]);
+    let tests = "def test_bind():\n    pass\n\ndef test_restart():\n    pass\n";
+    p.commit(
+        message,
+        &[
+            ("net.py", &BIND.replace("    sock.listen", &format!("{REUSE}    sock.listen"))),
+            ("tests/test_net.py", tests),
+        ],
+    );
+    p
+}
+
+#[test]
+fn a_removed_fix_is_named_with_its_reason_and_its_test() {
+    for subject in ["Fix a hang on restart", "Work around a lingering port", "Let a restart bind again"] {
+        let p = with_a_fix(&format!("{subject}\n\nThe old listener keeps the port for a minute. Fixes #41."));
+        p.commit("Reformat", &[("net.py", &p.read("net.py").replace('\'', "\""))]);
+        let removal = p.edit_payload("net.py", &REUSE.replace('\'', "\""), "");
+        assert_has(&p.hook(&removal), &["removed-fix net.py:3", subject]);
+        p.commit("Simplify", &[("net.py", BIND)]);
+        assert_eq!(p.findings(&["--base=HEAD~1"]), ["removed-fix net.py:3"]);
+        let told = p.json(&["check", "--base=HEAD~1"])["findings"][0].to_string();
+        assert_has(&told, &[subject, "keeps the port for a minute", "tests/test_net.py#test_restart"]);
+    }
+}
+
+#[test]
+fn a_fix_that_moves_or_goes_with_its_function_is_not_removed_but_one_that_is_undone_is() {
+    let p = with_a_fix("Fix a hang on restart");
+    p.write("net.py", BIND.replace("    sock.listen", "    prepare(sock)\n    sock.listen"));
+    p.write("options.py", format!("def prepare(sock):\n{REUSE}"));
+    assert_eq!(p.findings(&[]), NONE);
+    p.git(&["clean", "-qf"]);
+    p.write("net.py", "PORT = 80\n");
+    assert_eq!(p.findings(&[]), NONE);
+
+    let p = with_a_fix("Add an option to reuse the port");
+    p.write("net.py", BIND);
+    assert_eq!(p.findings(&[]), NONE);
+    let p = with_files(&[("a.py", "def fits(size):\n    return size < LIMIT\n")]);
+    p.commit("Fix an off-by-one", &[("a.py", "def fits(size):\n    return size <= LIMIT\n")]);
+    p.commit("Other", &[("a.py", &format!("{}\nLIMIT = 9\n", p.read("a.py")))]);
+    p.edit("a.py", "<=", "<");
+    assert_eq!(p.findings(&[]), ["removed-fix a.py:2"]);
+}
+
+const SERVER: &str = "class Server:\n    def status(self, error):\n        return 499\n\n    def wait(self):\n        timeout = 20\n        self.sleep(timeout)\n\n    def greet(self):\n        print('hello')\n";
+
+#[test]
+fn a_note_is_given_at_the_changed_lines_that_it_is_about() {
+    let p = with_files(&[("a.py", SERVER)]);
+    p.note("Dashboards filter on this code", &["--kind=constraint", "--at=a.py#status"]);
+    p.note("The sleep is what lets it drain", &["--kind=lesson", "--at=a.py:7"]);
+    p.note("A plain remark", &["--at=a.py#greet"]);
+    let broad = ["a.py", "a.py#Server"].map(|at| {
+        p.note(&format!("Timeouts stay under the proxy's ({})", at.len()), &["--kind=invariant", "--at", at])
+    });
+    let after = |old: &str, new: &str| {
+        p.write("a.py", SERVER.replace(old, new));
+        p.findings(&[])
+    };
+    assert_eq!(after("499", "502"), ["note a.py:3"]);
+    assert_eq!(after("499", "499  # closed by the client"), NONE);
+    assert_eq!(after("    def status(self, error):\n        return 499\n\n", ""), ["note a.py:2"]);
+    assert_eq!(after("hello", "welcome"), NONE);
+    assert!(broad.iter().all(|id| p.shown(id)["anchors"][0]["state"] == "fresh"));
+    assert_eq!(after("20", "90"), ["note a.py:6"; 2]);
+    assert!(broad.iter().all(|id| p.shown(id)["anchors"][0]["state"] == "stale"));
+    broad.iter().for_each(|id| drop(p.text(&["note", "confirm", id])));
+    assert_eq!(p.findings(&[]), NONE);
+    broad.iter().for_each(|id| drop(p.text(&["note", "rm", id])));
+    assert_eq!(after("        self.sleep(timeout)\n", ""), ["note a.py:7"]);
+}
+
+#[test]
+fn an_accepted_decision_record_counts_as_a_note() {
+    let record = |status: &str| {
+        format!(
+            "# 1. Report aborts apart\n\n## Status\n\n{status}\n\n## Decision\n\n`Server.status` in a.py tells aborts from errors.\n"
+        )
+    };
+    for (status, expected) in [("Accepted", &["note a.py:3"][..]), ("Rejected", &[])] {
+        let p = with_files(&[("a.py", SERVER), ("docs/adr/0001-aborts.md", &record(status))]);
+        p.edit("a.py", "hello", "welcome");
+        assert_eq!(p.findings(&[]), NONE);
+        p.edit("a.py", "499", "502");
+        assert_eq!(p.findings(&[]), expected);
+    }
+}
+
+#[test]
+fn a_branch_that_lifts_a_guard_is_told_so_and_is_judged_by_it() {
+    const FILE: &str = ".postil/notes/eval.md";
+    let note = "---\nid: noeval01\nanchors: [src/]\nguard:\n  pattern: eval($X)\n---\nNo eval\n";
+    let p = with_files(&[("src/a.py", "x = 1\n"), ("src/b.py", "y = 1\n"), (FILE, note)]);
+    p.git(&["switch", "-qc", "topic"]);
+    let cases = [
+        (note.replace("$X)\n", "$X)\n  action: warn\n"), "a mere warning"),
+        (note.replace("src/", "src/b.py"), "narrows"),
+        (note.replace("eval($X)", "eval(1)"), "in place of"),
+        (note.replace("id:", "status: archived\nid:"), "removes"),
+        (String::new(), "removes"),
+    ];
+    for (text, words) in cases {
+        p.write(FILE, &text);
+        p.write("src/a.py", "x = 1\n");
+        assert_has(&p.text(&["check", "--base=main"]), &["guard-removed", words, "No eval"]);
+        p.write("src/a.py", "x = eval(y)\n");
+        let found = p.findings(&["--base=main"]);
+        assert_eq!((found.len(), &*found[0]), (2, "guard src/a.py:1!"), "{words}");
+    }
+    p.write("src/a.py", "x = 1\n");
+    p.write(FILE, note.replace("No eval", "Never eval").replace("[src/]", "[src/, lib/]"));
+    assert_eq!(p.findings(&["--base=main"]), NONE);
+}
+
+#[test]
+fn the_page_for_a_pull_request_has_each_part_and_stored_text_stays_text() {
+    let p = with_a_fix(
+        "Fix ![x](https://e.test/a.png) <img src=x> for @team\n\nSee www.e.test, since the port lingers.",
+    );
+    p.commit(
+        "Log binds\n\nOperators could not tell which port was taken.",
+        &[("net.py", &p.read("net.py").replace("    return", "    log.info('bound', port)\n    return"))],
+    );
+    p.git(&["switch", "-qc", "topic"]);
+    p.commit("Simplify", &[("net.py", BIND)]);
+    let page = p.text(&["check", "--base=main", "--format=markdown"]);
+    assert_has(
+        &page,
+        &[
+            "## Postil: 1 finding in 1 changed file",
+            "**removed-fix** `net.py:3`",
+            "### Why the removed code existed",
+            "which port was taken",
+            "`pytest -q tests/test_net.py`",
+        ],
+    );
+    assert_has(&page, &["!\\[x\\](https\\://", "www\\.e"]);
+    assert_lacks(&page, &["@team", "<img"]);
+}
+
+#[test]
+fn an_approach_finds_a_revert_by_the_words_of_its_body() {
+    let p = with_files(&[("net.py", BIND)]);
+    p.commit("Revert \"Speed up\"\n\nPooling sockets leaked descriptors under load.", &[("net.py", URLS)]);
+    let told = Peer::mcp(&p)
+        .call("check", json!({"approach": "Keep a pool of sockets so that requests start sooner"}));
+    assert_has(&told, &["leaked descriptors"]);
+}
