@@ -70,11 +70,10 @@ def other_postil(arm: str, events: list[Json], log: Path) -> str | None:
     steps = log.read_text(errors="replace").splitlines() if log.exists() else []
     if any(not re.search(r"DEBUG hook: close", step) for step in steps):  # All that a disabled hook logs.
         return "another install of Postil spoke or was at work"
-    tools = [
-        str(tool) for event in events if event.get("subtype") == "init" for tool in event.get("tools", [])
-    ]
-    if arm == WITHOUT and any(re.match(r"mcp__(plugin_postil_)?postil__", tool) for tool in tools):
-        return "the agent was offered Postil's tools"
+    starts = [event for event in events if event.get("subtype") == "init"]  # Claude Code's.
+    offered = [str(name) for start in starts for key in ("tools", "skills") for name in start.get(key, [])]
+    if arm == WITHOUT and any(re.match(r"mcp__(plugin_postil_)?postil__|postil[-:]", n) for n in offered):
+        return "the agent was offered Postil's tools or skills"
     return None
 
 

@@ -44,7 +44,7 @@ def means(values: Sequence[tuple[float | None, float | None]], form: str) -> str
     """Over the tasks for which both arms are known, so that the two means are of the same work."""
     known = [(a, b) for a, b in values if a is not None and b is not None]
     if not known:
-        return UNKNOWN
+        return UNKNOWN if values else "-"
     first, second = (form.format(sum(arm) / len(known)) for arm in zip(*known, strict=True))
     p = sign_test(sum(a < b for a, b in known), sum(a > b for a, b in known))
     part = f", {len(known)} known" if len(known) < len(values) else ""
