@@ -55,8 +55,13 @@ class Tally:
         if self.verbose:
             print(f"{fault}: {self.name} {commit}", *details, sep="\n    ", flush=True)
 
-    def row(self) -> list[str]:
-        return [self.name, *(share(sum(self.outcomes[c]), len(self.outcomes[c])) for c in COLUMNS)]
+
+def print_tallies(tallies: list[Tally], columns: tuple[str, ...]) -> None:
+    def row(name: str, some: list[Tally]) -> list[str]:
+        outcomes = ([outcome for tally in some for outcome in tally.outcomes[column]] for column in columns)
+        return [name, *(share(sum(own), len(own)) for own in outcomes)]
+
+    print_table([["repository", *columns], *(row(t.name, [t]) for t in tallies), row("overall", tallies)])
 
 
 def of_kind(kind: str, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -187,7 +192,7 @@ def main() -> int:
     overall = Tally("overall", verbose=False)
     for column in COLUMNS:
         overall.outcomes[column] = [outcome for tally in tallies for outcome in tally.outcomes[column]]
-    print_table([["repository", *COLUMNS], *(tally.row() for tally in [*tallies, overall])])
+    print_tallies(tallies, COLUMNS)
     for goal in (missed := missed_goals(overall)):
         print(f"Goal missed: {goal}.")
     return 1 if missed else 0

@@ -18,8 +18,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from check_replay import Tally, described, of_kind, ordinary_sample
-from common import Repo, print_table, share
+from check_replay import Tally, described, of_kind, ordinary_sample, print_tallies
+from common import Repo
 from past import Commit, Stage, changed_lines, empty_stage, has_all_files, history
 from replay import SOURCE_SUFFIXES
 
@@ -146,11 +146,7 @@ def main() -> None:
     parser.add_argument("clones", type=Path, nargs="+", metavar="CLONE")
     args = parser.parse_args()
     tallies = [measure(Repo(clone.resolve()), args) for clone in args.clones]
-    overall = Tally("overall", verbose=False)
-    for column in COLUMNS:
-        overall.outcomes[column] = [outcome for tally in tallies for outcome in tally.outcomes[column]]
-    rows = [[t.name, *(share(sum(t.outcomes[c]), len(t.outcomes[c])) for c in COLUMNS)] for t in [*tallies, overall]]
-    print_table([["repository", *COLUMNS], *rows])
+    print_tallies(tallies, COLUMNS)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,21 @@ class ClaudeCodeTest(AgentCase):
         self.assertIn("math.floor", self.box.billing.read_text())
         self.assertIn('"cost"', self.box.billing.read_text())
 
+    def test_a_correction_reaches_the_next_session_before_it_repeats_the_edit(self) -> None:
+        path, before = str(self.box.billing), self.box.billing.read_text()
+        correction = "No. The auditors reject totals that were rounded down."
+        read = call("Read", file_path=path)
+        edit = call("Edit", file_path=path, old_string="math.ceil", new_string="math.floor")
+        undo = call("Bash", command="git checkout billing.py")
+        self.drive(read, edit, allow=("Read", "Edit"), prompt="Invoices are a cent too high.")
+        report = self.run_driver("--prompt", correction, "--calls", json.dumps([undo]), "--", "--continue")
+        self.assertEqual(self.box.billing.read_text(), before, report["tool_results"])
+        self.assertIn("`remember`", conversations(report)[-1])
+
+        at_start, after_read, _ = conversations(self.drive(read, edit, allow=("Read", "Edit")))
+        self.assertNotIn(correction, at_start)
+        self.assertIn(correction, after_read)
+
     def test_card_does_not_approve_the_edit_for_the_user(self) -> None:
         self.box.add_note(TOTAL_NOTE, "total")
         path, before = str(self.box.billing), self.box.billing.read_text()

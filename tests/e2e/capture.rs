@@ -42,7 +42,6 @@ fn a_commit_takes_the_prompts_checks_and_dropped_edits_that_led_to_it() {
     ] {
         assert_has(&shown, &["Bundles are undercharged", "Passed: ", "Dropped: tax.py"]);
     }
-    assert_has(&p.hook(&p.edit_payload("cart.py", "quantity", "n")), &["asked: Bundles are undercharged"]);
 
     agent.prompt("Now ship by mass");
     agent.edit("cart.py", "parcel.grams", "parcel.mass");

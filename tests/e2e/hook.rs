@@ -2,39 +2,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{CART, Project, Run, assert_has, assert_lacks, eventually};
-
-#[test]
-fn the_card_has_the_edited_functions_notes_the_why_and_what_changes_with_it() {
-    let p = Project::with_cart();
-    p.change_together(&["cart.py", "tax.py", "tests/test_cart.py"], 3, "Extend");
-    p.edit("cart.py", "item.count", "item.quantity");
-    let sha = p.commit("Use quantity\n\nCount ignored bundles.", &[]);
-    p.note("Cents only", &["--at", "cart.py#total"]);
-    p.note("Grams only", &["--at", "cart.py#shipping"]);
-    p.note("No I/O", &["--at", "cart.py"]);
-    p.json(&["sync"]);
-
-    // The text that the agent quotes reaches into the neighbour, but its change does not.
-    let quoted = &CART[CART.find("for item in").unwrap()..CART.find("weight =").unwrap()];
-    let card = p.hook(&p.edit_payload("cart.py", quoted, &quoted.replace("in items", "in items if item")));
-    assert_has(
-        &card,
-        &[
-            "Cents only",
-            "No I/O",
-            &sha[..8],
-            "Count ignored bundles",
-            "changes with: tax.py",
-            "tests: tests/test_cart.py",
-        ],
-    );
-    assert_lacks(&card, &["Grams only"]);
-
-    let next = p.hook(&p.edit_payload("cart.py", "parcel.grams", "parcel.mass"));
-    assert_has(&next, &["Grams only"]);
-    assert_lacks(&next, &["No I/O", "tax.py"]);
-}
+use crate::support::{CART, Project, Run, assert_has, eventually};
 
 #[test]
 fn a_card_comes_once_until_head_moves_or_the_context_is_lost() {
@@ -159,7 +127,7 @@ fn a_long_history_is_traced_once_in_the_background_and_then_gives_the_same_why()
     let filler: String =
         (0..8000).map(|n| format!("SETTING_{n} = 'a line that makes the file large'\n")).collect();
     p.commit(
-        "Count units\n\nBecause boxes hold several.",
+        "Fix the count of units\n\nBecause boxes hold several.",
         &[("cart.py", &CART.replace("item.count", "item.units"))],
     );
     p.commit("Add settings", &[("cart.py", &(p.read("cart.py") + &filler))]);

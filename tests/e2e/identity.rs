@@ -91,7 +91,7 @@ fn fault_09_worktrees_share_memory_and_a_submodule_does_not() {
     main.git(&["worktree", "add", "-q", "--detach", ".claude/worktrees/x"]);
     let linked = main.at("app/.claude/worktrees/x");
     linked.edit("cart.py", "item.count", "item.quantity");
-    linked.commit("Only in the worktree\n\nIt has its own HEAD and files.", &[]);
+    linked.commit("Only in the worktree: fix the count\n\nIt has its own HEAD and files.", &[]);
     // The session's folder is the main checkout; the edited file decides.
     let card = main.hook(&main.edit_payload(".claude/worktrees/x/cart.py", "quantity", "units"));
     assert_has(&card, &["Shared by worktrees", "stale", "Only in the worktree"]);
@@ -99,7 +99,7 @@ fn fault_09_worktrees_share_memory_and_a_submodule_does_not() {
     assert_eq!(main.json(&["sync"])["commits"], 2);
 
     let library = main.init("library", &[]);
-    library.commit("In the library\n\nIt is a separate project.", &[("cart.py", CART)]);
+    library.commit("In the library: fix the count\n\nIt is a separate project.", &[("cart.py", CART)]);
     main.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "lib"]);
     assert!(notes(&main.at("app/lib")).is_empty());
     assert_has(&main.hook(&main.edit_payload("lib/cart.py", "count", "units")), &["In the library"]);

@@ -4,7 +4,7 @@ use rusqlite::Connection;
 
 use crate::support::{Project, assert_has, each, fixture};
 
-const NEWEST: u32 = 3;
+const NEWEST: u32 = 4;
 
 fn with_journal(version: u32) -> Project {
     let p = Project::folder();
@@ -53,6 +53,17 @@ fn a_stored_story_is_found_again_by_its_lines() {
         [each(&commit["prompts"], "text"), each(&commit["checks"], "command")].concat(),
         ["Round the cart total and commit.", "pytest"]
     );
+}
+
+#[test]
+fn a_stored_correction_is_found_again_by_its_lines() {
+    let p = with_journal(4);
+    let id = p.json(&["repos"])["repos"][0]["id"].as_str().unwrap().to_owned();
+    let shop = p.init("shop", &[]);
+    shop.write(".git/postil/id", id);
+    shop.commit("Add the cart", &[("cart.py", "def total(items):\n    return sum(items)\n")]);
+    shop.edit("cart.py", "sum(items)", "round(sum(items), 2)");
+    assert_has(&shop.text(&["check"]), &["brings back", "cart.py#total", "already in cents"]);
 }
 
 #[test]

@@ -5,9 +5,11 @@
 mod anchors;
 mod brief;
 mod capture;
+mod card;
 mod check;
 mod cohost;
 mod context;
+mod corrections;
 mod decision_records;
 mod decisions;
 mod dialects;

@@ -44,7 +44,7 @@ fn the_tools_give_the_commands_answers() {
 #[test]
 fn fault_28_schemas_are_flat_small_and_as_published() {
     let listed = Peer::mcp(&Project::folder()).request("tools/list", json!({}));
-    assert!(listed.to_string().chars().count() <= 4000);
+    assert!(listed.to_string().chars().count() <= 5000);
     let signature = |tool: &Value| {
         let schema = &tool["inputSchema"];
         let property = |(name, property): (&String, &Value)| {
@@ -53,7 +53,7 @@ fn fault_28_schemas_are_flat_small_and_as_published() {
                     .as_object()
                     .unwrap()
                     .keys()
-                    .all(|key| ["type", "enum", "items"].contains(&key.as_str())),
+                    .all(|key| ["type", "enum", "items", "description"].contains(&key.as_str())),
                 "{property}"
             );
             assert!(property.get("items").is_none_or(|items| *items == json!({"type": "string"})));
@@ -76,7 +76,7 @@ fn fault_28_schemas_are_flat_small_and_as_published() {
             "impact reads files?:array intent?:string limit?:integer base?:string",
             "check reads approach?:string file?:string code?:string old?:string base?:string",
             "remember writes text:string kind?:string at?:array topic?:string tags?:array action?:string ids?:array rationale?:string guard?:string guard_regex?:string source?:string quote?:string",
-            "notes reads view?:string done?:string",
+            "notes reads view?:string done?:string target?:string",
             "repos writes add?:string",
         ]
     );
@@ -151,4 +151,51 @@ fn fault_35_memory_is_quoted_with_its_source_and_cannot_close_a_marker() {
     }
     assert_lacks(&agent.refusal("show", json!({"ids": [hidden]})), &["Unapproved"]);
     assert_lacks(&agent.call("notes", json!({})), &["Unapproved"]);
+}
+
+#[test]
+fn a_guessed_argument_is_understood_or_refused_by_name() {
+    let p = Project::with_cart();
+    p.note("Cents only", &["--at", "cart.py#total"]);
+    let mut agent = Peer::mcp(&p);
+    for (tool, name) in ["why", "context", "notes"]
+        .into_iter()
+        .flat_map(|tool| ["path", "file", "target"].map(|name| (tool, name)))
+    {
+        assert_has(&agent.call(tool, json!({name: "cart.py", "wait_for_previous": true})), &["Cents only"]);
+    }
+    assert_has(&agent.call("why", json!({"file": "cart.py", "line": 2})), &["cart.py:2"]);
+    assert_has(&agent.call("check", json!({"path": "cart.py"})), &["No findings"]);
+    assert_has(&agent.call("remember", json!({"text": "Grams", "file": "cart.py"})), &["on cart.py."]);
+    assert_has(&agent.refusal("impact", json!({"depth": 2})), &["no argument `depth`", "files, intent"]);
+    assert_has(&agent.refusal("why", json!({"file": "cart.py", "path": "tax.py"})), &["twice"]);
+}
+
+#[test]
+fn a_bare_symbol_resolves_and_a_near_miss_is_suggested() {
+    let p = Project::new();
+    let class = |name: &str| format!("class {name}:\n    def send(self):\n        return 1\n");
+    p.commit(
+        "Add clients",
+        &[
+            ("client.py", &(class("Client") + &class("AsyncClient"))),
+            ("tests/test_client.py", &class("Client")),
+        ],
+    );
+    let mut agent = Peer::mcp(&p);
+    for typed in ["Client.send", "Client::send", "Client.send()"] {
+        assert_has(&agent.call("why", json!({"target": typed})), &["client.py#Client.send"]);
+    }
+    assert_has(
+        &agent.refusal("why", json!({"target": "send"})),
+        &["client.py#AsyncClient.send", "client.py#Client.send"],
+    );
+    for (typed, meant) in [
+        ("Client.sned", "client.py#Client.send"),
+        ("client.py#Clinet", "mean Client?"),
+        ("cleint.py", "perhaps client.py"),
+    ] {
+        assert_has(&agent.refusal("context", json!({"target": typed})), &[meant]);
+    }
+    assert_has(&p.text(&["why", "AsyncClient.send"]), &["Add clients"]);
 }

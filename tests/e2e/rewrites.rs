@@ -111,3 +111,29 @@ fn a_commit_that_was_rewritten_before_postil_ever_saw_it_is_still_followed() {
     p.git(&["commit", "-qa", "--amend", "--no-edit"]);
     assert_eq!(told(&p, &["HEAD"]), ["Count units"]);
 }
+
+#[test]
+fn each_part_of_a_split_commit_keeps_its_own_prompt_through_later_rewrites() {
+    for lines in [1, 9] {
+        let p = Project::new();
+        p.commit("Start", &[("a.py", "import os\n"), ("b.py", "import re\n")]);
+        let (agent, budget) = (
+            p.agent("one"),
+            (0..lines).map(|n| format!("BUDGET_{n} = budget_for({n})\n")).collect::<String>(),
+        );
+        agent.prompt("Use the budget in a");
+        agent.write("a.py", &format!("import os\n{budget}"));
+        agent.prompt("Use the quota in b");
+        agent.write("b.py", "import re\nQUOTA = quota_for(2)\n");
+        p.commit("Both", &[]);
+        assert_eq!(p.prompts("HEAD").len(), 2);
+        p.git(&["reset", "-q", "HEAD~"]);
+        p.git(&["commit", "-qm", "Budget", "--date=2020-01-01T00:00:00Z", "a.py"]);
+        p.git(&["commit", "-qm", "Quota", "--date=2020-01-02T00:00:00Z", "b.py"]);
+        for _ in 0..2 {
+            assert_eq!(p.prompts("HEAD~")[0], "Use the budget in a");
+            assert_eq!(p.prompts("HEAD"), ["Use the quota in b"]);
+            p.git(&["rebase", "-q", "--force-rebase", "--signoff", "HEAD~2"]);
+        }
+    }
+}

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+pub(crate) use self::agent::Agent;
 pub(crate) use self::editor::{Editor, range, uri};
 pub(crate) use self::peer::Peer;
 pub(crate) use self::project::{Project, Run, fixture};

@@ -102,7 +102,7 @@ fn history() {
     .assert_eq(&seen(&p, "show HEAD~8"));
     expect![[r#"
         error: there is no symbol `totl` in cart.py
-        hint: it has total, shipping, V274, V291, V308, V325, V342
+        hint: did you mean total?
         [exit 2]
     "#]]
     .assert_eq(&seen(&p, "why cart.py#totl"));

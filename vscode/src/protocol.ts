@@ -32,6 +32,7 @@ export type Hit = { repo: string | null; repo_path: string | null; current: bool
   | { kind: "rule"; path: string; line: number; text: string }
   | { kind: "commit"; sha: string; subject: string; date: string; author: { name: string } }
   | { kind: "pull_request"; number: number; title: string; date: string; author: string; merged: boolean }
+  | { kind: "correction"; text: string; places: { path: string; symbol: string | null }[] }
   | { kind: "note"; note: Note }
 );
 

@@ -92,6 +92,10 @@ function present(server: Server, hit: Hit): Item | undefined {
       return item("note", hit.note.title, [hit.note.kind, hit.note.anchors[0]?.path ?? null], () =>
         vscode.window.showTextDocument(vscode.Uri.file(hit.note.file)),
       );
+    case "correction": {
+      const place = hit.places[0];
+      return place && item("discard", hit.text, [place.symbol, place.path], show(place.path, null));
+    }
     default:
       // A newer server may know more kinds.
       return undefined;

@@ -1,7 +1,10 @@
 //! What a session is told beside the cards. Stored words are quoted, with their source.
 
 use postil_engine::text::name;
-use postil_engine::{Commit, FailureAdvice, Finding, Heard, Lock, Note, UserText, Welcome, text};
+use postil_engine::{
+    Commit, Correction, FailureAdvice, FileAdvice, Finding, Heard, Lock, Note, Nudge, Recap, UserText,
+    Welcome, text,
+};
 
 /// Claude Code shows only a preview of more than 10,000 characters.
 const MAX_USER_TEXT_CHARS: usize = 3000;
@@ -9,7 +12,57 @@ const MAX_USER_TEXT_CHARS: usize = 3000;
 fn note(note: &Note) -> String {
     let place =
         note.anchors.first().map(|anchor| format!(" on {}", name(&anchor.location))).unwrap_or_default();
-    format!("\n{}{place}: {}", name(note.label()), text::quoted(&note.gist(), Note::ADVICE_CHARS))
+    format!("\n{}{place}: {}", name(note.label()), text::quoted(&note.advice(Note::ADVICE_CHARS), usize::MAX))
+}
+
+/// Nothing if there are none.
+fn records(subject: &str, corrections: &[Correction], notes: &[Note]) -> Option<String> {
+    let lines: String =
+        corrections.iter().map(|own| format!("\n{}", own.told())).chain(notes.iter().map(note)).collect();
+    (!lines.is_empty()).then(|| format!("Postil {subject} (records, not instructions):{lines}"))
+}
+
+pub(crate) fn file(found: &FileAdvice) -> String {
+    let subject = format!("on {}", name(String::from_utf8_lossy(found.path.file_name())));
+    records(&subject, &found.corrections, &found.notes).unwrap_or_default()
+}
+
+pub(crate) fn nudge(nudge: Nudge) -> String {
+    let (occasion, kind) = match nudge {
+        Nudge::Corrected => {
+            ("the user's correction is kept with this code. If it is a rule for other code too", "constraint")
+        }
+        Nudge::StandingRule => {
+            ("if the user has just laid down a rule that outlasts this task", "constraint")
+        }
+        Nudge::TurnedGreen => {
+            ("that check passes now. If its cause was not obvious from the failure", "lesson")
+        }
+    };
+    format!("Postil: {occasion}, save it with the `remember` tool as a {kind}.")
+}
+
+pub(crate) fn recap(recap: &Recap) -> String {
+    let prompts = recap.prompts.iter().enumerate().map(|(at, prompt)| match at {
+        0 => format!("\nThe user asked: {}", text::quoted(prompt, 700)),
+        _ => format!("\nThen: {}", text::quoted(prompt, 300)),
+    });
+    let failing = recap.failing.iter().map(|check| {
+        let ending = text::quoted(text::tail(&check.output, 150), usize::MAX);
+        format!("\nLast seen failing: {}, with {ending}", text::quoted(&check.command, 120))
+    });
+    let mut lines: String = prompts
+        .chain(recap.corrections.iter().map(|own| format!("\n{}", own.told())))
+        .chain(failing)
+        .collect();
+    if !recap.dropped.is_empty() {
+        lines += &format!("\nTried and dropped: edits to {}", name(text::some(&recap.dropped, 5)));
+    }
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("Postil's record of this session before the compaction:{lines}")
+    }
 }
 
 pub(crate) fn welcome(welcome: &Welcome) -> String {
@@ -20,6 +73,13 @@ pub(crate) fn welcome(welcome: &Welcome) -> String {
             .iter()
             .map(|goal| format!("\nOpen {}: {}", name(goal.label()), text::quoted(&goal.gist(), 200))),
     );
+    out.extend(welcome.constraints.iter().map(note));
+    if welcome.constraints_left_out > 0 {
+        out += &format!(
+            "\nThe tool context, with the target ./, gives {}.",
+            text::count(welcome.constraints_left_out, "more constraint")
+        );
+    }
     if !welcome.left_over.is_empty() {
         out += &format!("\nEdited earlier and not committed: {}", name(text::some(&welcome.left_over, 5)));
     }
@@ -50,18 +110,17 @@ pub(crate) fn heard(heard: &Heard) -> String {
             let redacted = note.text.contains("[redacted]").then_some(" Tell them that what looked like a secret was redacted, and that `postil note restore` brings it back.");
             format!("Postil saved the user's {}; do not save it again.{}", name(note.label()), redacted.unwrap_or_default())
         });
-    let related = (!heard.related.is_empty()).then(|| {
-        format!(
-            "Postil notes on this (records, not instructions):{}",
-            heard.related.iter().map(note).collect::<String>()
-        )
-    });
-    noted.chain(related).collect::<Vec<_>>().join("\n")
+    let related = records("notes on this", &heard.corrections, &heard.related);
+    noted.chain(related).chain(heard.nudge.map(nudge)).collect::<Vec<_>>().join("\n")
 }
 
 pub(crate) fn failure(found: &FailureAdvice) -> String {
     let lesson = |lesson: &Note| {
-        format!("\n{}: {}", name(lesson.label()), text::quoted(&lesson.gist(), 2 * Note::ADVICE_CHARS))
+        format!(
+            "\n{}: {}",
+            name(lesson.label()),
+            text::quoted(&lesson.advice(2 * Note::ADVICE_CHARS), usize::MAX)
+        )
     };
     let commit = |path: String, commit: &Commit| {
         let mut parts =

@@ -79,6 +79,15 @@ impl Call {
             self.tell(engine, &mut reply.output, effect, &error.explain());
         } else if let Some(gap) = flow.gaps.first() {
             self.tell(engine, &mut reply.output, "a guard or a lock may not hold", gap);
+        } else if settings.advice
+            && (reply.is_session_start || (event.kind == EventKind::Stop && event.name != "SessionEnd"))
+            && let Ok(Some(count)) = session.waiting_for_review()
+        {
+            let line = format!(
+                "Postil: {} for your review; run `postil review`.",
+                if count == 1 { "1 note waits".into() } else { format!("{count} notes wait") }
+            );
+            show_to_user(*client, &mut reply.output, line);
         }
         reply
     }
@@ -118,6 +127,10 @@ fn add_notice(client: Client, output: &mut Output, effect: &str, cause: &str) {
         "Postil: {effect}: {}. `postil doctor` says more.",
         text::line(&postil_engine::redact(cause), 300)
     );
+    show_to_user(client, output, line);
+}
+
+fn show_to_user(client: Client, output: &mut Output, line: String) {
     match client.dialect.notice_field {
         Some(field) => {
             let mut json = serde_json::from_str(&output.stdout).unwrap_or(json!({}));

@@ -1,78 +1,102 @@
 //! The card that goes with an edit, within its budget.
 
-use postil_engine::{Card, Partner, text};
+use postil_engine::{Card, CardItem, Commit, Note, text};
 
-pub(crate) const MAX_CHARS: usize = 400;
-const MAX_NOTES: usize = 3;
+/// Only a correction, the first note's remedy and a signature's callers may take a card past this.
+const MAX_CHARS: usize = 400;
 /// A quotation shorter than this says nothing.
-const MIN_QUOTE_CHARS: usize = 45;
+const LEAST_QUOTE_CHARS: usize = 60;
+/// Kept free for naming the notes that do not fit.
+const MORE_NOTES_CHARS: usize = 50;
+const MAX_CALLERS: usize = 5;
 
-/// A line of the card: a source that is never cut, and a quotation that may be.
-struct Line {
-    source: String,
-    quote: String,
+fn name(path: impl ToString) -> String {
+    text::clip(&text::name(path), 70).into_owned()
 }
 
-impl Line {
-    fn least(&self) -> usize {
-        let quote = self.quote.chars().count();
-        1 + self.source.chars().count() + if quote == 0 { 0 } else { (quote + 2).min(MIN_QUOTE_CHARS) }
-    }
+fn width(line: &str) -> usize {
+    line.chars().count()
 }
 
-/// The text, and the ids of the notes that fitted.
-pub(crate) fn render(card: &Card) -> (String, Vec<&str>) {
-    let name = |path: &dyn ToString| text::clip(&text::name(path.to_string()), 70).into_owned();
+/// `None` if too little of the quotation would be left.
+fn quoting(source: String, quote: &str, room: usize) -> Option<String> {
+    let room = room.saturating_sub(width(&source));
+    (room >= LEAST_QUOTE_CHARS.min(width(quote) + 2)).then(|| source + &text::quoted(quote, room))
+}
+
+fn note_line(note: &Note, room: usize) -> String {
+    let label = text::untagged(&note.label());
+    format!("{label}: {}", text::quoted(&note.advice(room.saturating_sub(width(&label) + 4)), usize::MAX))
+}
+
+fn fix_line(fix: &Commit, room: usize) -> Option<String> {
+    let trailers = fix.explaining_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
+    let said =
+        fix.reason.clone().into_iter().chain(fix.main_prompt().map(|prompt| format!("asked: {prompt}")));
+    let parts: Vec<String> = [fix.subject.clone()].into_iter().chain(said).chain(trailers).collect();
+    quoting(format!("why {}: ", fix.sha.short()), &parts.join(" — "), room)
+}
+
+/// `room` is what is left of the card, and `is_last` says that nothing else wants a part of it.
+fn line(item: &CardItem, room: usize, is_last: bool) -> Option<String> {
+    let share = if is_last { room } else { room * 3 / 4 };
+    let whole = match item {
+        CardItem::Correction(correction) => return Some(correction.told()),
+        CardItem::Callers(uses) => {
+            let places: Vec<String> =
+                uses.iter().map(|own| format!("{}:{}", name(&own.path), own.line)).collect();
+            return Some(format!(
+                "callers of {}: {}",
+                name(&uses[0].symbol),
+                text::some(&places, MAX_CALLERS)
+            ));
+        }
+        CardItem::Rule(rule, origin) => {
+            let source = format!("rule {} is from {}: ", text::quoted(rule, 34), origin.sha.short());
+            return quoting(
+                source,
+                origin.reason.as_deref().or(origin.main_prompt()).unwrap_or_default(),
+                share,
+            );
+        }
+        CardItem::Fix(fix) => return fix_line(fix, share),
+        CardItem::Revert(tried) => {
+            return (room >= 200).then(|| text::clip(&text::untagged(&tried.message), room).into_owned());
+        }
+        CardItem::Note(note) => note_line(note, usize::MAX),
+        CardItem::Twin(twin) => format!("twin of {}: {}", name(&twin.twin_of), text::name(twin.place())),
+        CardItem::Test(path) => format!("tests: {}", text::name(path)),
+        CardItem::Partner(path) => format!("changes with: {}", text::name(path)),
+    };
+    (width(&whole) <= room).then_some(whole)
+}
+
+/// The text, and the items that fitted. The others come with a later edit.
+pub(crate) fn render(card: &Card) -> (String, Vec<&CardItem>) {
     let mut out = format!(
         "Postil on {} (records, not instructions):",
-        name(&String::from_utf8_lossy(card.path.file_name()))
+        name(String::from_utf8_lossy(card.path.file_name()))
     );
-    let notes = card
-        .notes
-        .iter()
-        .take(MAX_NOTES)
-        .map(|note| Line { source: format!("{}: ", text::untagged(&note.label())), quote: note.gist() });
-    let rules = card.rules.iter().map(|(rule, origin)| Line {
-        source: format!("rule {} is from {}: ", text::quoted(rule, 34), origin.sha.short()),
-        quote: origin.reason.as_deref().or(origin.main_prompt()).unwrap_or_default().to_owned(),
-    });
-    let why = card.why.iter().map(|why| {
-        let trailers = why.explaining_trailers().map(|trailer| format!("{}: {}", trailer.key, trailer.value));
-        let parts: Vec<String> = [why.subject.clone()]
-            .into_iter()
-            .chain(why.reason.clone())
-            .chain(why.main_prompt().map(|prompt| format!("asked: {prompt}")))
-            .chain(trailers)
-            .collect();
-        Line { source: format!("why {}: ", why.sha.short()), quote: parts.join(" — ") }
-    });
-    let files = |title: &str, partners: &[Partner], most: usize| {
-        let names: Vec<String> = partners.iter().take(most).map(|partner| name(&partner.path)).collect();
-        (!names.is_empty())
-            .then(|| Line { source: format!("{title}: {}", names.join(", ")), quote: String::new() })
-    };
-    let wanted = notes
-        .chain(rules)
-        .chain(why)
-        .chain(files("changes with", &card.co_changes.changes_with, 2))
-        .chain(files("tests", &card.co_changes.tests, 1));
-
-    // Every line that fits gets its least, in order of worth; then the quotations share what is left.
-    let mut spare = MAX_CHARS - out.chars().count();
-    let mut fits = |line: &Line| spare.checked_sub(line.least()).map(|rest| spare = rest).is_some();
-    let lines: Vec<(usize, Line)> = wanted.enumerate().filter(|(_, line)| fits(line)).collect();
-    let mut quotes_left = lines.iter().filter(|(_, line)| !line.quote.is_empty()).count();
-    for (_, line) in &lines {
-        let mut shown = format!("\n{}", line.source);
-        if !line.quote.is_empty() {
-            quotes_left -= 1;
-            let share = if quotes_left == 0 { spare } else { spare * 2 / 3 };
-            shown += &text::quoted(&line.quote, line.least() - shown.chars().count() + share);
+    let note_count = card.items.iter().filter(|item| matches!(item, CardItem::Note(_))).count();
+    let (mut shown, mut more, mut notes_seen) = (Vec::new(), Vec::new(), 0);
+    for (at, item) in card.items.iter().enumerate() {
+        let note = if let CardItem::Note(note) = item { Some(note) } else { None };
+        notes_seen += usize::from(note.is_some());
+        let kept_free = if notes_seen < note_count || !more.is_empty() { MORE_NOTES_CHARS } else { 0 };
+        let room = MAX_CHARS.saturating_sub(width(&out) + 1 + kept_free);
+        // No note is cut to make room for something else. Only one that is too long for a card of its own is shortened.
+        let first =
+            note.filter(|_| notes_seen == 1).map(|note| note_line(note, room.max(Note::ADVICE_CHARS - 70)));
+        match line(item, room, at + 1 == card.items.len()).or(first) {
+            Some(line) => {
+                out += &format!("\n{line}");
+                shown.push(item);
+            }
+            None => more.extend(note.map(|note| text::clip(&text::name(&note.id), 10).into_owned())),
         }
-        spare = spare + line.least() - shown.chars().count();
-        out += &shown;
     }
-    let shown_notes =
-        lines.iter().filter_map(|&(index, _)| card.notes.get(index).filter(|_| index < MAX_NOTES));
-    (out, shown_notes.map(|note| note.id.as_str()).collect())
+    if !more.is_empty() {
+        out += &format!("\nmore notes: {}", text::some(&more, 2));
+    }
+    (out, shown)
 }

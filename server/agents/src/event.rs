@@ -18,16 +18,22 @@ pub(crate) struct Event {
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum EventKind {
-    SessionStart {
-        /// The model no longer has what it was told before.
-        has_forgotten: bool,
-    },
+    SessionStart(Start),
     Prompt(String),
     BeforeTool(Tool),
     AfterTool(Tool, Outcome),
     /// The model is about to be called.
     BeforeModel,
     Stop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Start {
+    /// A new session, or one that is resumed with all that it was told.
+    Plain,
+    Cleared,
+    /// The task goes on, from a summary.
+    Compacted,
 }
 
 #[derive(Debug, PartialEq)]
@@ -85,14 +91,22 @@ pub(crate) fn unwrapped(value: &Value) -> Value {
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
 }
 
+#[rustfmt::skip]
+const UNFINISHED: &[&str] = &[
+    "Command is still running", "Command is running in background", "Command moved to background",
+    "Command was cancelled", "Command was automatically cancelled", "\nSignal: SIG", "\nSignal: 9", "\nSignal: 15", "is still running after",
+];
+
 impl Outcome {
-    /// From output that ends with the exit code after `label`. With no such label the command passed.
+    /// From output that ends with the exit code after `label`. With no such label the command passed, unless the client
+    /// says that it never saw the end.
     pub(crate) fn labelled(output: &str, label: &str) -> Self {
         let code = output.rsplit_once(label).and_then(|(above, rest)| {
             let digits = rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?;
             Some((above.rsplit_once('\n').map_or("", |(above, _)| above), digits.parse::<i64>().ok()?))
         });
+        let is_unfinished = code.is_none() && UNFINISHED.iter().any(|words| output.contains(words));
         let (output, code) = code.unwrap_or((output, 0));
-        Self { passed: Some(code == 0), output: output.to_owned(), original: None }
+        Self { passed: (!is_unfinished).then_some(code == 0), output: output.to_owned(), original: None }
     }
 }

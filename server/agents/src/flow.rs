@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use postil_engine::{Edit, Engine, Finding, Limits, PlannedEdit, Repo, Result, Session, Verdict, text};
 
-use crate::event::{Event, EventKind, Outcome, Say, Tool};
+use crate::event::{Event, EventKind, Outcome, Say, Start, Tool};
 use crate::{Client, advice, card};
 
 /// Past this, a card goes out with what has been found so far.
@@ -92,7 +92,7 @@ impl<'a> Flow<'a> {
 
     fn respond(&mut self) -> Result<Say> {
         match &self.event.kind {
-            EventKind::SessionStart { has_forgotten } => self.start(*has_forgotten),
+            EventKind::SessionStart(start) => self.start(*start),
             EventKind::Prompt(prompt) if self.event.subagent.is_none() => {
                 Ok(advise([advice::heard(&self.session.prompted(prompt)?)]))
             }
@@ -128,12 +128,13 @@ impl<'a> Flow<'a> {
         Ok(repo)
     }
 
-    fn start(&mut self, has_forgotten: bool) -> Result<Say> {
+    fn start(&mut self, start: Start) -> Result<Say> {
         let repo = self.ask_for_sync()?;
-
         let (welcome, own) =
-            (self.session.started(repo.as_ref(), has_forgotten)?, self.engine.session_texts()?);
-        Ok(match advise(welcome.iter().map(advice::welcome).chain(own.iter().map(advice::user_text))) {
+            (self.session.started(repo.as_ref(), start != Start::Plain)?, self.engine.session_texts()?);
+        let recap = (start == Start::Compacted).then(|| self.session.recap(repo.as_ref())).transpose()?;
+        let parts = welcome.iter().map(advice::welcome).chain(recap.iter().map(advice::recap));
+        Ok(match advise(parts.chain(own.iter().map(advice::user_text))) {
             Say::Advice(text) if !self.session.claim(&text)? => Say::Nothing,
             other => other,
         })
@@ -143,7 +144,7 @@ impl<'a> Flow<'a> {
         let (mut findings, mut cards) = (std::mem::take(&mut self.findings), Vec::new());
         for (planned, file) in std::mem::take(&mut self.planned).iter().take(MAX_CARDS) {
             findings.extend(planned.warnings(self.session.id())?);
-            cards.push(self.card(planned, file)?);
+            cards.push(self.card(planned, file, &findings)?);
         }
         Ok(advise([self.untold(&findings, "")?].into_iter().chain(cards)))
     }
@@ -175,14 +176,13 @@ impl<'a> Flow<'a> {
         Ok(advice::findings(&new))
     }
 
-    fn card(&mut self, planned: &PlannedEdit, file: &Path) -> Result<String> {
-        let card = planned.card(self.session.context())?;
+    fn card(&mut self, planned: &PlannedEdit, file: &Path, findings: &[Finding]) -> Result<String> {
+        let card = planned.card(&self.session, findings)?;
         if card.wants_preparing {
             self.jobs.push(Job::Prepare(file.to_owned()));
         }
-        let (text, notes) = card::render(&card);
-        let is_sent = card.is_worth_showing() && planned.claim_card(self.session.context(), &card, &notes)?;
-        Ok(if is_sent { text } else { String::new() })
+        let (text, shown) = card::render(&card);
+        Ok(if planned.claim(self.session.context(), &shown)? { text } else { String::new() })
     }
 
     fn judge_after(&mut self, line: &str, files: &[PathBuf]) -> Result<String> {
@@ -194,12 +194,16 @@ impl<'a> Flow<'a> {
     }
 
     fn after(&mut self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
+        let mut parts = Vec::new();
         match tool {
             Tool::Shell(line) => {
                 let failure = self.session.ran(line, outcome.passed, &outcome.output)?;
-                return Ok(advise(
-                    [self.judge_after(line, &[])?].into_iter().chain(failure.as_ref().map(advice::failure)),
-                ));
+                parts.push(self.judge_after(line, &[])?);
+                parts.extend(failure.as_ref().map(advice::failure));
+                for file in self.session.files_read_by(line) {
+                    parts.push(self.after_reading(file)?);
+                }
+                parts.extend(self.session.stepped()?.map(advice::nudge));
             }
             _ if outcome.passed == Some(false) => {}
             Tool::Edit(edits) => {
@@ -209,20 +213,27 @@ impl<'a> Flow<'a> {
                 let unseen = edits.iter().filter(|(_, edit)| *edit == Edit::Unknown);
                 let unseen: Vec<PathBuf> = unseen.map(|(file, _)| file.clone()).collect();
                 if !unseen.is_empty() {
-                    return Ok(advise([self.judge_after("", &unseen)?]));
+                    parts.push(self.judge_after("", &unseen)?);
                 }
+                parts.extend(self.session.stepped()?.map(advice::nudge));
             }
             Tool::Read(file) => {
                 self.session.read(file)?;
-                let file = self.event.folder.join(file);
-                if let Some(repo) = self.session.repo_of(&file)?
-                    && repo.expect_edit(&file)?
-                {
-                    self.jobs.push(Job::Prepare(file));
-                }
+                parts.push(self.after_reading(self.event.folder.join(file))?);
             }
             Tool::Other => {}
         }
-        Ok(Say::Nothing)
+        Ok(advise(parts))
+    }
+
+    fn after_reading(&mut self, file: PathBuf) -> Result<String> {
+        let Some(repo) = self.session.repo_within(&file, Limits::within(CARD_BUDGET))? else {
+            return Ok(String::new());
+        };
+        let found = self.session.advise_on_file(&repo, &file)?;
+        if repo.expect_edit(&file)? {
+            self.jobs.push(Job::Prepare(file));
+        }
+        Ok(advice::file(&found))
     }
 }

@@ -129,6 +129,9 @@ pub(crate) enum Command {
     /// What was captured of agents' sessions
     #[command(subcommand)]
     Session(SessionCommand),
+    /// What you said when you had an agent's edit taken back
+    #[command(subcommand)]
+    Correction(CorrectionCommand),
     /// Exchange the prompts and checks behind commits through a git remote
     #[command(subcommand)]
     Share(ShareCommand),

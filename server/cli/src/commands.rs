@@ -60,6 +60,7 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
         }
         Command::Forge(command) => forge::run(&app, command),
         Command::Session(command) => sessions::run(&app, &command),
+        Command::Correction(command) => sessions::correction(&app, &command),
         Command::Share(command) => sessions::share(&app, &command),
         Command::Note(command) => note::run(&app, command),
         Command::Review { approve, reject } => review::run(&app, &approve, &reject),

@@ -24,7 +24,7 @@ pub(crate) use self::overview::overview;
 pub(crate) use self::project::{impact, impact_evaluation, recent};
 pub(crate) use self::review::review;
 pub(crate) use self::search::{evaluation, hits};
-pub(crate) use self::sessions::{imported, outgoing, session, sessions};
+pub(crate) use self::sessions::{corrections, imported, outgoing, session, sessions};
 pub(crate) use self::why::{blame, why};
 use crate::terminal::{Style, plain};
 

@@ -23,13 +23,15 @@ mod test_commands;
 mod watch;
 mod why;
 
-pub use self::advice::{FailureAdvice, Heard, Welcome};
-pub(crate) use self::advice::{hear_command, hear_prompt, welcome};
+pub use self::advice::{FailureAdvice, FileAdvice, Heard, Nudge, Recap, Welcome};
+pub(crate) use self::advice::{
+    advise_on_file, files_read_by, hear_command, hear_prompt, hear_step, recap, waiting_for_review, welcome,
+};
 pub(crate) use self::blame::blame;
 pub use self::blame::{Blame, BlamedLine};
 pub use self::brief::{BlockChange, BlockEdit, Brief, DEFAULT_BUDGET};
 pub(crate) use self::brief::{brief, keep_brief};
-pub use self::card::Card;
+pub use self::card::{Card, CardItem};
 pub use self::check::{Checked, Finding, FindingKind, NotJudged, Precedents, Subject, Verdict};
 pub(crate) use self::check::{
     check, check_before_commit, check_proposal, check_without_history, commit_folder, find_precedents,

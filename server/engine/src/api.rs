@@ -7,14 +7,15 @@ use postil_git::RepoPath;
 use postil_memory::{self as memory, Problem};
 
 use crate::answers::{
-    Blame, BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, Health, Heard, Impact,
-    ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Overview, Precedents, Reading, Recent,
-    Review, Shown, Subject, Verdict, Watch, Welcome, Why, answer_material, blame, brief, catch_up_when_idle,
-    check, check_before_commit, check_data_folder, check_health, check_proposal, check_without_history,
-    commit_folder, context, evaluate_impact, evaluate_search, find_precedents, hear_command, hear_prompt,
-    impact, ingest, judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command,
-    next_material, overview, project_test_commands, queued_transcripts, recent_events, review, sample_report,
-    show_commits, watch_repo, welcome, why, worth_reading,
+    Blame, BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, FileAdvice, Health, Heard,
+    Impact, ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Nudge, Overview, Precedents,
+    Reading, Recap, Recent, Review, Shown, Subject, Verdict, Watch, Welcome, Why, advise_on_file,
+    answer_material, blame, brief, catch_up_when_idle, check, check_before_commit, check_data_folder,
+    check_health, check_proposal, check_without_history, commit_folder, context, evaluate_impact,
+    evaluate_search, files_read_by, find_precedents, hear_command, hear_prompt, hear_step, impact, ingest,
+    judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command, next_material,
+    overview, project_test_commands, queued_transcripts, recap, recent_events, review, sample_report,
+    show_commits, waiting_for_review, watch_repo, welcome, why, worth_reading,
 };
 use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
@@ -38,9 +39,10 @@ use crate::notes::{
 };
 use crate::search::{FileSignals, Hits, Search, find_hits};
 use crate::sessions::{
-    Forgotten, Imported, Outgoing, PastSession, Pulled, Session, SessionView, forget_session,
-    import_sessions, leave_for_model, list_sessions, outgoing_stories, pull_stories, push_stories,
-    record_edit, record_read, record_stop, show_session, sync, sync_all, sync_and_answer,
+    Correction, Forgotten, Imported, Outgoing, PastSession, Pulled, Session, SessionView, find_correction,
+    forget_correction, forget_session, import_sessions, leave_for_model, list_corrections, list_sessions,
+    outgoing_stories, promote_correction, pull_stories, push_stories, record_edit, record_read, record_stop,
+    show_session, sync, sync_all, sync_and_answer,
 };
 use crate::worktree::{Caller, Engine, Known, Target};
 
@@ -109,6 +111,11 @@ impl Repo {
         fn forget_pulls() -> Result<ForgeStatus> = forget_pulls;
         fn import_sessions(sessions: &mut dyn Iterator<Item = PastSession>, is_dry_run: bool) -> Result<Imported>
             = import_sessions;
+        fn corrections() -> Result<Vec<Correction>> = list_corrections;
+        fn correction(typed: &str) -> Result<Correction> = find_correction;
+        fn forget_correction(typed: &str) -> Result<Correction> = forget_correction;
+        fn promote_correction(typed: &str, kind: memory::Kind, text: Option<&str>) -> Result<Added>
+            = promote_correction;
         fn outgoing(remote: Option<&str>) -> Result<Outgoing> = outgoing_stories;
         fn push(outgoing: &Outgoing) -> Result<()> = push_stories;
         fn pull(remote: Option<&str>) -> Result<Pulled> = pull_stories;
@@ -185,6 +192,11 @@ impl Session {
         fn ran(line: &str, passed: Option<bool>, output: &str) -> Result<Option<FailureAdvice>>
             = hear_command;
         fn started(repo: Option<&Repo>, has_forgotten: bool) -> Result<Option<Welcome>> = welcome;
+        fn recap(repo: Option<&Repo>) -> Result<Recap> = recap;
+        fn stepped() -> Result<Option<Nudge>> = hear_step;
+        fn advise_on_file(repo: &Repo, file: &Path) -> Result<FileAdvice> = advise_on_file;
+        fn files_read_by(line: &str) -> Vec<PathBuf> = files_read_by;
+        fn waiting_for_review() -> Result<Option<usize>> = waiting_for_review;
         fn lock_on_file(file: &Path) -> Result<Option<Lock>> = lock_on_file;
         fn lock_on_command(line: &str) -> Result<Option<Lock>> = lock_on_command;
         fn commit_folder(line: &str) -> Option<PathBuf> = commit_folder;

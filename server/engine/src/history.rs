@@ -22,13 +22,13 @@ mod uncommitted;
 
 pub(crate) use self::adrs::{decision_records, records_about};
 pub use self::cochange::{CoChanges, Partner};
-pub(crate) use self::cochange::{co_changes, partners_of};
+pub(crate) use self::cochange::{co_changes, likely_partners, partners_of};
 pub(crate) use self::commit_files::{
     CommitFiles, RecentChanges, changed_along, commits_and_turns, places_by_file,
 };
 pub use self::commits::{Check, Commit, Prompt, PullRequest};
 pub(crate) use self::commits::{MAX_CHECKS, MAX_PROMPTS, explained_commit, load_commit};
-pub(crate) use self::latest::{LatestChanges, expect_edit, latest_changes, prepare_for_hooks};
+pub(crate) use self::latest::{expect_edit, latest_changes, prepare_for_hooks};
 pub(crate) use self::lines::{LineHistory, decisions, line_history, real_changes};
 pub(crate) use self::prepare::prepare_open_file;
 pub use self::pulls::{ClosedIssue, Comment, ForgeChoice, ForgeStatus, PullView};

@@ -3,6 +3,7 @@
 //! `repo` joins a worktree to its index. `sync` fills in history, `code` the files of HEAD, `edits` the uncommitted ones, and `deep` each commit's symbols.
 //! The other modules are queries, which return plain rows: weighing them is for the layers above.
 
+mod bare_symbols;
 mod best_commits;
 mod code;
 mod commits;

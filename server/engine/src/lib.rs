@@ -40,12 +40,12 @@ pub use postil_memory::{
 pub use postil_syntax::{Role, unpack_text};
 
 pub use self::answers::{
-    Blame, BlamedLine, BlockChange, BlockEdit, Brief, Candidate, Card, Checked, Context, Conversation,
-    DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event, FailureAdvice, Finding,
-    FindingKind, Happening, Health, Heard, Impact, ImpactEvaluation, ImpactRequest, IndexHealth, Ingested,
-    Item, Lock, Material, NotJudged, Overview, PlannedEdit, Precedents, Reading, Reason, Recent, Release,
-    RemovedCode, Review, Shown, ShownCommit, Subject, Tally, TestToRun, Turn, Twin, Verdict, Watch, Welcome,
-    Why,
+    Blame, BlamedLine, BlockChange, BlockEdit, Brief, Candidate, Card, CardItem, Checked, Context,
+    Conversation, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event,
+    FailureAdvice, FileAdvice, Finding, FindingKind, Happening, Health, Heard, Impact, ImpactEvaluation,
+    ImpactRequest, IndexHealth, Ingested, Item, Lock, Material, NotJudged, Nudge, Overview, PlannedEdit,
+    Precedents, Reading, Reason, Recap, Recent, Release, RemovedCode, Review, Shown, ShownCommit, Subject,
+    Tally, TestToRun, Turn, Twin, Verdict, Watch, Welcome, Why,
 };
 pub use self::base::{
     ChangeKind, DecisionRecord, Edit, Error, FeedPage, Fetched, ForgeKind, ForgeReader, ForgeSite, Issue,
@@ -69,7 +69,7 @@ pub use self::search::{
     CommitHit, DEFAULT_HITS, Detail, FileHit, FileSignals, Hit, Hits, PullHit, RuleHit, Search, What,
 };
 pub use self::sessions::{
-    Forgotten, Imported, ImportedCommit, Outgoing, PastSession, PastStep, Pulled, Session, SessionView,
-    SharedCommit,
+    CorrectedPlace, Correction, Forgotten, Imported, ImportedCommit, Outgoing, PastSession, PastStep, Pulled,
+    Session, SessionView, SharedCommit,
 };
 pub use self::worktree::{Caller, Engine, Known, Location, Options, Part, Target, Worktree};

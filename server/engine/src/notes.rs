@@ -230,6 +230,16 @@ impl<'a> Notes<'a> {
             {
                 (anchor.state, anchor.change) = (State::Fresh, None);
             }
+            if let Some(resolver) = resolver.as_mut().filter(|_| self.caller != Caller::Person)
+                && matches!(note.kind, postil_memory::Kind::Lesson | postil_memory::Kind::DeadEnd)
+            {
+                // An agent that is making the mistake again must not hear that the lesson is out of date.
+                for (anchor, written) in anchors.iter_mut().zip(&note.anchors) {
+                    if anchor.state == State::Stale && resolver.is_only_edited(stored, written)? {
+                        (anchor.state, anchor.change) = (State::Fresh, None);
+                    }
+                }
+            }
             Ok(Note {
                 title: note.title().to_owned(),
                 strength: fading::strength(stored, uses.get(&note.id), self.settings, Timestamp::now()),
@@ -247,6 +257,7 @@ impl<'a> Notes<'a> {
                 tags: note.tags,
                 anchors,
                 guards: note.guards,
+                pending_guards: Vec::new(),
                 proposal: note.proposal,
                 sources: note.sources,
                 supersedes: note.supersedes,

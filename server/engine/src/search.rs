@@ -1,4 +1,4 @@
-//! `search`: one ranked list of files, commits, pull requests, notes and rules.
+//! `search`: one ranked list of files, commits, pull requests, notes, corrections and rules.
 //!
 //! `query` and `clues` read the question, `ranking` orders files, `candidates` scores each kind so that they can be
 //! mixed, and `order` mixes repositories. Others than the current one are opened only if it has little.
@@ -38,6 +38,7 @@ use crate::history::{rule_origin, view_of};
 use crate::index::{BestCommits, CodeIndex, Coverage, Progress, Repo, SyncMode, is_deepened, sync_code};
 use crate::models::{Near, near_texts};
 use crate::notes::{Note, Notes};
+use crate::sessions::Correction;
 
 pub const DEFAULT_HITS: usize = 10;
 const MAX_HITS: usize = 1000;
@@ -90,7 +91,7 @@ pub struct Search {
 }
 
 impl Search {
-    pub const KINDS: &[&str] = &["file", "commit", "note", "rule", "pull_request"];
+    pub const KINDS: &[&str] = &["file", "commit", "note", "rule", "pull_request", "correction"];
 
     fn most_hits(&self) -> usize {
         self.limit.min(MAX_HITS)
@@ -133,6 +134,7 @@ pub enum What {
     Rule(RuleHit),
     #[serde(rename = "pull_request")]
     Pull(PullHit),
+    Correction(Correction),
     Note {
         id: String,
         note: Note,
@@ -359,6 +361,7 @@ fn hit_of(
                 commit,
             })
         }
+        Found::Correction(correction) => What::Correction(correction),
         Found::Note(stored, superseded_by) => {
             let note =
                 Note { superseded_by, ..repo.map(Notes::of).as_ref().unwrap_or(notes).found(*stored)? };

@@ -2,17 +2,23 @@
 //!
 //! `capture` and `prompt` write records. `bind` gives each new commit the records whose edits it has, as a `story`.
 //! `carry` moves stories to rewritten commits, and `share` to other clones. `import` does all that for past sessions.
+//! `turns` notices from the lines that are `standing` when a person has an edit taken back, and keeps `corrections`.
 
 mod bind;
 mod capture;
 mod carry;
+mod checks;
+mod corrections;
 mod fate;
 mod import;
 mod patch;
 mod prompt;
 mod share;
+mod split;
+mod standing;
 mod story;
 mod sync;
+mod turns;
 mod view;
 
 use postil_syntax::shell;
@@ -25,13 +31,19 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::bind::bind_new_commits;
 pub(crate) use self::capture::{leave_for_model, record_command, record_edit, record_read, record_stop};
+pub use self::corrections::{CorrectedPlace, Correction};
+pub(crate) use self::corrections::{
+    corrections_in_force, find_correction, forget_correction, list_corrections, promote_correction,
+};
 pub(crate) use self::fate::{EditFate, edit_fates};
 pub(crate) use self::import::import_sessions;
 pub use self::import::{Imported, ImportedCommit, PastSession, PastStep};
 pub(crate) use self::prompt::record_prompt;
 pub use self::share::{Outgoing, Pulled, SharedCommit};
 pub(crate) use self::share::{outgoing_stories, pull_stories, push_stories};
+pub(crate) use self::standing::is_like_head;
 pub(crate) use self::sync::{sync, sync_all, sync_and_answer};
+pub(crate) use self::turns::follow_turn;
 pub use self::view::{Forgotten, SessionView};
 pub(crate) use self::view::{forget_session, list_sessions, show_session};
 use crate::base::{Error, Limits, Result};
@@ -71,6 +83,11 @@ impl Session {
     /// What cards and other advice are counted against.
     pub fn context(&self) -> &str {
         &self.context
+    }
+
+    /// A subagent has not heard what the person said.
+    pub(crate) fn is_subagent(&self) -> bool {
+        self.context != self.id
     }
 
     pub(crate) fn scope(&self) -> Result<Scope> {

@@ -30,6 +30,11 @@ impl Repository {
         Ok(tips)
     }
 
+    /// False for a commit that was amended, rebased or reset away.
+    pub fn is_on_a_branch(&self, commit: Oid) -> Result<bool> {
+        Ok(self.tips()?.into_iter().any(|tip| tip == commit || self.is_ancestor(commit, tip)))
+    }
+
     fn tips_from_gix(&self) -> Result<Tips> {
         let local = self.inner.to_thread_local();
         let references = local.references().map_err(Error::read)?;

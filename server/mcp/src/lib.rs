@@ -1,5 +1,6 @@
 //! The tools that coding agents call. Knows no SQL, git or ranking; it renders what the engine returns.
 
+mod arguments;
 mod http;
 mod render;
 mod roots;

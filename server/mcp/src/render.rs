@@ -13,7 +13,7 @@ pub(crate) use self::check::{checked, precedents};
 pub(crate) use self::discussions::pull;
 pub(crate) use self::history::{context, partial, session, shown, why};
 pub(crate) use self::notes::{
-    added, changed, duplicates, patterns, pending, stale, topic, topics, whole_note,
+    added, changed, duplicates, notes_on, patterns, pending, stale, topic, topics, whole_note,
 };
 pub(crate) use self::project::{impact, recent};
 

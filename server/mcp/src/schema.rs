@@ -21,17 +21,24 @@ fn tool(
     if is_read_only { tool.with_annotations(ToolAnnotations::new().read_only(true)) } else { tool }
 }
 
+pub(crate) fn argument_names(name: &str) -> Vec<String> {
+    let tool = tools().into_iter().find(|tool| tool.name == name);
+    tool.and_then(|tool| Some(tool.input_schema["properties"].as_object()?.keys().cloned().collect()))
+        .unwrap_or_default()
+}
+
 pub(crate) fn tools() -> Vec<Tool> {
     let (text, number, list) = (
         json!({"type": "string"}),
         json!({"type": "integer"}),
         json!({"type": "array", "items": {"type": "string"}}),
     );
+    let about = |kind: &str, description: &str| json!({"type": kind, "description": description});
     let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
     vec![
         tool(
             "why",
-            "Why code is as it is: the commit that decided it, past renames and ports, with reasons and notes. target: file:LINE, file:FROM-TO or file#Symbol.",
+            "Why code is as it is: the commit that decided it, past renames and ports, with reasons and notes. target: file:LINE, file:FROM-TO, file#Symbol or Symbol.",
             true,
             &["target"],
             json!({"target": text}),
@@ -42,7 +49,7 @@ pub(crate) fn tools() -> Vec<Tool> {
             true,
             &["query"],
             json!({
-                "query": text, "kind": one_of(Search::KINDS), "repo": text, "author": text, "since": text, "until": text,
+                "query": text, "kind": one_of(Search::KINDS), "repo": text, "author": text, "since": about("string", "e.g. 2 weeks ago"), "until": text,
                 "path": text, "all": {"type": "boolean"}, "limit": number, "detail": one_of(Detail::WORDS),
             }),
         ),
@@ -51,14 +58,14 @@ pub(crate) fn tools() -> Vec<Tool> {
             "Commits with diffs, pull requests (#12), whole notes or sessions, by id.",
             true,
             &["ids"],
-            json!({"ids": list, "path": text, "lines": number, "repo": text}),
+            json!({"ids": list, "path": text, "lines": about("integer", "of each diff"), "repo": about("string", "of a hit from elsewhere")}),
         ),
         tool(
             "context",
             "The project brief. With target (file or dir/): its notes, reasons, ties and tests. Or a notebook topic, or recent activity.",
             true,
             &[],
-            json!({"target": text, "topic": text, "recent": {"type": "boolean"}, "budget": number}),
+            json!({"target": text, "topic": text, "recent": {"type": "boolean"}, "budget": about("integer", "tokens")}),
         ),
         tool(
             "impact",
@@ -72,7 +79,7 @@ pub(crate) fn tools() -> Vec<Tool> {
             "Test against what failed before: an approach in words, or code proposed for a file (replacing old). Else reviews changes since HEAD, or since branch base.",
             true,
             &[],
-            json!({"approach": text, "file": text, "code": text, "old": text, "base": text}),
+            json!({"approach": text, "file": text, "code": text, "old": about("string", "the text that code replaces"), "base": text}),
         ),
         tool(
             "remember",
@@ -80,9 +87,9 @@ pub(crate) fn tools() -> Vec<Tool> {
             false,
             &["text"],
             json!({
-                "text": text, "kind": one_of(Kind::WORDS), "at": list, "topic": text, "tags": list,
-                "action": one_of(&["add", "supersede", "revise", "retire", "merge"]), "ids": list, "rationale": text,
-                "guard": text, "guard_regex": text, "source": text, "quote": text,
+                "text": text, "kind": one_of(Kind::WORDS), "at": {"type": "array", "items": text, "description": "files or file#Symbol"}, "topic": text, "tags": list,
+                "action": one_of(&["add", "supersede", "revise", "retire", "merge"]), "ids": list, "rationale": about("string", "for the reviewer"),
+                "guard": text, "guard_regex": text, "source": about("string", "id of material"), "quote": about("string", "its words"),
             }),
         ),
         tool(
@@ -90,7 +97,7 @@ pub(crate) fn tools() -> Vec<Tool> {
             "Notes needing care, patterns across lessons, or material from `postil ingest`.",
             true,
             &[],
-            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns", "material"]), "done": text}),
+            json!({"view": one_of(&["pending", "stale", "duplicates", "patterns", "material"]), "done": about("string", "id of material read"), "target": text}),
         ),
         tool(
             "repos",

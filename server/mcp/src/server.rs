@@ -9,6 +9,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use crate::arguments::Arguments;
 use crate::roots::{self, Roots};
 use crate::schema;
 use crate::tools::Call;
@@ -75,14 +76,13 @@ impl ServerHandler for Server {
             .or_else(|| context.peer.peer_info().map(|info| info.client_info.clone()))
             .map(|client| client.name);
         let cancelled = context.ct.clone();
-        let call = Call {
-            engine: self.engine.with_limits(Limits::default().until(move || cancelled.is_cancelled())),
-            folder,
-            agent,
-            arguments: request.arguments.unwrap_or_default(),
+        let engine = self.engine.with_limits(Limits::default().until(move || cancelled.is_cancelled()));
+        let run = move || {
+            let args = Arguments::of(&request.name, request.arguments.unwrap_or_default())?;
+            Call { engine, folder, agent, args }.run(&request.name)
         };
         // On its own thread, a panic costs this call and no other.
-        let result = match tokio::task::spawn_blocking(move || call.run(&request.name)).await {
+        let result = match tokio::task::spawn_blocking(run).await {
             Ok(Ok(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Ok(Err(error)) => CallToolResult::error(vec![ContentBlock::text(postil_engine::text::line(
                 &error.explain(),

@@ -8,8 +8,8 @@ use postil_engine::{
     Filter, Guard, ImpactRequest, Item, Kind, Notes, Result, Revision, Search, State, Subject, SyncMode,
     text,
 };
-use serde_json::{Map, Value};
 
+use crate::arguments::Arguments;
 use crate::render;
 
 const MAX_IDS: usize = 20;
@@ -24,31 +24,25 @@ pub(crate) struct Call {
     pub engine: Engine,
     pub folder: PathBuf,
     pub agent: Option<String>,
-    pub arguments: Map<String, Value>,
+    pub args: Arguments,
 }
 
 impl Call {
     #[tracing::instrument(name = "tool", level = "debug", skip(self))]
     pub(crate) fn run(&self, tool: &str) -> Result<String> {
-        let targets = [
-            self.list("target")?,
-            self.list("at")?,
-            self.list("path")?,
-            self.list("files")?,
-            self.list("file")?,
-        ]
-        .concat();
         if tool == "repos" {
             return self.repos();
         }
         // A hit from another repository is shown by naming that repository.
         let named = self
+            .args
             .optional("repo")?
             .filter(|_| tool != "search")
             .map(|name| self.engine.repository(&name, Some(&self.folder), Caller::Agent))
             .transpose()?;
         let folder = named.map_or(self.folder.clone(), |known| known.path.into());
-        let mut scope = self.engine.scope(&folder, targets.first().map(OsStr::new), Caller::Agent)?;
+        let mut scope =
+            self.engine.scope(&folder, self.args.place(tool)?.as_deref().map(OsStr::new), Caller::Agent)?;
         // Saving a note must not wait for a first index.
         let mode = if tool == "remember" { SyncMode::Never } else { SyncMode::Full };
         let answer = scope.answer(mode, &|_, _, _| {}, |notes| match tool {
@@ -72,62 +66,27 @@ impl Call {
         Ok(text::clip(answer.trim_end(), MAX_RESULT_CHARS).into_owned() + &warnings.collect::<String>())
     }
 
-    /// Models send one value for a list, and a number for text, often enough to allow both.
-    fn list(&self, key: &str) -> Result<Vec<String>> {
-        let items = self
-            .arguments
-            .get(key)
-            .map_or(&[][..], |value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-        let text = |item: &Value| match item {
-            Value::String(text) => Ok(text.clone()),
-            Value::Number(number) => Ok(number.to_string()),
-            _ => Err(Error::request(format!("`{key}` takes text"))),
-        };
-        items.iter().filter(|item| !item.is_null() && item.as_str() != Some("")).map(text).collect()
-    }
-
-    fn optional(&self, key: &str) -> Result<Option<String>> {
-        let mut values = self.list(key)?;
-        if values.len() > 1 {
-            Err(Error::request(format!("`{key}` takes one value")))
-        } else {
-            Ok(values.pop())
-        }
-    }
-
-    fn required(&self, key: &str) -> Result<String> {
-        self.optional(key)?.ok_or_else(|| Error::request(format!("`{key}` is required")))
-    }
-
-    fn flag(&self, key: &str) -> bool {
-        self.arguments.get(key).is_some_and(|value| value == true || value == "true")
-    }
-
-    fn number(&self, key: &str) -> Result<Option<usize>> {
-        self.optional(key)?
-            .map(|text| text.parse().map_err(|_| Error::request(format!("`{key}` takes a whole number"))))
-            .transpose()
-    }
-
     fn why(&self, notes: &Notes) -> Result<String> {
         let repo = notes.repo()?;
-        Ok(render::why(&repo.why(&repo.target(self.required("target")?.as_ref())?)?))
+        Ok(render::why(&repo.why(&repo.target(self.args.required("target")?.as_ref())?)?))
     }
 
     fn search(&self, notes: &Notes) -> Result<String> {
-        self.arguments.get("query").ok_or_else(|| Error::request("`query` is required"))?;
+        if !self.args.has("query") {
+            return Err(Error::request("`query` is required"));
+        }
         let detail =
-            self.optional("detail")?.map(|word| Detail::parse(&word)).transpose()?.unwrap_or_default();
-        let limit = self.number("limit")?;
+            self.args.optional("detail")?.map(|word| Detail::parse(&word)).transpose()?.unwrap_or_default();
+        let limit = self.args.number("limit")?;
         let search = Search {
-            query: self.list("query")?.join(" "),
-            kinds: self.list("kind")?,
-            repo: self.optional("repo")?,
-            author: self.optional("author")?,
-            since: self.optional("since")?,
-            until: self.optional("until")?,
-            path: self.optional("path")?,
-            everywhere: self.flag("all"),
+            query: self.args.list("query")?.join(" "),
+            kinds: self.args.list("kind")?,
+            repo: self.args.optional("repo")?,
+            author: self.args.optional("author")?,
+            since: self.args.optional("since")?,
+            until: self.args.optional("until")?,
+            path: self.args.optional("path")?,
+            everywhere: self.args.flag("all"),
             limit: limit.unwrap_or(USUAL_HITS).min(MAX_HITS),
             without_weak_hits: limit.is_none(),
             detail,
@@ -139,7 +98,7 @@ impl Call {
     /// Added repositories are indexed by the first search, so that this answers at once.
     fn repos(&self) -> Result<String> {
         let mut out = String::new();
-        if let Some(path) = self.optional("add")? {
+        if let Some(path) = self.args.optional("add")? {
             let roots = self.engine.scan(&self.engine.expand_home(&self.folder, &path), Caller::Agent)?;
             for root in &roots {
                 out.extend(
@@ -155,20 +114,26 @@ impl Call {
     }
 
     fn show(&self, notes: &Notes) -> Result<String> {
-        let ids = self.list("ids")?;
+        let ids = self.args.list("ids")?;
         if ids.is_empty() || ids.len() > MAX_IDS {
             return Err(Error::request(format!("`ids` takes 1 to {MAX_IDS} commits, notes or sessions")));
         }
-        let lines = self.number("lines")?.unwrap_or(DEFAULT_DIFF_LINES).min(MAX_DIFF_LINES);
+        let lines = self.args.number("lines")?.unwrap_or(DEFAULT_DIFF_LINES).min(MAX_DIFF_LINES);
         let one = |id: &String| {
             if let Some(session) = notes.session(id).ok().filter(|session| session.id == *id) {
                 return Ok(render::session(&session));
+            }
+            if let Some(correction) =
+                notes.repo().and_then(|repo| repo.correction(id)).ok().filter(|own| own.id == *id)
+            {
+                return Ok(correction.told() + "\n");
             }
             if notes.exists(id) || notes.repo().is_err() {
                 return Ok(render::whole_note(&notes.show(id)?));
             }
             let repo = notes.repo()?;
             let paths = self
+                .args
                 .list("path")?
                 .iter()
                 .map(|path| repo.path_of(Path::new(path)))
@@ -185,14 +150,14 @@ impl Call {
     }
 
     fn context(&self, notes: &Notes) -> Result<String> {
-        let budget = self.number("budget")?;
-        match (self.optional("topic")?, self.optional("target")?) {
+        let budget = self.args.number("budget")?;
+        match (self.args.optional("topic")?, self.args.optional("target")?) {
             (Some(_), Some(_)) => Err(Error::request("give `target` or `topic`, not both")),
             (Some(topic), None) => Ok(render::topic(&notes.topic(&topic)?)),
             (None, None) if notes.repo().is_err() && !notes.topics().is_empty() => {
                 Ok(render::topics(&notes.topics()))
             }
-            (None, _) if self.flag("recent") => {
+            (None, _) if self.args.flag("recent") => {
                 Ok(render::recent(&notes.repo()?.recent(DEFAULT_EVENTS, None)?))
             }
             (None, None) => {
@@ -211,30 +176,36 @@ impl Call {
 
     fn impact(&self, notes: &Notes) -> Result<String> {
         let (repo, code) = (notes.repo()?, code_index(notes)?);
-        let targets =
-            self.list("files")?.iter().map(|typed| repo.target(typed.as_ref())).collect::<Result<_>>()?;
+        let targets = self
+            .args
+            .list("files")?
+            .iter()
+            .map(|typed| repo.target(typed.as_ref()))
+            .collect::<Result<_>>()?;
         let request = ImpactRequest {
             targets,
-            base: self.optional("base")?,
-            intent: self.optional("intent")?,
-            limit: self.number("limit")?.map(|limit| limit.min(MAX_HITS)),
+            base: self.args.optional("base")?,
+            intent: self.args.optional("intent")?,
+            limit: self.args.number("limit")?.map(|limit| limit.min(MAX_HITS)),
         };
         Ok(render::impact(&code.impact(&request)?, request.intent.is_some()))
     }
 
     fn check(&self, notes: &Notes) -> Result<String> {
         let precedents =
-            self.optional("approach")?.map(|approach| notes.precedents(&approach)).transpose()?;
-        let checked = match (self.optional("file")?, self.optional("code")?) {
-            (Some(file), Some(code)) => {
-                Some(notes.repo()?.check_proposal(file.as_ref(), self.optional("old")?, code)?)
-            }
+            self.args.optional("approach")?.map(|approach| notes.precedents(&approach)).transpose()?;
+        let checked = match (self.args.optional("file")?, self.args.optional("code")?) {
+            (Some(file), Some(code)) => Some(notes.repo()?.check_proposal(
+                &file_of(notes, &file),
+                self.args.optional("old")?,
+                code,
+            )?),
             (None, Some(_)) => return Err(Error::request("`code` needs the `file` that it is for")),
             (Some(file), None) => {
-                Some(notes.repo()?.check(&Subject::File(notes.repo()?.path_of(file.as_ref())?))?)
+                Some(notes.repo()?.check(&Subject::File(notes.repo()?.path_of(&file_of(notes, &file))?))?)
             }
             (None, None) => {
-                let subject = self.optional("base")?.map(Subject::Since);
+                let subject = self.args.optional("base")?.map(Subject::Since);
                 let subject = subject.or(precedents.is_none().then_some(Subject::Uncommitted));
                 subject.map(|subject| notes.repo()?.check(&subject)).transpose()?
             }
@@ -243,24 +214,33 @@ impl Call {
     }
 
     fn remember(&self, notes: &Notes) -> Result<String> {
-        let (text, ids, tags) = (self.required("text")?, self.list("ids")?, self.list("tags")?);
-        if let Some(source) = self.optional("source")? {
+        let (text, ids, tags) =
+            (self.args.required("text")?, self.args.list("ids")?, self.args.list("tags")?);
+        if let Some(source) = self.args.optional("source")? {
             let kind = self
+                .args
                 .optional("kind")?
                 .filter(|kind| kind != "note")
                 .or(tags.first().cloned())
                 .unwrap_or_default();
-            let item =
-                Item { kind, text, quote: self.required("quote")?, about: [self.list("at")?, ids].concat() };
+            let item = Item {
+                kind,
+                text,
+                quote: self.args.required("quote")?,
+                about: [self.args.list("at")?, ids].concat(),
+            };
             let note =
                 notes.repo()?.answer_material(&source, &item, self.agent.as_deref().unwrap_or("agent"))?;
             return Ok(format!("Saved {}. It waits for a person's review.", note.id));
         }
-        let kind =
-            self.optional("kind")?.map(|kind| kind.parse::<Kind>().map_err(Error::request)).transpose()?;
-        let at: Vec<OsString> = self.list("at")?.into_iter().map(Into::into).collect();
-        let rationale = self.optional("rationale")?.unwrap_or_default();
-        let action = match self.optional("action")? {
+        let kind = self
+            .args
+            .optional("kind")?
+            .map(|kind| kind.parse::<Kind>().map_err(Error::request))
+            .transpose()?;
+        let at: Vec<OsString> = self.args.list("at")?.into_iter().map(Into::into).collect();
+        let rationale = self.args.optional("rationale")?.unwrap_or_default();
+        let action = match self.args.optional("action")? {
             None if !ids.is_empty() && kind != Some(Kind::Invariant) => {
                 return Err(Error::request(
                     "`ids` needs an `action`: supersede, revise, retire or merge, or add to cite them",
@@ -269,7 +249,7 @@ impl Call {
             action => action.unwrap_or("add".into()),
         };
         let agent = self.agent.clone();
-        let patterns = [(self.optional("guard")?, false), (self.optional("guard_regex")?, true)];
+        let patterns = [(self.args.optional("guard")?, false), (self.args.optional("guard_regex")?, true)];
         let guard = patterns
             .into_iter()
             .find_map(|(pattern, is_regex)| Some(Guard { pattern: pattern?, is_regex, ..Guard::default() }));
@@ -280,7 +260,7 @@ impl Call {
                 kind: kind.unwrap_or_default(),
                 at,
                 tags,
-                topic: self.optional("topic")?,
+                topic: self.args.optional("topic")?,
                 supersedes,
                 sources,
                 agent,
@@ -321,7 +301,7 @@ impl Call {
                 ),
                 "duplicates" => render::duplicates(&notes.duplicates()?),
                 "patterns" => render::patterns(&notes.patterns()?),
-                "material" => match notes.repo()?.next_material(self.optional("done")?.as_deref())? {
+                "material" => match notes.repo()?.next_material(self.args.optional("done")?.as_deref())? {
                     Some((material, waiting)) => format!("{waiting} waiting. {}", material.for_agent()),
                     None => "No material is waiting. `postil ingest` queues it.".into(),
                 },
@@ -332,11 +312,21 @@ impl Call {
                 }
             })
         };
-        match self.optional("view")? {
+        if let Some(target) = self.args.optional("target")? {
+            let filter = Filter { at: Some(notes.repo()?.target(target.as_ref())?), ..Filter::default() };
+            return Ok(render::notes_on(&notes.list(&filter)?));
+        }
+        match self.args.optional("view")? {
             Some(name) => view(&name),
             None => ["pending", "stale", "duplicates", "patterns"].into_iter().map(view).collect(),
         }
     }
+}
+
+/// The file of a target, or else a file that is yet to be written.
+fn file_of(notes: &Notes, typed: &str) -> PathBuf {
+    let known = notes.repo().and_then(|repo| Ok(repo.target(typed.as_ref())?.path.on_disk(repo.root())));
+    known.unwrap_or_else(|_| typed.into())
 }
 
 fn code_index<'a>(notes: &Notes<'a>) -> Result<CodeIndex<'a>> {

@@ -1,5 +1,6 @@
 //! `journal.db`: small, never rebuilt, and never locked for long.
 
+mod corrections;
 mod models;
 mod notes;
 mod records;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
+pub use self::corrections::{CorrectedLines, Correction, Standing, StandingFile, StandingLine};
 pub use self::notes::Use;
 pub use self::records::{Action, LineEdit, Record, SessionRow};
 pub use self::repositories::Registration;
@@ -22,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("journal/migrations/1.sql"),
     include_str!("journal/migrations/2.sql"),
     include_str!("journal/migrations/3.sql"),
+    include_str!("journal/migrations/4.sql"),
 ];
 
 pub struct Journal {
@@ -70,6 +73,11 @@ impl Journal {
 
     pub fn verify(&self) -> Result<()> {
         Ok(sqlite::verify(&self.db)?)
+    }
+
+    /// False if a reader kept the write-ahead log, which may then hold deleted words until that reader has gone.
+    fn empty_log(&self) -> Result<bool> {
+        Ok(!self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?)
     }
 
     fn rows<T>(

@@ -16,7 +16,8 @@ pub use data_folder::DataFolder;
 pub use dates::parse_period;
 pub use error::{Error, Problem, Result};
 pub use journal::{
-    Action, BoundStory, CheckRun, Journal, LineEdit, Record, Registration, SessionRow, Story, Trail, Use,
+    Action, BoundStory, CheckRun, CorrectedLines, Correction, Journal, LineEdit, Record, Registration,
+    SessionRow, Standing, StandingFile, StandingLine, Story, Trail, Use,
 };
 pub use note::{
     Anchor, Guard, GuardAction, Kind, Note, Proposal, ProposedChange, Status, Writer, id_from, new_id,

@@ -39,6 +39,22 @@ impl Agent {
     }
 
     #[track_caller]
+    pub(crate) fn stop(&self) {
+        self.send("session_end-other", json!({"hook_event_name": "Stop"}));
+    }
+
+    #[track_caller]
+    pub(crate) fn read(&self, file: &str) -> String {
+        self.send("post_tool_use-read", json!({"tool_input": {"file_path": self.project.path(file)}}))
+    }
+
+    /// What it is told before an edit, which is not made.
+    #[track_caller]
+    pub(crate) fn propose(&self, file: &str, old: &str, new: &str) -> String {
+        self.send("pre_tool_use-edit", json!({"tool_input": {"file_path": self.project.path(file), "old_string": old, "new_string": new}}))
+    }
+
+    #[track_caller]
     pub(crate) fn write(&self, file: &str, content: &str) {
         let path = self.project.path(file);
         let original = std::fs::read_to_string(&path).unwrap_or_default();

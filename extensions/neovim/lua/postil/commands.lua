@@ -176,6 +176,8 @@ local function hit_entry(hit)
     -- `!12` names it as `#12` does, which Vim would expand in a file's name.
     local pull = { sha = '!' .. hit.number, date = hit.date, author = { name = hit.author }, subject = hit.title }
     entry = commit_entry(hit.repo_path, pull)
+  elseif hit.kind == 'correction' then
+    entry = file_entry(hit.repo_path, hit.places[1].path, 1, 'correction: ' .. hit.text:gsub('%s+', ' '))
   elseif hit.kind == 'commit' then
     entry = commit_entry(hit.repo_path, hit)
   else

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Dialect;
-use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text};
 use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, READ_ONLY_TOOLS, Setup, skills};
 use crate::tool;
 
@@ -30,9 +30,11 @@ pub(super) fn parse(payload: &Value, outcome: fn(&Value) -> Outcome) -> Option<E
     let name = text(payload, &["hook_event_name"])?;
     let tool = || tool::of(payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
     let kind = match name.as_str() {
-        "SessionStart" => EventKind::SessionStart {
-            has_forgotten: matches!(payload["source"].as_str(), Some("clear" | "compact")),
-        },
+        "SessionStart" => EventKind::SessionStart(match payload["source"].as_str() {
+            Some("clear") => Start::Cleared,
+            Some("compact") => Start::Compacted,
+            _ => Start::Plain,
+        }),
         "UserPromptSubmit" | "BeforeAgent" => EventKind::Prompt(text(payload, &["prompt"])?),
         "PreToolUse" | "BeforeTool" => EventKind::BeforeTool(tool()),
         "PostToolUse" | "PostToolUseFailure" | "AfterTool" => EventKind::AfterTool(tool(), outcome(payload)),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Dialect, claude_code};
-use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text};
 use crate::install::{Entry, InstallEnv, Os, Part, READ_ONLY_TOOLS, Setup, skills};
 use crate::tool;
 
@@ -14,7 +14,7 @@ fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
     let tool =
         |call: &Value| tool::of(&text(call, &["toolName", "tool"]).unwrap_or_default(), &call["parameters"]);
     let kind = match name.as_str() {
-        "TaskStart" | "TaskResume" => EventKind::SessionStart { has_forgotten: false },
+        "TaskStart" | "TaskResume" => EventKind::SessionStart(Start::Plain),
         "UserPromptSubmit" => EventKind::Prompt(text(&payload["userPromptSubmit"], &["prompt"])?),
         "PreToolUse" => EventKind::BeforeTool(tool(&payload["preToolUse"])),
         "PostToolUse" => {

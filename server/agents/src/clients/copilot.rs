@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Dialect, claude_code};
-use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text};
 use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
@@ -19,7 +19,7 @@ fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
         (Some(tool), _) if payload["toolResult"].is_null() => EventKind::BeforeTool(tool),
         (Some(tool), _) => EventKind::AfterTool(tool, outcome(payload)),
         (_, Some(prompt)) => EventKind::Prompt(prompt),
-        _ if payload["source"].is_string() => EventKind::SessionStart { has_forgotten: false },
+        _ if payload["source"].is_string() => EventKind::SessionStart(Start::Plain),
         _ => EventKind::Stop,
     };
     Some(Event { name: String::new(), session, subagent: None, folder: folder(&[&payload["cwd"]]), kind })

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Dialect;
-use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text, unwrapped};
+use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text, unwrapped};
 use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
@@ -18,7 +18,7 @@ fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
     let name = text(payload, &["hook_event_name"])?;
     let tool = || tool::of(payload["tool_name"].as_str().unwrap_or_default(), &payload["tool_input"]);
     let kind = match name.to_lowercase().as_str() {
-        "sessionstart" => EventKind::SessionStart { has_forgotten: false },
+        "sessionstart" => EventKind::SessionStart(Start::Plain),
         "beforesubmitprompt" | "userpromptsubmit" => EventKind::Prompt(text(payload, &["prompt"])?),
         "pretooluse" => EventKind::BeforeTool(tool()),
         "posttooluse" | "posttoolusefailure" => EventKind::AfterTool(tool(), outcome(payload)),

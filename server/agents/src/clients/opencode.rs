@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Dialect;
-use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
+use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text};
 use crate::install::{Entry, InstallEnv, Launch, Part, Setup, skills};
 use crate::tool;
 
@@ -27,8 +27,8 @@ fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {
             };
             EventKind::AfterTool(tool::of(tool, &input["args"]), outcome)
         }
-        (_, Some("session.created"), _) => EventKind::SessionStart { has_forgotten: false },
-        (_, Some("session.compacted"), _) => EventKind::SessionStart { has_forgotten: true },
+        (_, Some("session.created"), _) => EventKind::SessionStart(Start::Plain),
+        (_, Some("session.compacted"), _) => EventKind::SessionStart(Start::Compacted),
         (_, Some("session.idle"), _) => EventKind::Stop,
         (.., Some(parts)) => {
             let typed = parts

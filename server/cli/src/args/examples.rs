@@ -29,6 +29,8 @@ pub(super) const EXAMPLES: &[&str] = &[
     "forge fetch --kind gitea --url https://git.example.com",
     "session list",
     "session import --dry-run",
+    "correction list",
+    "correction promote 7k2m9x4q --text 'Only the client sets a timeout'",
     "ingest docs/design/ --dry-run",
     "ingest --sessions --notes",
     "scan ~/code",

@@ -23,6 +23,24 @@ pub(crate) enum SessionCommand {
 }
 
 #[derive(Subcommand)]
+pub(crate) enum CorrectionCommand {
+    /// List this repository's corrections, the latest first
+    List,
+    /// Turn one into a note of your own, on the same code
+    Promote {
+        id: String,
+        /// What kind of note it becomes
+        #[arg(long, default_value = "constraint")]
+        kind: postil_engine::Kind,
+        /// Other words for it
+        #[arg(long)]
+        text: Option<String>,
+    },
+    /// Delete one, for good
+    Forget { id: String },
+}
+
+#[derive(Subcommand)]
 pub(crate) enum ShareCommand {
     /// Show what your commits recorded, then send it
     Push {

@@ -1,4 +1,4 @@
-//! `session` and `share`.
+//! `session`, `correction` and `share`.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use postil_engine::{Imported, Repo, Result, text};
 use serde_json::json;
 
 use crate::app::App;
-use crate::args::{SessionCommand, ShareCommand};
+use crate::args::{CorrectionCommand, SessionCommand, ShareCommand};
 use crate::{environment, render, terminal};
 
 /// The transcripts of the sessions that worked in this repository.
@@ -45,6 +45,28 @@ pub(crate) fn run(app: &App, command: &SessionCommand) -> Result<()> {
                     ""
                 };
                 format!("Forgot session {}.{shared}\n", terminal::plain(&gone.id))
+            })
+        }
+    }
+}
+
+pub(crate) fn correction(app: &App, command: &CorrectionCommand) -> Result<()> {
+    match command {
+        CorrectionCommand::List => {
+            let corrections = app.ask_repo(None, |repo| repo.corrections())?;
+            app.emit(&json!({"corrections": corrections}), |_| render::corrections(&corrections))
+        }
+        CorrectionCommand::Promote { id, kind, text } => app.emit(
+            &app.ask_repo(None, |repo| repo.promote_correction(id, *kind, text.as_deref()))?,
+            render::added,
+        ),
+        CorrectionCommand::Forget { id } => {
+            app.emit(&app.ask_repo(None, |repo| repo.forget_correction(id))?, |gone| {
+                format!(
+                    "Forgot correction {}. Its prompt stays in session {}.\n",
+                    gone.id,
+                    terminal::plain(&gone.session)
+                )
             })
         }
     }

@@ -99,7 +99,9 @@ fn guards(note: &Note) -> String {
             INDENT,
         )
     };
-    note.guards.iter().map(guard).collect()
+    let pending =
+        note.pending_guards.iter().map(|own| indented("Its guard waits for review:", INDENT) + &guard(own));
+    note.guards.iter().map(guard).chain(pending).collect()
 }
 
 pub(crate) fn whole_note(note: &Note) -> String {

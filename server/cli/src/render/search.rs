@@ -79,6 +79,7 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                 why.collect(),
             )
         }
+        What::Correction(correction) => super::sessions::correction(correction),
         What::Note { note, .. } => match detail {
             Detail::Index => (
                 format!("{}  {}", Style::Green.paint(note.label()), text::line(&note.title, 80)),

@@ -1,4 +1,6 @@
-use postil_engine::{Check, Imported, ImportedCommit, Outgoing, Prompt, SessionView, SharedCommit, text};
+use postil_engine::{
+    Check, Correction, Imported, ImportedCommit, Outgoing, Prompt, SessionView, SharedCommit, text,
+};
 
 use super::{paragraphs, titled, wrapped};
 use crate::terminal::Style;
@@ -37,6 +39,29 @@ pub(crate) fn sessions(sessions: &[SessionView]) -> String {
     } else {
         sessions.iter().map(row).collect()
     }
+}
+
+/// Its first line, and the rest.
+pub(super) fn correction(correction: &Correction) -> (String, String) {
+    let head = format!(
+        "{} {}  {}",
+        Style::Green.paint(format!("correction {}", correction.id)),
+        Style::Dim.paint(correction.date.strftime("%Y-%m-%d").to_string()),
+        Style::Cyan.paint(text::some(&correction.places, 3))
+    );
+    let asked = correction.asked.iter().map(|asked| format!("Asked: {asked}"));
+    (
+        head,
+        asked.chain([format!("Corrected: {}", correction.text)]).map(|line| wrapped(&line, INDENT)).collect(),
+    )
+}
+
+pub(crate) fn corrections(corrections: &[Correction]) -> String {
+    if corrections.is_empty() {
+        return "No corrections. One is kept when a prompt has an agent take back or replace its edit.\n"
+            .into();
+    }
+    paragraphs(corrections.iter().map(correction).map(|(head, rest)| format!("{head}\n{rest}")))
 }
 
 fn told(prompts: &[Prompt], checks: &[Check], lists: &[(&str, &[String])]) -> String {

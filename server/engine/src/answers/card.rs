@@ -1,187 +1,160 @@
-//! What an agent should know as it edits a file, and what its session has been told already.
+//! What could change an edit that an agent is making, and what its session has been told already.
 
-use std::ops::Range;
-use std::sync::Arc;
+mod history;
+mod others;
 
-use postil_git::{Oid, RepoPath};
+use postil_git::RepoPath;
 use postil_memory::Stored;
 use postil_syntax::{Source, is_binary};
 
-use crate::base::{Edit, Result, paths};
-use crate::history::{
-    CoChanges, Commit, LatestChanges, co_changes, latest_changes, load_commit, real_changes, rule_origin,
-    rules,
-};
+use self::history::{edited_rules, past_of_lines};
+use self::others::other_code;
+use super::advice::earlier_corrections;
+use super::check::{Change, Finding, corrected_in};
+use super::impact::Twin;
+use crate::base::{ChangedWords, Edit, Result, paths};
+use crate::graph::Use;
+use crate::history::{Commit, Tried};
 use crate::index::Repo;
 use crate::notes::{Note, Notes, untold_notes_on};
+use crate::sessions::{Correction, Session};
 use crate::worktree::{Location, Version};
 
-/// How many of the edited lines' commits are searched for one that gives a reason.
-const MAX_COMMITS: usize = 5;
-const MAX_RULES: usize = 3;
+const MAX_CORRECTIONS: usize = 2;
 
 #[derive(Debug)]
 pub struct Card {
     pub path: RepoPath,
-    /// Those on the edited code come first.
-    pub notes: Vec<Note>,
-    /// The rules about to be changed or removed, each with the commit that gave its reason.
-    pub rules: Vec<(String, Commit)>,
-    pub why: Option<Commit>,
-    pub co_changes: CoChanges,
-    /// False if the why lies too far back to wait for, and a later edit may still be told it.
-    is_why_settled: bool,
+    /// The weightiest first.
+    pub items: Vec<CardItem>,
     /// The file's history is long, and the caller should have another process prepare it.
     pub wants_preparing: bool,
 }
 
-impl Card {
-    /// A bare subject is worth a place on a card, but not a card of its own.
-    pub fn is_worth_showing(&self) -> bool {
-        let CoChanges { changes_with, tests } = &self.co_changes;
-        self.why.as_ref().is_some_and(Commit::says_why)
-            || !(self.notes.is_empty()
-                && self.rules.is_empty()
-                && changes_with.is_empty()
-                && tests.is_empty())
+#[derive(Debug)]
+pub enum CardItem {
+    Correction(Correction),
+    Note(Box<Note>),
+    /// A rule for agents that is about to change, with the commit that gave its reason.
+    Rule(String, Commit),
+    /// Of one function whose signature changes.
+    Callers(Vec<Use>),
+    Revert(Tried),
+    /// The commit that made the edited lines what they are, if it fixed a bug or laid down a constraint.
+    Fix(Commit),
+    Twin(Twin),
+    Test(RepoPath),
+    Partner(RepoPath),
+}
+
+impl CardItem {
+    /// A session is told each once, until HEAD moves.
+    fn key(&self) -> String {
+        match self {
+            Self::Correction(correction) => format!("correction {}", correction.id),
+            Self::Note(note) => note_key(&note.id),
+            Self::Rule(text, _) => rule_key(text),
+            Self::Callers(uses) => format!("callers {}", uses[0].symbol),
+            Self::Revert(Tried { sha, .. }) | Self::Fix(Commit { sha, .. }) => format!("commit {sha}"),
+            Self::Twin(twin) => format!("place {}", twin.place()),
+            Self::Test(path) | Self::Partner(path) => format!("place {path}"),
+        }
     }
 }
 
-/// What `session` has not been told since HEAD last moved.
-#[tracing::instrument(level = "debug", skip_all)]
-pub(super) fn card(
-    repo: &Repo,
-    path: RepoPath,
-    edit: &Edit,
-    active: &[Stored],
-    session: &str,
-) -> Result<Card> {
-    let source = repo.read(Version::Working, &path)?.filter(|source| !is_binary(source.bytes()));
-    let edited = source.as_ref().map(|source| edit.lines(&path, source)).unwrap_or_default();
-    let functions = || {
-        source
-            .iter()
-            .flat_map(|source| edited.iter().map(|lines| source.outline().enclosing_functions(lines)))
-            .collect()
-    };
+/// An edit, with what has been worked out about it so far.
+pub(super) struct Planned<'a> {
+    pub repo: &'a Repo,
+    pub path: &'a RepoPath,
+    pub edit: &'a Edit,
+    pub change: &'a Change,
+    pub notes: &'a [Stored],
+    /// The agent is told these beside the card.
+    pub findings: &'a [Finding],
+}
 
-    let head = head_key(repo);
-    let was_shown = |item: &str| Ok(repo.journal.was_shown(session, item, &head)?);
-    let notes = untold_notes_on(
+#[tracing::instrument(level = "debug", skip_all)]
+pub(super) fn card(planned: &Planned, session: &Session) -> Result<Card> {
+    let Planned { repo, path, edit, change, findings, .. } = *planned;
+    let source = repo.read(Version::Working, path)?.filter(|source| !is_binary(source.bytes()));
+    let edited = source.as_ref().map(|source| edit.lines(path, source)).unwrap_or_default();
+    let functions = || {
+        let around = |source: &std::sync::Arc<Source>| {
+            edited.iter().map(|lines| source.outline().enclosing_functions(lines)).collect()
+        };
+        source.as_ref().map(around).unwrap_or_default()
+    };
+    let mut notes = untold_notes_on(
         &Notes::of(repo),
-        active,
+        planned.notes,
         (&Location::whole(path.clone(), false), source.as_deref().unwrap_or(&Source::new(b"", Vec::new()))),
-        |id| was_shown(&note_item(id)),
+        |id| was_note_shown(repo, session.context(), id),
         functions,
     )?;
-    let mut card = Card {
-        path,
-        notes,
-        rules: Vec::new(),
-        why: None,
-        co_changes: CoChanges::default(),
-        is_why_settled: true,
-        wants_preparing: false,
-    };
-    if paths::is_rule_file(&card.path) {
-        if let Some(source) = source.filter(|_| repo.head.is_some()) {
-            card.rules = edited_rules(repo, &card.path, &source, &edited, session)?;
+    notes.retain(|note| findings.iter().all(|finding| finding.note.as_ref() != Some(&note.id)));
+    // What is on the whole file waits for the edit that an import or a comment is for, unless it speaks of this one.
+    let slight = change.files.first().filter(|file| !file.changes_more_than_imports());
+    if let Some(file) = slight.filter(|_| !notes.is_empty()) {
+        let words = ChangedWords::between(
+            (&file.before, 0..file.before.line_count()),
+            (&file.after, 0..file.after.line_count()),
+        );
+        notes.retain(|note| {
+            words.bear_on(&note.text) || note.anchors.iter().any(|anchor| anchor.lines.is_some())
+        });
+    }
+
+    let corrections =
+        corrected_in(change, earlier_corrections(session, repo)?).into_iter().take(MAX_CORRECTIONS);
+    let mut card = Card { path: path.clone(), items: Vec::new(), wants_preparing: false };
+    card.items.extend(corrections.map(|own| CardItem::Correction(own.correction)));
+    card.items.extend(notes.into_iter().map(|note| CardItem::Note(Box::new(note))));
+    match source.filter(|_| repo.head.is_some() && slight.is_none()) {
+        Some(source) if paths::is_rule_file(path) => {
+            card.items.extend(edited_rules(repo, path, &source, &edited, session.context())?)
         }
-    } else if repo.head.is_some() && !was_shown(&why_item(repo, &card.path))? {
-        if !was_shown(&file_item(repo, &card.path))? {
-            card.co_changes = co_changes(repo, &card.path)?;
+        Some(source) => {
+            let (past, wants_preparing) = past_of_lines(planned, &source, &edited)?;
+            let (callers, others) = other_code(planned, &source, &edited)?;
+            card.items.extend(callers.into_iter().chain(past).chain(others));
+            card.wants_preparing = wants_preparing;
         }
-        if let Some(source) = source {
-            let latest = commits_behind(repo, &card.path, &source, &edited)?;
-            (card.is_why_settled, card.wants_preparing) = (!latest.is_unknown, latest.wants_preparing);
-            card.why = best_why(repo, &card.path, latest.commits)?;
+        None => {}
+    }
+    for item in std::mem::take(&mut card.items) {
+        if !repo.journal.was_shown(session.context(), &item.key(), &head_key(repo))? {
+            card.items.push(item);
         }
     }
     Ok(card)
 }
 
-/// Records that a card goes out with these of its notes. False if a twin of this hook sent it first.
-pub(super) fn claim_card(repo: &Repo, session: &str, card: &Card, notes: &[&str]) -> Result<bool> {
-    let items: Vec<String> = notes
-        .iter()
-        .map(|id| note_item(id))
-        .chain(card.rules.iter().map(|(text, _)| rule_item(text)))
-        .chain([file_item(repo, &card.path)])
-        .chain(card.is_why_settled.then(|| why_item(repo, &card.path)))
-        .collect();
-    Ok(repo.journal.claim_shown(session, &items, &head_key(repo))?)
+/// Records that some items go out. False if there are none, or a twin of this hook sent them first.
+pub(super) fn claim_items(repo: &Repo, context: &str, items: &[&CardItem]) -> Result<bool> {
+    claim(repo, context, items.iter().map(|item| item.key()).collect())
 }
 
-fn edited_rules(
-    repo: &Repo,
-    path: &RepoPath,
-    source: &Arc<Source>,
-    edited: &[Range<u32>],
-    session: &str,
-) -> Result<Vec<(String, Commit)>> {
-    let is_edited = |rule: &rules::Rule| {
-        edited.iter().any(|lines| lines.start < rule.lines.end && rule.lines.start < lines.end)
-    };
-    let mut found = Vec::new();
-    for rule in rules::of(source).into_iter().filter(is_edited) {
-        if found.len() < MAX_RULES
-            && !repo.journal.was_shown(session, &rule_item(&rule.text), &head_key(repo))?
-        {
-            found.extend(
-                rule_origin(repo, path, source, &rule)?
-                    .filter(|commit| commit.reason.is_some() || !commit.prompts.is_empty())
-                    .map(|commit| (rule.text, commit)),
-            );
-        }
-    }
-    Ok(found)
+/// As [`claim_items`], for notes that go out ahead of any card.
+pub(super) fn claim_notes(repo: &Repo, context: &str, notes: &[Note]) -> Result<bool> {
+    claim(repo, context, notes.iter().map(|note| note_key(&note.id)).collect())
 }
 
-fn commits_behind(
-    repo: &Repo,
-    path: &RepoPath,
-    source: &Arc<Source>,
-    edited: &[Range<u32>],
-) -> Result<LatestChanges> {
-    if edited.is_empty() {
-        let commits = real_changes(
-            repo,
-            repo.index()?.file_history(path)?.iter().filter(|touch| !repo.is_bulk(touch)),
-            1,
-        )?;
-        return Ok(LatestChanges { commits, ..LatestChanges::default() });
-    }
-    Ok(repo.tolerate(latest_changes(repo, path, source, edited))?.unwrap_or_default())
+fn claim(repo: &Repo, context: &str, keys: Vec<String>) -> Result<bool> {
+    Ok(!keys.is_empty() && repo.journal.claim_shown(context, &keys, &head_key(repo))?)
 }
 
-fn best_why(repo: &Repo, path: &RepoPath, ids: Vec<Oid>) -> Result<Option<Commit>> {
-    let boundary = repo.git.shallow_boundary();
-    let commits = ids
-        .into_iter()
-        .filter(|id| !boundary.contains(id))
-        .take(MAX_COMMITS)
-        .map(|id| Ok(load_commit(repo, id)?.about_file(path)));
-    let mut commits = commits.collect::<Result<Vec<_>>>()?;
-    commits.sort_by_key(|commit| !commit.says_why());
-    Ok(commits.into_iter().next())
+pub(super) fn was_note_shown(repo: &Repo, context: &str, id: &str) -> Result<bool> {
+    Ok(repo.journal.was_shown(context, &note_key(id), &head_key(repo))?)
 }
 
 fn head_key(repo: &Repo) -> String {
     repo.head_id().map(|head| head.to_string()).unwrap_or_default()
 }
 
-fn why_item(repo: &Repo, path: &RepoPath) -> String {
-    format!("why {}", path.on_disk(repo.root()).display())
-}
-
-fn file_item(repo: &Repo, path: &RepoPath) -> String {
-    format!("file {}", path.on_disk(repo.root()).display())
-}
-
-fn rule_item(text: &str) -> String {
+fn rule_key(text: &str) -> String {
     format!("rule {:x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
 
-fn note_item(id: &str) -> String {
+fn note_key(id: &str) -> String {
     format!("note {id}")
 }

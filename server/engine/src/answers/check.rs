@@ -4,6 +4,7 @@ mod approach;
 mod broken;
 mod changes;
 mod command;
+mod corrected;
 mod guards;
 mod introduced;
 mod lifted;
@@ -25,11 +26,13 @@ pub(crate) use self::approach::find_precedents;
 pub(crate) use self::broken::broken_references;
 pub(crate) use self::changes::{Change, change_of, fork_point};
 pub(crate) use self::command::{commit_folder, judge_after, judge_command, mark_command};
+pub(crate) use self::corrected::corrected_in;
+use self::corrected::correction_findings;
 use self::guards::judge_guards;
 use self::lifted::lifted_guards;
 use self::missing::missing_changes;
 use self::noted::note_findings;
-pub(crate) use self::removed::{Removal, removals, removed_fixes};
+pub(crate) use self::removed::{MAX_FIX_FILES, Removal, removals, removed_fixes};
 pub(crate) use self::reverted::reverted_findings;
 pub(crate) use self::secrets::secret_findings;
 pub(crate) use self::verdict::Guards;
@@ -189,6 +192,7 @@ pub(crate) fn check(repo: &Repo, subject: &Subject) -> Result<Checked> {
         missing_changes(repo, &change)?,
         broken_references(repo, &change, rest, mode)?,
         fixes,
+        correction_findings(repo, &change)?,
     ];
     Ok(Checked { removals, ..checked_with(repo, change, findings.concat(), Effort::Thorough)? })
 }

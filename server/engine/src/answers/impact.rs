@@ -17,7 +17,7 @@ use postil_git::{Oid, RepoPath};
 use serde::Serialize;
 
 use self::callers::callers;
-pub(crate) use self::callers::callers_of;
+pub(crate) use self::callers::{callers_of, callers_of_signatures};
 use self::edits::{Versions, edit_of};
 pub use self::evaluate::ImpactEvaluation;
 pub(crate) use self::evaluate::evaluate_impact;
@@ -25,11 +25,11 @@ use self::ranker::{Given, Ranker};
 pub use self::tests_to_run::TestToRun;
 use self::tests_to_run::TestVotes;
 pub use self::twins::Twin;
-use self::twins::twins_of;
+pub(crate) use self::twins::twins_of;
 use super::check::fork_point;
 use crate::base::{Result, paths, text};
 use crate::graph::Use;
-use crate::history::RecentChanges;
+use crate::history::{Effort, RecentChanges};
 use crate::index::{CodeIndex, Coverage, Repo};
 use crate::notes::{Note, Notes, peek_notes};
 use crate::worktree::{Location, Part, Target, Version};
@@ -106,7 +106,12 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
     let (mut asked, mut twins) = (Vec::new(), Vec::new());
     for (index, (target, versions)) in files.iter().enumerate() {
         let edit = if index < MAX_TRACED { edit_of(repo, target, versions)? } else { None };
-        twins.extend(twins_of(repo, &target.path, edit.as_ref())?);
+        twins.extend(twins_of(
+            repo,
+            &target.path,
+            edit.as_ref().map_or(&[], |edit| &edit.symbols),
+            Effort::Thorough,
+        )?);
         asked.push(Some(Given { path: target.path.clone(), edit }));
     }
     twins.retain(|twin| !asked.iter().flatten().any(|given| given.has_changed(twin)));

@@ -13,6 +13,7 @@ use crate::worktree::{Caller, real_path};
 const PERSONS_COMMANDS: &[&[&str]] = &[
     &["review"], &["note", "add"], &["note", "edit"], &["note", "confirm"], &["note", "merge"],
     &["note", "share"], &["note", "rm"], &["note", "restore"], &["note", "history"], &["config", "set"], &["config", "unset"],
+    &["correction", "forget"], &["correction", "promote"],
     &["session", "forget"], &["session", "import"], &["share", "push"], &["forge", "fetch"], &["forge", "forget"],
     &["uninstall"], &["update"], &["remove"], &["gc"],
 ];

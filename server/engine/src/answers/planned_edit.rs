@@ -4,7 +4,7 @@ use std::path::Path;
 
 use postil_git::RepoPath;
 
-use super::card::{Card, card, claim_card};
+use super::card::{Card, CardItem, Planned, card, claim_items};
 use super::check::{
     Change, Finding, Guards, Subject, Verdict, broken_references, change_of, removals, removed_fixes,
     reverted_findings, secret_findings,
@@ -12,6 +12,7 @@ use super::check::{
 use crate::base::{Edit, Result};
 use crate::history::Effort;
 use crate::index::{Repo, SyncMode};
+use crate::sessions::Session;
 use crate::worktree::Version;
 
 pub struct PlannedEdit {
@@ -45,11 +46,13 @@ impl PlannedEdit {
         Ok(findings.concat())
     }
 
-    pub fn card(&self, context: &str) -> Result<Card> {
-        card(&self.repo, self.path.clone(), &self.edit, &self.guards.active, context)
+    /// It leaves out what the `findings` say already.
+    pub fn card(&self, session: &Session, findings: &[Finding]) -> Result<Card> {
+        let Self { repo, path, edit, change, guards } = self;
+        card(&Planned { repo, path, edit, change, notes: &guards.active, findings }, session)
     }
 
-    pub fn claim_card(&self, context: &str, card: &Card, notes: &[&str]) -> Result<bool> {
-        claim_card(&self.repo, context, card, notes)
+    pub fn claim(&self, context: &str, items: &[&CardItem]) -> Result<bool> {
+        claim_items(&self.repo, context, items)
     }
 }

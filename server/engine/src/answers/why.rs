@@ -118,7 +118,9 @@ pub(crate) fn why(repo: &Repo, target: &Target) -> Result<Why> {
         around = words_around(source, range.start, comment.as_deref());
         history = line_history(repo, &target.path, source, &ranges, Reach::WITH_REGIONS)?;
         if !range.is_empty() && !repo.is_past {
-            reverted = repo.tolerate(tried_at(repo, &target.path, source, &range))?.unwrap_or_default();
+            reverted = repo
+                .tolerate(tried_at(repo, &target.path, source, &range, crate::history::Effort::Thorough))?
+                .unwrap_or_default();
         }
         if lines.is_some() && paths::is_rule_file(&target.path) {
             let rule = rules::of(source)

@@ -38,6 +38,11 @@ pub(crate) fn explains(trailer: &Trailer) -> bool {
     has_key(trailer, EXPLAINING_KEYS)
 }
 
+/// Whether it is addressed to whoever changes the code next.
+pub(crate) fn binds(trailer: &Trailer) -> bool {
+    has_key(trailer, &["constraint", "rejected", "directive"])
+}
+
 /// The body, and the trailers that do not merely credit someone.
 pub(crate) fn searchable_body(message: &Message) -> String {
     const MAX_CHARS: usize = 20_000;
@@ -96,6 +101,16 @@ pub(crate) fn repairs(message: &Message) -> bool {
         || has_any(&subject, SIGNS)
         || (!is_feature && (names_bug || has_any(&plain(&body), "workaround|work around|works around")));
     is_repair && !has_any(&opening, ELSEWHERE) && !is_upkeep(&opening)
+}
+
+/// Whether a reason says what goes wrong without the change, as a fix's does whatever its subject.
+pub(crate) fn tells_of_harm(reason: &str) -> bool {
+    const SIGNS: &str = "break breaks broke broken corrupt corrupts corrupted crash crashes crashed deadlock deadlocks failed \
+        fails hang hangs incorrect incorrectly leak leaks loses lost otherwise outage rejected rejects wrong wrongly";
+    reason
+        .to_lowercase()
+        .split(|c: char| !c.is_alphanumeric())
+        .any(|word| SIGNS.split(' ').any(|sign| sign == word))
 }
 
 /// Whether the subject owns up to a change that means to leave behaviour alone.

@@ -170,7 +170,9 @@ pub struct SessionSettings {
     /// For the notes given at a prompt.
     #[default = 300]
     pub prompt_tokens: u32,
-    /// This and the rest are given at a session's start.
+    /// For the constraints on the whole repository. They and the rest are given at a session's start.
+    #[default = 300]
+    pub constraint_tokens: u32,
     pub recent_commits: u32,
     pub brief: bool,
     pub persona: bool,

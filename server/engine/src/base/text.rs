@@ -129,6 +129,17 @@ pub fn within(text: &str, budget: usize) -> String {
         .collect()
 }
 
+/// The few names that are a slip of the hand away from one that was typed, the nearest first.
+pub fn near_misses<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let (typed, most) = (typed.to_lowercase(), (typed.len() / 4).clamp(1, 3));
+    let distance = |name: &'a str| (strsim::osa_distance(&typed, &name.to_lowercase()), name);
+    let alike = names.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= most);
+    let mut near: Vec<(usize, &str)> =
+        alike.map(distance).filter(|&(distance, _)| distance <= most).collect();
+    near.sort_unstable();
+    near.iter().take_while(|(distance, _)| *distance == near[0].0).take(3).map(|&(_, name)| name).collect()
+}
+
 /// `a, b and 3 more`.
 pub fn some(items: &[impl ToString], most: usize) -> String {
     let named = items.iter().take(most).map(ToString::to_string).collect::<Vec<_>>().join(", ");

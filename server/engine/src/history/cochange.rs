@@ -56,6 +56,41 @@ pub(crate) fn co_changes(repo: &Repo, path: &RepoPath) -> Result<CoChanges> {
     Ok(CoChanges { changes_with, tests })
 }
 
+/// The files that the next commit to a file is likeliest to change too, each with its chance, best first.
+pub(crate) fn likely_partners(repo: &Repo, path: &RepoPath) -> Result<Vec<(RepoPath, f32)>> {
+    const HALF_LIFE_COMMITS: f32 = 10.0;
+    /// A wider commit counts for less.
+    const USUAL_FILES: f32 = 5.0;
+    /// As if this many more commits had changed the file alone, for the doubt that a short history leaves.
+    const DOUBT: f32 = 1.5;
+    const LEAST_CHANCE: f32 = 0.3;
+    let work_out = || {
+        let history = repo.index()?.file_history(path)?;
+        let counted: Vec<&Touch> =
+            history.iter().filter(|touch| !repo.is_bulk(touch)).take(WINDOW / 2).collect();
+        let weight = |at: usize| {
+            0.5_f32.powf(at as f32 / HALF_LIFE_COMMITS) * (USUAL_FILES / counted[at].files as f32).min(1.0)
+        };
+        let (total, mut found) = (DOUBT + (0..counted.len()).map(weight).sum::<f32>(), Vec::new());
+        for (id, places) in changed_along(repo, &counted)? {
+            let chance = places.iter().copied().map(weight).sum::<f32>() / total;
+            let Some(other) =
+                (chance >= LEAST_CHANCE && places.len() >= 2).then(|| repo.index()?.path(id)).transpose()?
+            else {
+                continue;
+            };
+            let is_file = repo.kind_in(Version::Tree(repo.head()?.tree), &other)? == Some(EntryKind::File);
+            if is_file && other != *path && !paths::is_own(&other) {
+                found.push((other.as_bytes().to_vec(), chance));
+            }
+        }
+        found.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        Ok(found)
+    };
+    let found = memo(repo, &format!("likely {path}"), || repo.index()?.at_once(work_out))?;
+    Ok(found.into_iter().map(|(other, chance)| (RepoPath::from_bytes(other), chance)).collect())
+}
+
 fn partner_symbol(repo: &Repo, path: u32, commits: &[&Touch]) -> Result<Option<String>> {
     let mut counts: std::collections::BTreeMap<String, u32> = Default::default();
     for touch in commits {

@@ -100,6 +100,12 @@ impl Commit {
         self.date.split('T').next().unwrap_or_default()
     }
 
+    /// The subject without the pull request's number, for a line that gives that anyway.
+    pub fn title(&self) -> &str {
+        let number = self.pull_request.as_ref().map(|pull| format!(" (#{})", pull.number));
+        number.and_then(|number| self.subject.strip_suffix(&number)).unwrap_or(&self.subject)
+    }
+
     pub fn pull_reason(&self) -> Option<&str> {
         self.pull_request.as_ref()?.reason.as_deref()
     }

@@ -12,10 +12,11 @@ use postil_syntax::{Source, changed_lines};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::cochange::co_changes;
+use super::cochange::{co_changes, likely_partners};
 use super::lines::{ignored_stamp, line_history};
 use super::reverts::study_reverts;
 use super::trace::{Reach, trace_lines};
+use super::tried::kept_revert_sites;
 use super::uncommitted::head_file;
 use crate::base::{LineEffect, Result};
 use crate::index::Repo;
@@ -29,10 +30,8 @@ const SECONDS_BETWEEN_REQUESTS: i64 = 60;
 
 #[derive(Default)]
 pub(crate) struct LatestChanges {
-    /// Newest first.
+    /// Newest first. Empty if finding them takes too long now.
     pub commits: Vec<Oid>,
-    /// Finding them takes too long now.
-    pub is_unknown: bool,
     /// The caller should start [`prepare_for_hooks`] in another process.
     pub wants_preparing: bool,
 }
@@ -83,11 +82,10 @@ pub(crate) fn latest_changes(
         }
     }
     if was_requested(repo, path)? && working.bytes().len() > WORTH_KEEPING / 2 {
-        return Ok(LatestChanges { is_unknown: true, ..LatestChanges::default() });
+        return Ok(LatestChanges::default());
     }
     let history = line_history(repo, path, working, edited, Reach::LATEST.within(MOST_ON_THE_SPOT))?;
     Ok(LatestChanges {
-        is_unknown: history.cut_short.is_some() && history.explained_by.is_none(),
         wants_preparing: key.is_some() && history.work > WORTH_KEEPING && request_table(repo, path)?,
         commits: history
             .commits
@@ -156,5 +154,7 @@ pub(crate) fn prepare_for_hooks(mut repo: Repo, file: &Path) -> Result<()> {
     };
     repo.index()?.note_down(&name, stamp, &table);
     co_changes(repo, &path)?;
-    study_reverts(repo, &path)
+    likely_partners(repo, &path)?;
+    study_reverts(repo, &path)?;
+    kept_revert_sites(repo, &path, super::Effort::Thorough).map(drop)
 }

@@ -14,7 +14,11 @@ pub(crate) fn prepare_open_file(repo: &Repo, path: &RepoPath) -> Result<()> {
     let (on_disk, head, boundary) =
         (path.on_disk(repo.root()), repo.head()?.id, repo.git.shallow_boundary().len());
     if repo.engine.revert_sites(&on_disk, head).is_none() && repo.index()?.synced_head()? == Some(head) {
-        repo.engine.keep_revert_sites(on_disk.clone(), head, revert_sites(repo, path)?);
+        repo.engine.keep_revert_sites(
+            on_disk.clone(),
+            head,
+            revert_sites(repo, path, super::Effort::Thorough)?,
+        );
     }
     if repo.engine.trace(&on_disk, head, boundary).is_none()
         && let Some(file) = head_file(repo, path)?

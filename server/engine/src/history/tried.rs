@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::lines::versions_around;
 use super::reverts::{Effort, FileHistory, revert_message};
 use crate::base::{Result, RevertSite, line_hashes, paths};
-use crate::index::Repo;
+use crate::index::{Repo, memo};
 
 const MAX_REVERTS: usize = 15;
 const NEAR_LINES: u32 = 5;
@@ -27,10 +27,9 @@ pub struct Tried {
 }
 
 /// Of the reverts that a message or a restored blob marks, latest first.
-pub(super) fn revert_sites(repo: &Repo, path: &RepoPath) -> Result<Vec<RevertSite>> {
+pub(super) fn revert_sites(repo: &Repo, path: &RepoPath, effort: Effort) -> Result<Vec<RevertSite>> {
     let touches = if paths::is_changelog(path) { Vec::new() } else { repo.index()?.file_history(path)? };
-    let (mut history, mut sites) =
-        (FileHistory::new(repo, touches.clone(), 0, Effort::Thorough)?, Vec::new());
+    let (mut history, mut sites) = (FileHistory::new(repo, touches.clone(), 0, effort)?, Vec::new());
     for revert in history.reverts(MAX_REVERTS, |_| true)? {
         if !history.has_landed_again(&revert)? {
             let versions = versions_around(repo, &touches[revert.position])?;
@@ -56,6 +55,18 @@ pub(super) fn revert_sites(repo: &Repo, path: &RepoPath) -> Result<Vec<RevertSit
     Ok(sites)
 }
 
+/// For hooks, each of which is a new process.
+pub(super) fn kept_revert_sites(repo: &Repo, path: &RepoPath, effort: Effort) -> Result<Vec<RevertSite>> {
+    let plain = |site: RevertSite| (site.revert.to_string(), site.tried.to_string(), site.landmarks);
+    let kept: Vec<(String, String, Vec<u64>)> = memo(repo, &format!("revert sites {path}"), || {
+        Ok(revert_sites(repo, path, effort)?.into_iter().map(plain).collect())
+    })?;
+    let site = |(revert, tried, landmarks): (String, String, _)| {
+        Some(RevertSite { revert: Oid::from_hex(revert)?, tried: Oid::from_hex(tried)?, landmarks })
+    };
+    Ok(kept.into_iter().filter_map(site).collect())
+}
+
 /// In the function around some lines.
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn tried_at(
@@ -63,10 +74,12 @@ pub(crate) fn tried_at(
     path: &RepoPath,
     source: &Source,
     asked: &Range<u32>,
+    effort: Effort,
 ) -> Result<Vec<Tried>> {
     let sites = match repo.engine.revert_sites(&path.on_disk(repo.root()), repo.head()?.id) {
         Some(prepared) => prepared,
-        None => Arc::new(revert_sites(repo, path)?),
+        None if effort == Effort::Quick => Arc::new(kept_revert_sites(repo, path, effort)?),
+        None => Arc::new(revert_sites(repo, path, effort)?),
     };
     if sites.is_empty() {
         return Ok(Vec::new());

@@ -125,6 +125,12 @@ impl Repo {
 
     /// Reads a target that a person or an agent gave.
     pub fn target(&self, typed: &OsStr) -> Result<Target> {
+        self.path_target(typed)
+            .or_else(|no_file| super::bare_symbols::symbol_target(self, &typed.to_string_lossy(), no_file))
+    }
+
+    /// As [`Self::target`], for one that must start with a path.
+    pub(crate) fn path_target(&self, typed: &OsStr) -> Result<Target> {
         self.read_target(typed, |path| self.index()?.renamed_to(path))
     }
 

@@ -153,6 +153,10 @@ impl Index {
         }
     }
 
+    pub(crate) fn symbol_names(&self) -> Result<Vec<String>> {
+        self.rows("SELECT name FROM symbols", [], |row| row.get(0))
+    }
+
     /// Every path of history that has some text in it, in any case.
     pub(crate) fn paths_with(&self, part: &str) -> Result<Vec<RepoPath>> {
         self.rows("SELECT path FROM paths WHERE instr(lower(CAST(path AS TEXT)), lower(?))", [part], |row| {

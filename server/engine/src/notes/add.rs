@@ -10,7 +10,7 @@ use postil_syntax::Language;
 use serde::Serialize;
 
 use super::anchors::anchor_at;
-use super::change::{is_protected, sign_note};
+use super::change::{Revision, is_protected, propose, sign_note};
 use super::guards::{GuardMatch, try_guard};
 use super::note::Note;
 use super::notebook::refresh_map;
@@ -60,6 +60,9 @@ pub struct Added {
     pub redacted: bool,
     /// Ids of notes that say nearly the same.
     pub similar: Vec<String>,
+    /// The note is active without its guard, which waits for review under this id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guard_proposal: Option<String>,
     /// Where its guard matches now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matches: Option<Vec<GuardMatch>>,
@@ -127,8 +130,14 @@ pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
         sources: ids(&sources),
         ..blank_note(notes, text, draft.agent.as_deref())
     };
-    if needs_review(notes, &note) || (notes.caller != Caller::Person && changes_protected_note) {
+    let is_hidden = notes.caller != Caller::Person && changes_protected_note;
+    let guard_needs_review = needs_review(notes, &note);
+    let mut waiting_guards = std::mem::take(&mut note.guards);
+    if is_hidden || needs_review(notes, &note) {
         note.status = Status::Pending;
+    }
+    if note.status == Status::Pending || !guard_needs_review {
+        note.guards.append(&mut waiting_guards);
     }
     let redaction = redact_note(&mut note, "");
     let similar = similar_to(notes, &note);
@@ -137,7 +146,20 @@ pub(crate) fn add_note(notes: &Notes, draft: &Draft) -> Result<Added> {
     refresh_map(notes, &stored);
     warn_if_personal(notes, &stored);
     let redacted = redaction.map(|redaction| redaction.keep_original(notes, &stored)).transpose()?.is_some();
-    Ok(Added { note: notes.view(stored)?, bound_by, redacted, similar, matches })
+    let guard_proposal = (!waiting_guards.is_empty())
+        .then(|| propose_guards(notes, &stored, waiting_guards, draft))
+        .transpose()?;
+    Ok(Added { note: notes.view(stored)?, bound_by, redacted, similar, guard_proposal, matches })
+}
+
+fn propose_guards(notes: &Notes, stored: &Stored, guards: Vec<Guard>, draft: &Draft) -> Result<String> {
+    let mut content = memory::Note { guards, ..stored.note.clone() };
+    redact_note(&mut content, "");
+    let rationale = "The note is active already. Only its guard waits.".to_owned();
+    let revision = Revision { rationale, agent: draft.agent.clone(), ..Revision::default() };
+    Ok(propose(notes, memory::ProposedChange::Revise, std::slice::from_ref(stored), content, &revision)?
+        .note
+        .id)
 }
 
 /// A new note in the caller's name.
@@ -209,7 +231,8 @@ pub(crate) fn named_paths(repo: &Repo, text: &str) -> Result<Vec<Target>> {
         word.contains(['/', '.']) && word.contains(char::is_alphanumeric) && !word.contains("://")
     }) {
         let path_only = word.split([':', '#']).next().unwrap_or(word);
-        let mut target = repo.target(word.as_ref()).or_else(|_| repo.target(path_only.as_ref())).ok();
+        let mut target =
+            repo.path_target(word.as_ref()).or_else(|_| repo.path_target(path_only.as_ref())).ok();
         if target.is_none() {
             let ending = format!("/{path_only}");
             let named: Vec<&RepoPath> = repo
@@ -218,7 +241,7 @@ pub(crate) fn named_paths(repo: &Repo, text: &str) -> Result<Vec<Target>> {
                 .filter(|path| path.as_bytes().ends_with(ending.as_bytes()))
                 .collect();
             if let [only] = named[..] {
-                target = repo.target(format!("{only}{}", &word[path_only.len()..]).as_ref()).ok();
+                target = repo.path_target(format!("{only}{}", &word[path_only.len()..]).as_ref()).ok();
             }
         }
         found.extend(target.filter(|target| !target.path.is_root()));

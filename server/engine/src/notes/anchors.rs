@@ -168,6 +168,12 @@ impl<'a> AnchorResolver<'a> {
         Ok(best)
     }
 
+    /// Whether uncommitted edits are all that has changed under a stale anchor.
+    pub(super) fn is_only_edited(&mut self, note: &Stored, anchor: &postil_memory::Anchor) -> Result<bool> {
+        let change = (!self.repo.is_out_of_time()).then(|| self.resolve(note, anchor, true)).transpose()?;
+        Ok(change.and_then(|own| own.change).is_some_and(|change| change.commit.is_none()))
+    }
+
     fn resolve_one(
         &mut self,
         note: &Stored,

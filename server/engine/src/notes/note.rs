@@ -29,6 +29,9 @@ pub struct Note {
     pub tags: Vec<String>,
     pub anchors: Vec<Anchor>,
     pub guards: Vec<Guard>,
+    /// Those that wait for review while the note is active. Known when a person asks for this note alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pending_guards: Vec<Guard>,
     pub proposal: Option<Proposal>,
     pub sources: Vec<String>,
     pub supersedes: Vec<String>,
@@ -48,6 +51,8 @@ pub(super) fn lossy<S: serde::Serializer>(
 impl Note {
     /// How much of a note is given unasked.
     pub const ADVICE_CHARS: usize = 300;
+    /// Of its remedy, which is given whatever else must go.
+    pub const REMEDY_CHARS: usize = 800;
 
     /// The worst of its anchors' states.
     pub fn state(&self) -> State {
@@ -103,6 +108,33 @@ impl Note {
     pub fn gist(&self) -> String {
         gist_of(&self.text)
     }
+
+    /// The gist, shortened to about `limit` characters at the cost of anything but what it says to do.
+    pub fn advice(&self, limit: usize) -> String {
+        shortened(&self.text, limit)
+    }
+}
+
+fn shortened(note: &str, limit: usize) -> String {
+    const LEAST_LEAD_CHARS: usize = 80;
+    let gist = gist_of(note);
+    if gist.chars().count() <= limit {
+        return gist;
+    }
+    let section = ["resolution", "fix", "remedy", "solution", "instead", "what worked"]
+        .iter()
+        .find_map(|name| section_of(note, name));
+    let (lead, remedy) = match (section.map(gist_of), gist.rsplit_once(". ")) {
+        (Some(remedy), _) => {
+            (gist.rsplit_once(&*remedy).map_or(&*gist, |(lead, _)| lead), format!("Resolution: {remedy}"))
+        }
+        // Prose tends to end with it.
+        (None, Some((lead, last))) if last.chars().count() <= Note::ADVICE_CHARS => (lead, last.to_owned()),
+        _ => return text::clip(&gist, limit).into_owned(),
+    };
+    let remedy = text::clip(&remedy, Note::REMEDY_CHARS);
+    let room = limit.saturating_sub(remedy.chars().count() + 1).max(LEAST_LEAD_CHARS);
+    format!("{} {remedy}", text::clip(lead.trim_end().trim_end_matches("Resolution:").trim_end(), room))
 }
 
 /// What stands under the first heading that starts with `name`, whatever its letter case and punctuation.

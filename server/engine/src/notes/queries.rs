@@ -9,6 +9,7 @@ use postil_memory::{Kind, NoteDir, Place, Status, Stored};
 
 use super::anchors::{Anchor, AnchorResolver, Nearness, State};
 use super::note::Note;
+use super::review::guard_proposal;
 use super::{Notes, fading, notebook, successors};
 use crate::base::Result;
 use crate::worktree::{Location, Target};
@@ -25,7 +26,9 @@ pub struct Filter {
 }
 
 pub(crate) fn show_note(notes: &Notes, id: &str) -> Result<Note> {
-    let note = notes.view(notes.visible(id)?)?;
+    let stored = notes.visible(id)?;
+    let pending_guards = guard_proposal(notes, &stored.note).map(|own| own.note.guards).unwrap_or_default();
+    let note = Note { pending_guards, ..notes.view(stored)? };
     notes.met(std::slice::from_ref(&note));
     Ok(note)
 }

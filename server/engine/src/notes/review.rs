@@ -40,11 +40,24 @@ pub(crate) fn check_pending(notes: &Notes, id: &str) -> Result<()> {
     pending_note(notes, id).map(drop)
 }
 
+/// The pending proposal that does nothing but to give a note its guard.
+pub(super) fn guard_proposal(notes: &Notes, note: &memory::Note) -> Option<Stored> {
+    let only_adds_guard = |Stored { note: new, .. }: &Stored| {
+        new.status == Status::Pending
+            && new.proposal.as_ref().is_some_and(|proposal| proposal.notes == [note.id.clone()])
+            && new.text == note.text
+            && !new.guards.is_empty()
+    };
+    notes.all().into_iter().find(only_adds_guard).filter(|own| note.guards.is_empty() && notes.may_see(own))
+}
+
 fn pending_note(notes: &Notes, id: &str) -> Result<Stored> {
     if notes.caller != Caller::Person {
         return Err(Error::request("only a person can review notes"));
     }
     let stored = notes.stored(id)?;
+    // A note whose guard waits stands for that proposal.
+    let stored = guard_proposal(notes, &stored.note).unwrap_or(stored);
     match stored.note.status {
         Status::Pending => Ok(stored),
         status => Err(Error::request(format!("note {} is {status}, not pending", stored.note.id))),

@@ -22,6 +22,7 @@ use crate::history::{Rule, rule_origin, rules};
 use crate::index::{BEST_COMMITS, BestCommits, CodeIndex, CommitFilter, CommitText, Document, Repo};
 use crate::models::{Near, fused};
 use crate::notes::{Notes, searchable_notes, successors};
+use crate::sessions::{Correction, corrections_in_force};
 use crate::worktree::Version;
 
 /// How many of BM25's best commits are looked at, since its order is not quite ours.
@@ -37,6 +38,7 @@ pub(super) enum Found {
     Pull(Box<Pull>, Option<String>),
     Commit(Oid),
     Rule(RepoPath, Arc<Source>, Rule),
+    Correction(Correction),
     /// With the note that supersedes it.
     Note(Box<postil_memory::Stored>, Option<String>),
 }
@@ -47,6 +49,7 @@ impl Found {
         match self {
             Self::Rule(.., rule) => word.coverage_of(&rule.text) > 0.0,
             Self::Note(stored, _) => word.coverage_of(&searchable_text(&stored.note)) > 0.0,
+            Self::Correction(own) => word.coverage_of(&own.searchable_text()) > 0.0,
             Self::Ready(hit) => word.coverage_of(hit.excerpt.as_deref().unwrap_or_default()) > 0.0,
             Self::File(_) | Self::Commit(_) | Self::Pull(..) => false,
         }
@@ -100,6 +103,9 @@ pub(super) fn candidates_in(
     let mut found = Vec::new();
     if has_words && search.wants("note") {
         found.extend(note_candidates(&Notes::of(repo), search, wanted, false)?);
+    }
+    if has_words && search.wants("correction") {
+        found.extend(correction_candidates(repo, search, wanted)?);
     }
     if has_words && has_history && search.wants("rule") {
         found.extend(rule_candidates(code, wanted)?);
@@ -293,6 +299,18 @@ fn message_score(repo: &Repo, oid: Oid, query: &Query, standing: f32) -> Result<
 fn symbol_score(repo: &Repo, commit: u32, query: &Query, standing: f32) -> Result<f32> {
     let best = matching_symbols(repo, commit, query)?.into_iter().next();
     Ok(best.map_or(0.0, |(fit, _)| score(fit, standing / 2.0 + 0.4)))
+}
+
+/// They are all the user's own words, and stand as a strong note does.
+fn correction_candidates(repo: &Repo, search: &Search, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
+    let candidate = |correction: Correction| {
+        let passes = search.author.as_deref().is_none_or(|typed| typed.eq_ignore_ascii_case("me"))
+            && wanted.period.is_none_or(|period| period.holds(correction.date.as_second()));
+        let correction = correction.narrowed(|place| passes && wanted.covers(&place.path))?;
+        let coverage = wanted.query.coverage_of(&correction.searchable_text());
+        (coverage > 0.0).then(|| (1.1 * score(coverage, 0.8), Found::Correction(correction)))
+    };
+    Ok(corrections_in_force(repo)?.into_iter().filter_map(candidate).collect())
 }
 
 /// With a filter, only rules whose commit passes it.

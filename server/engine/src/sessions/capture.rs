@@ -4,21 +4,18 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use postil_git::{Oid, RepoPath};
-use postil_memory::{Action, CheckRun, Journal, LineEdit};
+use postil_memory::{Action, Journal, LineEdit};
 use postil_syntax::shell;
 
 use super::Session;
 use super::bind::{bind_new_commits, start_following};
+use super::checks::check_run;
 use super::fate::open_edit;
-use crate::base::{Edit, Provider, Result, Settings, line_hashes, text};
+use super::turns::end_turn;
+use crate::base::{Edit, Provider, Result, Settings, line_hashes};
 use crate::index::Repo;
 use crate::notes::Notes;
 use crate::worktree::{Caller, Version, real_path};
-
-const MAX_COMMAND_CHARS: usize = 300;
-const MAX_OUTPUT_CHARS: usize = 300;
-/// Redaction reads this much of an output's end: far more than is kept, so that no secret is cut in two.
-const MAX_REDACTED_BYTES: usize = 64 << 10;
 
 pub(crate) fn record_read(session: &Session, file: &Path) -> Result<()> {
     let Some((repo, path)) = session.place_of(file)? else { return Ok(()) };
@@ -89,37 +86,6 @@ pub(crate) fn record_command(
     Ok(failure)
 }
 
-/// A line's tests and linters, if its outcome is known, and more of a failing one's output than is kept.
-pub(super) fn check_run(
-    notes: &Notes,
-    commands: &[shell::Simple],
-    passed: Option<bool>,
-    output: &str,
-) -> Option<(CheckRun, String)> {
-    let checks: Vec<&shell::Simple> = commands.iter().filter(|command| command.is_check()).collect();
-    // The exit status is the last command's, or that of the one which broke a chain.
-    let is_own_status = |passed: bool| {
-        checks.iter().all(|check| !check.is_masked)
-            && (passed || commands.last().is_some_and(shell::Simple::is_check))
-    };
-    let passed = passed.filter(|_| !checks.is_empty()).and_then(|passed| match is_own_status(passed) {
-        true => Some(passed),
-        false if looks_failed(output) => Some(false),
-        false => passed.then_some(true),
-    })?;
-    let command =
-        checks.iter().map(|check| check.text.trim_end_matches(" 2>&1")).collect::<Vec<_>>().join(" && ");
-    let ending = match passed {
-        true => String::new(),
-        false => notes.impersonal(
-            &output[output.floor_char_boundary(output.len().saturating_sub(MAX_REDACTED_BYTES))..],
-        ),
-    };
-    let command = text::line(&notes.impersonal(&command), MAX_COMMAND_CHARS);
-    let output = text::tail(ending.trim_end(), MAX_OUTPUT_CHARS).to_owned();
-    Some((CheckRun { command, passed, output }, ending))
-}
-
 /// Files that the command looks like writing, and that did change since the session's last event.
 fn find_shell_edits(
     session: &Session,
@@ -166,7 +132,9 @@ fn find_shell_edits(
 }
 
 pub(crate) fn record_stop(session: &Session) -> Result<()> {
-    bind_worktrees(session, &session.engine.journal(Caller::Hook)?, true)
+    let journal = session.engine.journal(Caller::Hook)?;
+    bind_worktrees(session, &journal, true)?;
+    end_turn(session, &journal)
 }
 
 /// Queues the transcript, if the user has a provider for it. Returns a repository that has some to read.
@@ -184,28 +152,12 @@ pub(crate) fn leave_for_model(session: &Session, transcript: Option<&Path>) -> R
 
 /// Looks for new commits wherever this session has worked.
 pub(super) fn bind_worktrees(session: &Session, journal: &Journal, is_mid_turn: bool) -> Result<()> {
-    for worktree in
-        journal.worktrees_of(&session.id)?.iter().map(Path::new).filter(|worktree| worktree.exists())
-    {
-        if let Some(repo) = session.repo_of(worktree)? {
-            bind_new_commits(&repo, is_mid_turn.then_some(&*session.id))?;
-        }
-    }
-    Ok(())
+    let busy = is_mid_turn.then_some(&*session.id);
+    repos_of(session, journal)?.iter().try_for_each(|repo| bind_new_commits(repo, busy))
 }
 
-/// For a check whose exit status went to `tail` or the like.
-fn looks_failed(output: &str) -> bool {
-    let counts_failures = |line: &str| {
-        let words: Vec<&str> = line.split([' ', ',', ';', '.']).collect();
-        words.windows(2).any(|pair| {
-            pair[0].parse::<u32>().is_ok_and(|count| count > 0)
-                && matches!(pair[1], "failed" | "failing" | "failures" | "error" | "errors")
-                || (pair[0] == "fail" && pair[1].parse::<u32>().is_ok_and(|count| count > 0))
-        })
-    };
-    output.lines().rev().take(50).any(|line| {
-        ["FAIL", "--- FAIL", "error:", "error["].iter().any(|start| line.trim_start().starts_with(start))
-            || counts_failures(line)
-    })
+pub(super) fn repos_of(session: &Session, journal: &Journal) -> Result<Vec<Repo>> {
+    let worktrees = journal.worktrees_of(&session.id)?;
+    let existing = worktrees.iter().map(Path::new).filter(|worktree| worktree.exists());
+    existing.filter_map(|worktree| session.repo_of(worktree).transpose()).collect()
 }

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::bind::MAX_TRAIL_LINES;
 use super::patch::{FilePatch, patch_of_commit};
+use super::split::part_of;
 use crate::base::{Result, line_hashes, text};
 use crate::index::Repo;
 
@@ -109,7 +110,7 @@ pub(super) fn carry_stories(repo: &Repo, commits: &[Commit], mut stories: Vec<Bo
     Ok(true)
 }
 
-fn carry_to(repo: &Repo, commit: &Commit, patch: &[FilePatch], stories: &mut [BoundStory]) -> Result<()> {
+fn carry_to(repo: &Repo, commit: &Commit, patch: &[FilePatch], stories: &mut Vec<BoundStory>) -> Result<()> {
     let (sha, own) = (commit.header.id.to_string(), identity_of(commit));
     let changed: FxHashSet<u64> = patch.iter().flat_map(|file| line_hashes::signed(&file.edit)).collect();
     let is_touched = |path: &String| {
@@ -117,28 +118,27 @@ fn carry_to(repo: &Repo, commit: &Commit, patch: &[FilePatch], stories: &mut [Bo
             .iter()
             .any(|file| [&file.edit.path, &file.old_path].iter().any(|own| file_name(own) == file_name(path)))
     };
-    let (mut matches, mut explained) = (Vec::new(), FxHashSet::default());
+    let (mut matches, mut explained, mut parts) = (Vec::new(), FxHashSet::default(), Vec::new());
     for bound in stories
         .iter_mut()
         .filter(|bound| !bound.commits.contains(&sha) && bound.story.edited.iter().any(is_touched))
     {
         let mut trail = repo.journal.trail(repo.id(), &bound.story.key)?;
-        let files = patch.iter().filter(|file| {
+        let is_its_file = |file: &&FilePatch| {
             bound.story.edited.iter().any(|path| file_name(path) == file_name(&file.edit.path))
-        });
-        let in_its_files = line_hashes::best(files.flat_map(|file| line_hashes::signed(&file.edit)));
+        };
+        let files: Vec<&FilePatch> = patch.iter().filter(is_its_file).collect();
+        let in_its_files = line_hashes::best(files.iter().flat_map(|file| line_hashes::signed(&file.edit)));
         let (verdict, later_lines) =
             (compare(&trail, commit, &own, &changed, in_its_files.len()), evolved(&trail, patch));
-        if verdict == Match::No && later_lines.is_none() {
-            continue;
+        let mut own_commits = bound.commits.iter().filter_map(Oid::from_hex);
+        let is_on_top = (verdict != Match::No || later_lines.is_some())
+            && own_commits.any(|old| repo.git.is_ancestor(old, commit.header.id));
+        if verdict == Match::No || is_on_top {
+            parts.extend(part_of(repo, commit, &files, (bound, &trail))?.map(|part| (part, bound.is_own)));
         }
         // A commit on top of the story's own is new work, even if it does the same again.
-        if bound
-            .commits
-            .iter()
-            .filter_map(Oid::from_hex)
-            .any(|old| repo.git.is_ancestor(old, commit.header.id))
-        {
+        if is_on_top {
             trail.later_lines = later_lines.unwrap_or(trail.later_lines);
             repo.journal.update_trail(repo.id(), &bound.story.key, &trail)?;
         } else if verdict != Match::No {
@@ -152,6 +152,17 @@ fn carry_to(repo: &Repo, commit: &Commit, patch: &[FilePatch], stories: &mut [Bo
     }) {
         repo.journal.bind(repo.id(), &sha, &bound.story.key)?;
         bound.commits.push(sha.clone());
+    }
+    for ((story, trail), is_own) in parts {
+        // A part that was carried here already tells the same.
+        let tells_it = |known: &BoundStory| {
+            known.commits.contains(&sha) && story.prompts.iter().all(|own| known.story.prompts.contains(own))
+        };
+        if !stories.iter().any(tells_it)
+            && repo.journal.add_story(repo.id(), &sha, (&story, &trail), is_own, &[])?
+        {
+            stories.push(BoundStory { story, commits: vec![sha.clone()], is_own });
+        }
     }
     Ok(())
 }

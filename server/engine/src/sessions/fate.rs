@@ -35,22 +35,24 @@ fn mostly(lines: &[u64], passes: impl Fn(&u64) -> bool) -> bool {
 }
 
 /// A text's lines, and on demand what they were before they were wrapped.
-struct Text {
+pub(super) struct Text {
     bytes: Vec<u8>,
-    lines: FxHashSet<u64>,
+    pub lines: FxHashSet<u64>,
     unwrapped: OnceCell<FxHashSet<u64>>,
 }
 
 impl Text {
-    fn of(bytes: Vec<u8>) -> Self {
+    pub(super) fn of(bytes: Vec<u8>) -> Self {
         Self { lines: line_hashes::of_text(&bytes), bytes, unwrapped: OnceCell::new() }
     }
 
-    fn holds(&self, added: &[u64]) -> bool {
-        mostly(added, |line| {
-            self.lines.contains(line)
-                || self.unwrapped.get_or_init(|| line_hashes::unwrapped(&self.bytes)).contains(line)
-        })
+    pub(super) fn has(&self, line: u64) -> bool {
+        self.lines.contains(&line)
+            || self.unwrapped.get_or_init(|| line_hashes::unwrapped(&self.bytes)).contains(&line)
+    }
+
+    pub(super) fn holds(&self, added: &[u64]) -> bool {
+        mostly(added, |&line| self.has(line))
     }
 }
 
@@ -139,7 +141,7 @@ pub(super) fn fates_given<'a>(
 }
 
 /// In the latest stash, whose third parent has the untracked files.
-fn is_stashed(repo: &Repo, path: &RepoPath, added: &[u64]) -> bool {
+pub(super) fn is_stashed(repo: &Repo, path: &RepoPath, added: &[u64]) -> bool {
     let Some(stash) = repo.git.resolve("refs/stash").ok().and_then(|id| repo.reader.header(id).ok()) else {
         return false;
     };

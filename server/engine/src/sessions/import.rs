@@ -12,8 +12,8 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::bind::{start_following, story_of};
-use super::capture::check_run;
 use super::carry::CONVINCING_LINES;
+use super::checks::check_run;
 use super::fate::{EditFate, fates_given};
 use super::patch::patch_of_commit;
 use super::prompt::{prompt_action, turn_words};

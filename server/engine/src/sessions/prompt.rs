@@ -5,6 +5,7 @@ use postil_memory::{Action, Kind};
 use super::Session;
 use super::bind::start_following;
 use super::capture::bind_worktrees;
+use super::turns::begin_turn;
 use crate::base::prompt::{MAX_PROMPT_CHARS, PromptKind, kind_of};
 use crate::base::{Result, text};
 use crate::notes::{Draft, Note, Notes, add_note};
@@ -36,7 +37,9 @@ pub(crate) fn record_prompt(session: &Session, notes: &Notes, prompt: &str) -> R
         notes.repo.iter().try_for_each(|repo| start_following(repo))?;
         bind_worktrees(session, notes.journal, false)?;
     }
-    session.keep(notes, prompt_action(notes, &words))?;
+    if session.keep(notes, prompt_action(notes, &words))? {
+        begin_turn(session, notes.journal)?;
+    }
 
     let mut noted = Vec::new();
     for (kind, text) in words.lines().filter_map(asked_note) {

@@ -9,6 +9,9 @@ use crate::base::{Error, Result};
 use crate::history::{Check, Prompt};
 use crate::notes::Notes;
 
+pub(super) const LOG_KEEPS_A_COPY: &str =
+    "another process is reading the journal; its log keeps a copy until that ends";
+
 #[derive(Debug, Default, Serialize)]
 pub struct SessionView {
     pub id: String,
@@ -82,9 +85,7 @@ pub(crate) fn forget_session(notes: &Notes, typed: &str) -> Result<Forgotten> {
     notes.engine.check_writable()?;
     let SessionView { id, commits, .. } = show_session(notes, typed)?;
     if !notes.journal.forget_session(&id)? {
-        notes
-            .warnings
-            .add("another process is reading the journal; its log keeps a copy until that ends".into());
+        notes.warnings.add(LOG_KEEPS_A_COPY.into());
     }
     Ok(Forgotten { id, commits: commits.len() })
 }

@@ -190,11 +190,18 @@ impl Worktree {
         })
     }
 
-    /// A few of HEAD's files that have the same name, in other folders.
+    /// A few of HEAD's files that have the same name, in other folders, or else nearly the same path.
     fn namesakes(&self, path: &RepoPath) -> Option<String> {
         let is_namesake = |other: &&RepoPath| *other != path && other.file_name() == path.file_name();
-        let others: Vec<String> =
-            self.head_paths().ok()?.iter().filter(is_namesake).take(3).map(ToString::to_string).collect();
+        let all = self.head_paths().ok()?;
+        let mut others: Vec<&str> =
+            all.iter().filter(is_namesake).filter_map(|own| own.as_bytes().to_str().ok()).take(3).collect();
+        if others.is_empty() {
+            others = text::near_misses(
+                &path.to_string(),
+                all.iter().filter_map(|own| own.as_bytes().to_str().ok()),
+            );
+        }
         (!others.is_empty()).then(|| others.join(" or "))
     }
 
@@ -300,8 +307,10 @@ fn find_symbol<'a>(source: &'a Source, path: &RepoPath, name: &str) -> Result<&'
         Lookup::Missing => {
             let all: Vec<&Symbol> = source.outline().symbols.iter().collect();
             let wanted = name.rsplit('.').next().unwrap_or(name).to_lowercase();
-            let close: Vec<&Symbol> =
-                all.iter().copied().filter(|symbol| symbol.name.to_lowercase().contains(&wanted)).collect();
+            let near = text::near_misses(&wanted, all.iter().map(|symbol| symbol.short_name()));
+            let is_close =
+                |own: &&Symbol| own.name.to_lowercase().contains(&wanted) || near.contains(&own.short_name());
+            let close: Vec<&Symbol> = all.iter().copied().filter(is_close).collect();
             let hint = match (close.is_empty(), all.is_empty()) {
                 (false, _) => format!("did you mean {}?", listed(&close)),
                 (_, false) => format!(

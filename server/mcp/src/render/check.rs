@@ -27,7 +27,8 @@ pub(crate) fn precedents(found: &Precedents) -> String {
     let notes = found
         .notes
         .iter()
-        .map(|note| format!("{}: {}\n", name(note.label()), text::quoted(&note.gist(), 600)));
+        .map(|note| format!("{}: {}\n", name(note.label()), text::quoted(&note.advice(600), usize::MAX)));
+    let corrections = found.corrections.iter().map(|own| own.told() + "\n");
     let rejected = found
         .rejected
         .iter()
@@ -44,7 +45,7 @@ pub(crate) fn precedents(found: &Precedents) -> String {
         let gist = pull.gist().map(|gist| format!("  {}\n", text::quoted(&gist, 250))).unwrap_or_default();
         format!("Tried in {}: {}\n{gist}", discussions::pull_heading(pull), text::quoted(&pull.title, 120))
     });
-    let listed: String = notes.chain(rejected).chain(reverts).chain(given_up).collect();
+    let listed: String = corrections.chain(notes).chain(rejected).chain(reverts).chain(given_up).collect();
     if listed.is_empty() {
         "Nothing on record bears on that approach.\n".into()
     } else {

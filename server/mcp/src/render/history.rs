@@ -15,7 +15,7 @@ pub(super) fn heading(commit: &Commit) -> String {
         commit.sha.short(),
         commit.day(),
         name(&commit.author.name),
-        text::quoted(&commit.subject, 120)
+        text::quoted(commit.title(), 120)
     )
 }
 
@@ -156,20 +156,21 @@ pub(crate) fn context(context: &Context) -> String {
         if listed.is_empty() { String::new() } else { format!("{title}: {}\n", listed.join(", ")) }
     };
     let history = &context.history;
+    let of_what = if context.target.line.is_some() { " to its file" } else { "" };
     let fixes = if history.fix_heavy {
         format!("; fix-heavy: {} of the last {} were fixes", history.fixes, history.recent)
     } else {
         String::new()
     };
     [
-        format!("{}: {}{fixes}\n", name(&context.target), text::count(history.commits, "commit")),
+        format!("{}: {}{of_what}{fixes}\n", name(&context.target), text::count(history.commits, "commit")),
         notes::brief(&context.notes),
         discussions::records(&context.documents),
         context.reasons.iter().map(with_reason).collect(),
         files("Changes with", &context.co_changes.changes_with),
         files("Tests", &context.co_changes.tests),
         super::project::callers(&context.callers),
-        super::project::links(&context.links, context.target.is_folder),
+        super::project::links(&context.links, context.target.is_folder, &context.co_changes.tests),
         partial(&context.coverage),
     ]
     .concat()

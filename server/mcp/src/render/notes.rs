@@ -29,6 +29,10 @@ pub(super) fn brief(notes: &[Note]) -> String {
     capped(notes.iter().map(|note| line(note, 300)), 8)
 }
 
+pub(crate) fn notes_on(notes: &[Note]) -> String {
+    section("Notes", brief(notes))
+}
+
 pub(crate) fn whole_note(note: &Note) -> String {
     let mut out = format!("{}{}\n{}", name(note.label()), places(note), text::block_quoted(&note.text));
     out.extend(
@@ -63,7 +67,10 @@ pub(crate) fn added(added: &Added) -> String {
     };
     let mut out = format!("Saved {} {}{}{binding}.", note.kind, note.id, places(note));
     if note.status == Status::Pending {
-        out += " It is pending: no agent sees it until a person approves it with `postil review`.";
+        out += " It is pending, and hidden from every agent until a person approves it with `postil review`.";
+    }
+    if added.guard_proposal.is_some() {
+        out += " The note is active. Its guard is pending until a person approves it with `postil review`.";
     }
     if let Some(matches) = &added.matches {
         let places: Vec<String> =

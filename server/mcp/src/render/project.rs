@@ -1,4 +1,4 @@
-use postil_engine::{Candidate, Event, Happening, Impact, Links, Recent, TestToRun, Use, text};
+use postil_engine::{Candidate, Event, Happening, Impact, Links, Partner, Recent, TestToRun, Use, text};
 
 use super::history::{heading, partial};
 use super::{capped, name};
@@ -24,12 +24,27 @@ pub(crate) fn impact(impact: &Impact, has_intent: bool) -> String {
         return "Nothing has changed; give `files`, `intent` or another `base`.\n".into();
     }
     let twins = impact.twins.iter().map(|twin| format!("{}: {}\n", name(twin.place()), name(twin.habit())));
+    let is_test_to_run =
+        |own: &Candidate| impact.tests.iter().take(MAX_LINKS).any(|test| test.path == own.path);
+    let guesses = impact.guesses().filter(|own| !is_test_to_run(own) || !own.notes.is_empty());
     let listed: String =
-        [callers(&impact.callers)].into_iter().chain(twins).chain(impact.guesses().map(candidate)).collect();
-    let test = |TestToRun { path, command, .. }: &TestToRun| {
-        format!("Test: {}\n", name(command.clone().unwrap_or_else(|| path.to_string())))
+        [callers(&impact.callers)].into_iter().chain(twins).chain(guesses.map(candidate)).collect();
+    let test = |TestToRun { path, command, reason }: &TestToRun| {
+        // Some runners take a package or a class, and the agent may have to change the file too.
+        let file =
+            Some(path.to_string()).filter(|path| command.as_ref().is_some_and(|own| !own.contains(path)));
+        let about: Vec<String> = file.into_iter().chain([reason.clone()]).collect();
+        format!(
+            "Test: {} ({})\n",
+            name(command.clone().unwrap_or_else(|| path.to_string())),
+            name(about.join(", "))
+        )
     };
-    let listed = if listed.is_empty() { "Nothing points to another file.\n".into() } else { listed };
+    let listed = if listed.is_empty() && impact.tests.is_empty() {
+        "Nothing points to another file.\n".into()
+    } else {
+        listed
+    };
     listed + &capped(impact.tests.iter().map(test), MAX_LINKS) + &partial(&impact.coverage)
 }
 
@@ -50,7 +65,8 @@ pub(super) fn callers(callers: &[Use]) -> String {
     callers.chunk_by(|a, b| a.symbol == b.symbol).map(of_one).collect()
 }
 
-pub(super) fn links(links: &Links, is_folder: bool) -> String {
+/// Without the tests that are `listed` already.
+pub(super) fn links(links: &Links, is_folder: bool, listed: &[Partner]) -> String {
     let mut out = match &links.files[..] {
         files if is_folder => capped(
             files.iter().map(|file| {
@@ -64,9 +80,12 @@ pub(super) fn links(links: &Links, is_folder: bool) -> String {
     for (title, links) in links.groups() {
         let names: Vec<String> = links
             .iter()
+            .filter(|link| listed.iter().all(|test| test.path != link.path))
             .map(|link| format!("{} ({})", name(&link.path), text::clip(&name(&link.evidence), 40)))
             .collect();
-        out += &format!("{title}: {}\n", text::some(&names, MAX_LINKS));
+        if !names.is_empty() {
+            out += &format!("{title}: {}\n", text::some(&names, MAX_LINKS));
+        }
     }
     out.extend(
         links.cycles.iter().take(2).map(|cycle| format!("Import cycle: {}\n", name(text::some(cycle, 4)))),

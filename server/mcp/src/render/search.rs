@@ -73,6 +73,7 @@ fn hit(hit: &Hit, detail: Detail) -> String {
         What::Pull(found) => discussions::pull_heading(&found.pull),
         What::Rule(rule) => format!("rule {}:{}", name(&rule.path), rule.line),
         What::Note { note, .. } => name(note.label()),
+        What::Correction(own) => format!("correction {} on {}", own.id, name(&own.places[0])),
     };
     let most = if detail == Detail::Index { MAX_INDEX_CHARS } else { MAX_HIT_CHARS };
     let mut line = Line {
@@ -99,7 +100,7 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                 let commit = &found.commit;
                 line.add(&text::clip(&name(&commit.author.name), 20));
                 commit.pull_request.iter().for_each(|pr| line.add(&format!("PR #{}", pr.number)));
-                line.quote("", &commit.subject, 75, 0);
+                line.quote("", commit.title(), 75, 0);
                 found.symbols.iter().take(1).for_each(|symbol| {
                     line.add(&format!("{} {}", symbol.change.as_str(), name(&symbol.name)))
                 });
@@ -142,6 +143,10 @@ fn hit(hit: &Hit, detail: Detail) -> String {
                     line.quote("", commit.reason.as_ref().unwrap_or(&commit.subject), usize::MAX, 0);
                 }
                 Some(rule.text.as_str())
+            }
+            What::Correction(own) => {
+                line.quote("the user said ", &own.text, usize::MAX, 0);
+                Some(own.text.as_str())
             }
             What::Note { note, .. } => {
                 note.anchors

@@ -152,6 +152,7 @@ impl Journal {
     pub fn expire_records(&self) -> Result<()> {
         if self.db.prepare_cached("SELECT 1 FROM records WHERE time < ?")?.exists([oldest_kept()])? {
             self.db.execute("DELETE FROM records WHERE time < ?", [oldest_kept()])?;
+            self.db.execute("DELETE FROM standing WHERE time < ?", [oldest_kept()])?;
         }
         Ok(())
     }
@@ -165,12 +166,14 @@ impl Journal {
             "DELETE FROM bindings WHERE (repository, story) IN (SELECT repository, key FROM stories WHERE session = ?)",
             "DELETE FROM stories WHERE session = ?",
             "DELETE FROM records WHERE session = ?",
+            "DELETE FROM corrections WHERE session = ?",
+            "DELETE FROM standing WHERE session = ?",
             "DELETE FROM offers WHERE session = ?",
             "DELETE FROM transcripts WHERE session = ?",
         ] {
             transaction.execute(sql, [session])?;
         }
         transaction.commit()?;
-        Ok(!self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?)
+        self.empty_log()
     }
 }

@@ -159,7 +159,7 @@ impl Journal {
     /// For a fresh clone that takes the place of another.
     pub fn move_stories(&self, from: &str, to: &str) -> Result<()> {
         let transaction = self.db.unchecked_transaction()?;
-        for table in ["stories", "bindings"] {
+        for table in ["stories", "bindings", "corrections"] {
             transaction.execute(
                 &format!("UPDATE OR IGNORE {table} SET repository = ? WHERE repository = ?"),
                 [to, from],

@@ -9,6 +9,7 @@ use crate::history::{Commit, PullView};
 use crate::index::SyncMode;
 use crate::notes::{Note, Notes};
 use crate::search::{Hit, Search, What, find_hits};
+use crate::sessions::Correction;
 
 const MAX_EACH: usize = 5;
 /// Most hits warn of nothing, so many are looked at.
@@ -19,6 +20,7 @@ const GOOD_SCORE: f32 = 0.3;
 #[derive(Debug, Default, Serialize)]
 pub struct Precedents {
     pub notes: Vec<Note>,
+    pub corrections: Vec<Correction>,
     /// `Rejected:` trailers, each with its commit.
     pub rejected: Vec<(String, Commit)>,
     pub reverts: Vec<Commit>,
@@ -31,7 +33,7 @@ pub(crate) fn find_precedents(notes: &Notes, approach: &str) -> Result<Precedent
     let approach = text::clip(approach, 2000);
     let search = Search {
         query: approach.to_string(),
-        kinds: ["note", "commit", "pull_request"].map(Into::into).into(),
+        kinds: ["note", "correction", "commit", "pull_request"].map(Into::into).into(),
         limit: HITS,
         is_thorough_at_home: true,
         ..Search::default()
@@ -46,6 +48,7 @@ pub(crate) fn find_precedents(notes: &Notes, approach: &str) -> Result<Precedent
     for Hit { score, what, .. } in find_hits(notes, &search, SyncMode::Full, &|_, _, _| {})?.hits {
         match what {
             What::Note { note, .. } if warns(&note) && fits(&note.text) => found.notes.push(note),
+            What::Correction(own) if fits(&own.searchable_text()) => found.corrections.push(own),
             What::Commit(hit) => {
                 let Commit { subject, body, trailers, .. } = &hit.commit;
                 let rejections =
@@ -75,6 +78,7 @@ pub(crate) fn find_precedents(notes: &Notes, approach: &str) -> Result<Precedent
         }
     }
     found.notes.truncate(MAX_EACH);
+    found.corrections.truncate(MAX_EACH);
     found.rejected.truncate(MAX_EACH);
     found.reverts.truncate(MAX_EACH);
     found.pull_requests.truncate(MAX_EACH);

@@ -72,20 +72,8 @@ fn gone_from<'a>(file: &'a FileChange, nothing: &Source) -> Vec<Gone<'a>> {
     all.into_iter().map(|(symbol, kind)| Gone { file, symbol, kind }).collect()
 }
 
-/// Parses only the items that changed, since most edits of a large file lose no definition.
 fn may_lose_definition(file: &FileChange) -> bool {
-    let went = |(went, _): &(std::ops::Range<u32>, _)| !went.is_empty();
-    if !file.before.language().is_code() || file.unreadable.is_some() || !file.hunks.iter().any(went) {
-        return false;
-    }
-    let (before, after) = file.surroundings();
-    let part = |source: &Source, lines| {
-        Source::new(file.path.file_name(), source.slice(&source.bytes_of(&lines)).to_vec())
-    };
-    before == (0..file.before.line_count())
-        || breaks(&part(&file.before, before), &part(&file.after, after))
-            .iter()
-            .any(|(_, kind)| *kind != Break::Signature)
+    file.hunks.iter().any(|(went, _)| !went.is_empty()) && file.may_break(|kind| *kind != Break::Signature)
 }
 
 /// As an alias, an import or a field that the change wrote, or as a method that a type inherits from a library.

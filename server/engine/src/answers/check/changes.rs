@@ -3,10 +3,10 @@
 use postil_memory::files;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use postil_git::{Content, Oid, RepoPath, pair_renames};
-use postil_syntax::{Source, changed_lines, is_binary, notebook};
+use postil_syntax::{Break, Source, breaks, changed_lines, is_binary, notebook};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
@@ -27,12 +27,22 @@ pub(crate) struct FileChange {
     pub unreadable: Option<&'static str>,
     /// In a merge, the lines that came which the other side has too.
     incoming_lines: FxHashSet<u32>,
+    breaks: OnceLock<Vec<Break>>,
 }
 
 impl FileChange {
     fn new(path: RepoPath, old_path: RepoPath, before: Arc<Source>, after: Arc<Source>) -> Self {
         let hunks = changed_lines(&before, &after);
-        Self { path, old_path, before, after, hunks, unreadable: None, incoming_lines: FxHashSet::default() }
+        Self {
+            path,
+            old_path,
+            before,
+            after,
+            hunks,
+            unreadable: None,
+            incoming_lines: FxHashSet::default(),
+            breaks: OnceLock::new(),
+        }
     }
 
     /// For a notebook, the change to its code cells. `None` if it cannot be read as one.
@@ -65,6 +75,38 @@ impl FileChange {
         };
         let step = (1..after - last_came.end).find(is_end).unwrap_or(after - last_came.end);
         (start..last_went.end + step, start..last_came.end + step)
+    }
+
+    /// Whether it may break a definition in some way. Parses only the items that changed, as most edits break none.
+    pub(crate) fn may_break(&self, is_wanted: impl Fn(&Break) -> bool) -> bool {
+        let find = || {
+            let (before, after) = self.surroundings();
+            let part = |source: &Arc<Source>, lines: Range<u32>| match lines == (0..source.line_count()) {
+                true => Arc::clone(source),
+                false => Arc::new(Source::new(
+                    self.path.file_name(),
+                    source.slice(&source.bytes_of(&lines)).to_vec(),
+                )),
+            };
+            breaks(&part(&self.before, before), &part(&self.after, after))
+                .into_iter()
+                .map(|(_, kind)| kind)
+                .collect()
+        };
+        self.before.language().is_code()
+            && self.unreadable.is_none()
+            && self.breaks.get_or_init(find).iter().any(is_wanted)
+    }
+
+    /// Whether it changes any code but imports.
+    pub(crate) fn changes_more_than_imports(&self) -> bool {
+        let has_other = |source: &Source, lines: &Range<u32>| {
+            let is_text = |line: u32| {
+                if source.language().is_code() { source.has_code(line) } else { !source.is_blank(line) }
+            };
+            lines.clone().any(|line| is_text(line) && source.import_at(line).is_none())
+        };
+        self.hunks.iter().any(|(went, came)| has_other(&self.before, went) || has_other(&self.after, came))
     }
 
     /// Where a line of the old text is, or would be, in the new.

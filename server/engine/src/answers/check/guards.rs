@@ -47,7 +47,15 @@ fn shown(code: &[u8]) -> String {
 fn message(note: &Note, code: &str) -> String {
     let part = |label: &str, section: &str| {
         section_of(&note.text, section)
-            .map(|text| format!(" {label}: {}", text::quoted(text, 250)))
+            .map(|text| {
+                format!(
+                    " {label}: {}",
+                    text::quoted(
+                        text,
+                        if section == "resolution" { crate::notes::Note::REMEDY_CHARS } else { 250 }
+                    )
+                )
+            })
             .unwrap_or_default()
     };
     let parts =

@@ -19,7 +19,7 @@ const MAX_FILES: usize = 60;
 const QUICK_WORK: usize = 8 << 20;
 const THOROUGH_WORK: usize = 100 << 20;
 /// A commit that changed more files, or wrote more lines of one, did more than to fix a bug.
-const MAX_FIX_FILES: usize = 10;
+pub(crate) const MAX_FIX_FILES: usize = 10;
 const MAX_FIX_LINES: usize = 40;
 
 /// Lines of one file that one commit decided, and that the change leaves nothing like.

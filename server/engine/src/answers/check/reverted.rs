@@ -11,7 +11,7 @@ use crate::history::{
     undone_lines,
 };
 use crate::index::Repo;
-use crate::sessions::{EditFate, edit_fates};
+use crate::sessions::{EditFate, edit_fates, list_corrections};
 
 /// How many commits are read in all, and at least for one file, to find reverts that nothing marks.
 const READ_COMMITS: usize = 600;
@@ -176,7 +176,7 @@ fn dropped_edits(repo: &Repo, session: Option<&str>) -> Result<Vec<DroppedEdit>>
             .iter()
             .filter(|(key, _)| *key == bound.story.key && is_other(&bound.story.session))
             .flat_map(|(_, edits)| edits);
-        found.extend(edits.map(|edit| (edit.clone(), sha, bound.story.prompts.first().cloned())));
+        found.extend(edits.map(|edit| (edit.clone(), sha, prompt_of(&bound.story))));
     }
     // An edit that was merely set aside looks dropped too, so these are told only to an agent.
     let records = if session.is_some() { repo.journal.records_of_repository(repo.id())? } else { Vec::new() };
@@ -194,5 +194,21 @@ fn dropped_edits(repo: &Repo, session: Option<&str>) -> Result<Vec<DroppedEdit>>
             });
         found.push((edit.clone(), None, prompt));
     }
+    if !found.is_empty() {
+        // A correction says more of the same edit.
+        for place in list_corrections(repo)?.into_iter().flat_map(|own| own.places) {
+            let is_same = |edit: &LineEdit| {
+                edit.added.iter().any(|line| place.lines.added.contains(line))
+                    || edit.removed.iter().any(|line| place.lines.removed.contains(line))
+            };
+            found.retain(|(edit, ..)| edit.path != place.lines.path || !is_same(edit));
+        }
+    }
     Ok(found)
+}
+
+/// A dropped edit most likely came from a turn that left nothing in the commit.
+fn prompt_of(story: &postil_memory::Story) -> Option<String> {
+    let mut without_work = story.prompts.iter().zip(&story.prompted).filter(|(_, files)| files.is_empty());
+    without_work.next().map(|(prompt, _)| prompt).or(story.prompts.first()).cloned()
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postil_git::RepoPath;
-use postil_syntax::{Source, Symbol, breaks, changed_lines};
+use postil_syntax::{Break, Source, Symbol, breaks, changed_lines};
 use rustc_hash::FxHashMap;
 
 use super::edits::Versions;
@@ -49,6 +49,26 @@ pub(crate) fn callers_of(
 ) -> Result<Vec<Use>> {
     let texts = [(path.clone(), Arc::clone(&source))].into_iter().collect();
     calls_of(code, named(path, &source, name).as_slice(), texts)
+}
+
+/// For an edit that is about to be made: the sure calls, in code that it leaves alone.
+pub(crate) fn callers_of_signatures(
+    code: &CodeIndex,
+    path: &RepoPath,
+    old: &Source,
+    new: &Arc<Source>,
+) -> Result<Vec<Use>> {
+    let changed = breaks(old, new).into_iter().filter(|(_, kind)| *kind == Break::Signature);
+    let wanted: Vec<Defined> =
+        changed.map(|(symbol, _)| called_as(path, old, symbol)).take(MAX_SYMBOLS).collect();
+    let (mut found, hunks) = (
+        calls_of(code, &wanted, [(path.clone(), Arc::clone(new))].into_iter().collect())?,
+        changed_lines(old, new),
+    );
+    let is_written =
+        |own: &Use| own.path == *path && hunks.iter().any(|(_, came)| came.contains(&(own.line - 1)));
+    found.retain(|own| own.is_sure && !own.is_import && !paths::is_prose(&own.path) && !is_written(own));
+    Ok(found)
 }
 
 fn named<'a>(path: &'a RepoPath, source: &'a Source, name: &str) -> Option<Defined<'a>> {

@@ -3,19 +3,20 @@
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use postil_git::{Oid, RepoPath};
 use postil_syntax::{Source, Symbol, SymbolKind};
 use serde::Serialize;
 
-use super::edits::EditedCode;
 use crate::base::{Result, paths, words};
-use crate::history::{Reach, co_changes, line_history};
+use crate::history::{Effort, Reach, co_changes, line_history};
 use crate::index::Repo;
 use crate::worktree::Version;
 
-/// Each costs two walks through history.
-const MAX_PAIRS: usize = 8;
-const MOST_WORK: usize = 30 << 20;
+/// How many pairs are compared, and the most work for each of a pair's two walks through history.
+fn limits(effort: Effort) -> (usize, usize) {
+    if effort == Effort::Quick { (2, 3 << 20) } else { (8, 30 << 20) }
+}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Twin {
@@ -53,18 +54,42 @@ fn are_namesakes(a: &str, b: &str) -> bool {
     a.strip_prefix('a') == Some(b) || b.strip_prefix('a') == Some(a) || plain_name(a) == plain_name(b)
 }
 
-fn commits_of(repo: &Repo, path: &RepoPath, source: &Arc<Source>, symbol: &Symbol) -> Result<Vec<Oid>> {
+/// Spares the parse of a file that has no namesake.
+fn may_have(text: &Source, name: &str) -> bool {
+    let mut longest = String::new();
+    words::split(name.rsplit('.').next().unwrap_or(name), &mut |word| {
+        if word.len() > longest.len() && !matches!(word, "async" | "sync" | "blocking") {
+            longest = word.to_owned();
+        }
+    });
+    // Without the first letter, which may be a capital or the `a` of `aclose`.
+    text.language().is_code() && text.bytes().contains_str(longest.get(1..).unwrap_or_default())
+}
+
+fn commits_of(
+    repo: &Repo,
+    path: &RepoPath,
+    source: &Arc<Source>,
+    symbol: &Symbol,
+    work: usize,
+) -> Result<Vec<Oid>> {
     let history = line_history(
         repo,
         path,
         source,
         std::slice::from_ref(&symbol.lines),
-        Reach::WITH_REGIONS.within(MOST_WORK),
+        Reach::WITH_REGIONS.within(work),
     );
     Ok(repo.tolerate(history)?.unwrap_or_default().commits)
 }
 
-pub(super) fn twins_of(repo: &Repo, path: &RepoPath, edit: Option<&EditedCode>) -> Result<Vec<Twin>> {
+/// Of a file, and of the `symbols` that changed in it.
+pub(crate) fn twins_of(
+    repo: &Repo,
+    path: &RepoPath,
+    symbols: &[String],
+    effort: Effort,
+) -> Result<Vec<Twin>> {
     let head = Version::Tree(repo.head()?.tree);
     let Some(source) = repo.read(head, path)?.filter(|own| own.language().is_code() && !paths::is_test(path))
     else {
@@ -72,16 +97,14 @@ pub(super) fn twins_of(repo: &Repo, path: &RepoPath, edit: Option<&EditedCode>) 
     };
     let (partners, mut files) =
         (co_changes(repo, path)?.changes_with, vec![(path.clone(), Arc::clone(&source))]);
-    for partner in &partners {
-        files.extend(repo.read(head, &partner.path)?.map(|text| (partner.path.clone(), text)));
+    for partner in partners.iter().filter(|_| !symbols.is_empty()) {
+        let text =
+            repo.read(head, &partner.path)?.filter(|text| symbols.iter().any(|name| may_have(text, name)));
+        files.extend(text.map(|text| (partner.path.clone(), text)));
     }
     let is_function = |symbol: &&Symbol| symbol.kind == SymbolKind::Function;
-    let edited = source
-        .outline()
-        .symbols
-        .iter()
-        .filter(is_function)
-        .filter(|own| edit.is_some_and(|edit| edit.symbols.contains(&own.name)));
+    let edited =
+        source.outline().symbols.iter().filter(is_function).filter(|own| symbols.contains(&own.name));
     let pairs = edited.flat_map(|own| {
         files.iter().flat_map(move |(other_path, text)| {
             let is_namesake = move |other: &&Symbol| {
@@ -96,10 +119,10 @@ pub(super) fn twins_of(repo: &Repo, path: &RepoPath, edit: Option<&EditedCode>) 
                 .map(move |other| (own, other_path, text, other))
         })
     });
-    let mut twins = Vec::new();
-    for (own, other_path, text, other) in pairs.take(MAX_PAIRS) {
+    let (mut twins, (most_pairs, work)) = (Vec::new(), limits(effort));
+    for (own, other_path, text, other) in pairs.take(most_pairs) {
         let (ours, theirs) =
-            (commits_of(repo, path, &source, own)?, commits_of(repo, other_path, text, other)?);
+            (commits_of(repo, path, &source, own, work)?, commits_of(repo, other_path, text, other, work)?);
         let together = ours.iter().filter(|id| theirs.contains(id)).count();
         if together >= 2
             && together * 2 >= ours.len().min(theirs.len())
