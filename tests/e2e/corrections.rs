@@ -126,6 +126,38 @@ fn other_ways_for_lines_to_go_correct_nothing() {
         agent.edit("models.py", WITH_DEFAULT, URL);
         agent.edit("models.py", URL, WITH_DEFAULT);
     });
+    nothing("Commit this on a branch and go back", &|_, agent| {
+        drop(agent.shell("git checkout -qb work && git commit -qam Timeout && git checkout -q -"))
+    });
+    nothing("Stash it, the description comes first", &|_, agent| {
+        agent.shell("git stash");
+        agent.edit("models.py", "'GET ", "'POST ");
+    });
+    nothing("Run the tests and mend what fails", &|_, agent| {
+        agent.report("pytest", false, "NameError: DEFAULT_SECONDS");
+        agent.edit("models.py", "DEFAULT_SECONDS", "5");
+    });
+    nothing("Good. Rename timeout to deadline", &|_, agent| {
+        agent.edit(
+            "models.py",
+            "self.timeout = Timeout(DEFAULT_SECONDS)",
+            "deadline = Timeout(DEFAULT_SECONDS); self.use(deadline)",
+        );
+    });
+    nothing("Sketch the retries, and trace them", &|_, agent| {
+        agent.write(
+            "other.py",
+            "LIMIT = 10\nprint('retrying', LIMIT)\ndef retry():\n    raise NotImplementedError\n",
+        );
+        agent.write("PLAN.md", "- Write the retries\n");
+        agent.prompt("Now fill in the retries and clean up");
+        agent.write("other.py", "LIMIT = 10\ndef retry():\n    return backoff(LIMIT)\n");
+        agent.write("PLAN.md", "- Done\n");
+    });
+    nothing("Thanks for the timeout", &|p, _| {
+        p.agent("two").prompt("We are adding regions, so take the seconds from the region");
+        p.agent("two").edit("models.py", "DEFAULT_SECONDS", "region.seconds");
+    });
     nothing("go on", &|_, agent| agent.edit("models.py", "Timeout(DEFAULT_SECONDS)", "None"));
     nothing("Raise the limit of connections", &|_, agent| {
         agent.edit("other.py", "LIMIT = 10", "LIMIT = cores()");
@@ -168,6 +200,7 @@ fn a_later_session_hears_it_at_the_place_the_prompt_the_read_and_the_tools() {
     assert_has(&tools.call("check", json!({"approach": "give Request a default timeout"})), &told);
     assert_has(&tools.call("check", json!({"file": "request.py", "old": URL, "code": other_words})), &told);
     assert_has(&tools.call("search", json!({"query": "default timeout"})), &[REASON]);
+    assert_has(&tools.call("context", json!({"symbol": "request.Request"})), &told);
     assert_has(&tools.call("show", json!({"ids": [listed(&p)[0]["id"]]})), &told);
     assert_has(&p.text(&["search", "default timeout", "--kind", "correction"]), &told);
     p.edit("request.py", URL, WITH_DEFAULT);
@@ -187,6 +220,35 @@ fn the_change_that_was_asked_for_is_no_finding_and_a_change_of_mind_ends_a_corre
     let told = p.agent("two").read("models.py");
     assert_has(&told, &["hang forever"]);
     assert!(!told.contains(&format!("saying \"{CORRECTION}")), "{told}");
+}
+
+#[test]
+fn making_the_edit_again_corrects_nothing_and_any_encoding_will_do() {
+    let (p, agent) = edited();
+    agent.prompt(CORRECTION);
+    agent.edit("models.py", WITH_DEFAULT, URL);
+    p.agent("two").prompt(ASKED);
+    p.agent("two").edit("models.py", URL, WITH_DEFAULT);
+    assert_eq!(each(&listed(&p), "text"), [CORRECTION]);
+
+    let windows = |text: &str| text.replace('\n', "\r\n");
+    let wide =
+        |text: &str| format!("\u{feff}{}", windows(text)).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin = |text: &str| [b"# caf\xe9\n", text.as_bytes()].concat();
+    let crlf = |text: &str| windows(text).into_bytes();
+    for saved in [&crlf as &dyn Fn(&str) -> Vec<u8>, &wide, &latin] {
+        let (p, changed) = (Project::new(), saved(&MODELS.replace(URL, WITH_DEFAULT)));
+        p.write("models.py", saved(MODELS));
+        p.commit("Start", &[]);
+        let agent = p.agent("one");
+        agent.prompt(ASKED);
+        p.write("models.py", &changed);
+        agent.report("sed -i x models.py", true, "");
+        agent.prompt(CORRECTION);
+        agent.shell("git checkout models.py");
+        p.write("models.py", &changed);
+        assert_has(&p.text(&["check"]), &["brings back", "Request.__init__"]);
+    }
 }
 
 #[test]

@@ -26,6 +26,8 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         (("urls.go", "package p\nfunc join(a int) int { return a }\n"), ("c.go", "package p\nvar x = join(1)\n"), "join", 2),
         (("src/urls.rs", "pub fn join(a: u8) -> u8 { a }\n"), ("src/lib.rs", "mod urls;\nfn f() { urls::join(1); }\n"), "join", 2),
         (("Url.java", "class Url {\n  public int join(int a) { return a; }\n}\n"), ("C.java", "class C {\n  void f(Url u) { u.join(1); }\n}\n"), "join", 2),
+        (("Url.java", "class Url {\n  static int join(int a) { return a; }\n}\n"), ("C.java", "class C {\n  void f() { Url.join(1); }\n  void join() {}\n}\n"), "join", 2),
+        (("urls.py", "class Url:\n    def join(self):\n        return 1\n"), ("c.py", "from urls import Url\nclass C(Url):\n    def f(self):\n        self.join()\n"), "join", 4),
         (("urls.c", "int url_join(int a) { return a; }\n"), ("urls.h", "int url_join(int a);\n"), "url_join", 1),
         (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
     ];
@@ -46,6 +48,13 @@ fn a_name_that_lives_on_or_means_something_else_is_not_broken() {
     ];
     let p = with_files(&[&[("urls.py", URLS)], &others[..]].concat());
     p.write("urls.py", &renamed);
+    assert_eq!(p.findings(&[]), NONE);
+
+    let p = with_files(&[
+        ("a.js", "module.exports = function () { return 1 }\n"),
+        ("b.js", "require('./a')\nmodule.exports.b = 2\n"),
+    ]);
+    p.write("a.js", "export default function () { return 1 }\n");
     assert_eq!(p.findings(&[]), NONE);
 
     let p = with_files(&[("urls.py", URLS), ("client.py", CLIENT)]);
@@ -238,4 +247,38 @@ fn an_approach_finds_a_revert_by_the_words_of_its_body() {
     let told = Peer::mcp(&p)
         .call("check", json!({"approach": "Keep a pool of sockets so that requests start sooner"}));
     assert_has(&told, &["leaked descriptors"]);
+}
+
+#[test]
+fn an_import_of_a_file_that_moved_is_one_finding() {
+    let only = "module.exports = (object, keys) => keys.map(key => object[key])\n";
+    let python = "import shop.urls\nfrom shop.urls import same_origin\n\nsame_origin(1, 2)\n";
+    for (home, user, moved) in [
+        (
+            ("only.js", only),
+            ("app.js", "const only = require('./only.js')\nmodule.exports = only\n"),
+            "pick.js",
+        ),
+        (("shop/urls.py", URLS), ("client.py", python), "shop/links.py"),
+    ] {
+        let p = with_files(&[home, user, ("shop/__init__.py", "VERSION = 1\n")]);
+        p.git(&["mv", home.0, moved]);
+        assert_eq!(p.findings(&[]), [format!("broken-reference {}:1", user.0)]);
+        assert_has(&p.text(&["check"]), &[&format!("moved to {moved}")]);
+    }
+}
+
+#[test]
+fn a_fixs_condition_that_is_cut_down_is_a_removed_fix() {
+    let p = with_files(&[("net.py", BIND)]);
+    p.edit(
+        "net.py",
+        "    sock.listen(port)",
+        "    if port and not sock.is_bound():\n        sock.listen(port)",
+    );
+    p.commit("🐛 Bind only once", &[]);
+    p.edit("net.py", "sock.is_bound()", "sock.is_bound(port)");
+    assert_eq!(p.findings(&[]), NONE);
+    p.edit("net.py", " and not sock.is_bound(port)", "");
+    assert_eq!(p.findings(&[]), ["removed-fix net.py:3"]);
 }

@@ -116,7 +116,7 @@ fn a_commit_that_was_rewritten_before_postil_ever_saw_it_is_still_followed() {
 fn each_part_of_a_split_commit_keeps_its_own_prompt_through_later_rewrites() {
     for lines in [1, 9] {
         let p = Project::new();
-        p.commit("Start", &[("a.py", "import os\n"), ("b.py", "import re\n")]);
+        p.commit("Start", &[("a.py", "import os\nUNSET = True\n"), ("b.py", "import re\nUNSET = True\n")]);
         let (agent, budget) = (
             p.agent("one"),
             (0..lines).map(|n| format!("BUDGET_{n} = budget_for({n})\n")).collect::<String>(),
@@ -131,7 +131,7 @@ fn each_part_of_a_split_commit_keeps_its_own_prompt_through_later_rewrites() {
         p.git(&["commit", "-qm", "Budget", "--date=2020-01-01T00:00:00Z", "a.py"]);
         p.git(&["commit", "-qm", "Quota", "--date=2020-01-02T00:00:00Z", "b.py"]);
         for _ in 0..2 {
-            assert_eq!(p.prompts("HEAD~")[0], "Use the budget in a");
+            assert_eq!(p.prompts("HEAD~"), ["Use the budget in a"]);
             assert_eq!(p.prompts("HEAD"), ["Use the quota in b"]);
             p.git(&["rebase", "-q", "--force-rebase", "--signoff", "HEAD~2"]);
         }

@@ -29,9 +29,7 @@ pub(crate) fn file(found: &FileAdvice) -> String {
 
 pub(crate) fn nudge(nudge: Nudge) -> String {
     let (occasion, kind) = match nudge {
-        Nudge::Corrected => {
-            ("the user's correction is kept with this code. If it is a rule for other code too", "constraint")
-        }
+        Nudge::Corrected => ("if the user's correction is a rule for other code too", "constraint"),
         Nudge::StandingRule => {
             ("if the user has just laid down a rule that outlasts this task", "constraint")
         }

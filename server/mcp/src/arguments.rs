@@ -35,7 +35,7 @@ impl Arguments {
                 name if is_known(name) || name == "repo" => name,
                 name if PLACES.contains(&name) => place_name(tool),
                 name if IDS.contains(&name) && is_known("ids") => "ids",
-                "line" | "symbol" if place_name(tool) == "target" => &typed,
+                "line" | "symbol" if !matches!(place_name(tool), "path" | "add") => &typed,
                 name => {
                     let message = format!("`{tool}` has no argument `{}`", text::name(name));
                     return Err(Error::with_hint(message, format!("it takes {}", known.join(", "))));
@@ -49,8 +49,8 @@ impl Arguments {
         // `{"file": "a.py", "line": 3}` is `a.py:3`.
         for (key, mark) in [("symbol", '#'), ("line", ':')] {
             if let Some(part) = arguments.optional(key)? {
-                let path = arguments.optional("target")?.unwrap_or_default();
-                arguments.0.insert("target".into(), format!("{path}{mark}{part}").into());
+                let path = arguments.optional(place_name(tool))?.unwrap_or_default();
+                arguments.0.insert(place_name(tool).into(), format!("{path}{mark}{part}").into());
                 break;
             }
         }

@@ -32,7 +32,9 @@ pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
             went.start < symbol.lines.end && symbol.lines.start < went.end.max(went.start + 1)
         });
         let has_lost_owner = symbol.owner().is_some_and(|owner| had.contains(owner) && !has.contains(owner));
+        // Every CommonJS file has one of its own.
         if !is_touched
+            || symbol.name == "module.exports"
             || has_lost_owner
             || found.iter().any(|(known, _)| (&known.name, known.kind) == (&symbol.name, symbol.kind))
         {

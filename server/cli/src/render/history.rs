@@ -86,6 +86,13 @@ pub(crate) fn context(context: &Context) -> String {
             text::count(history.commits, "commit")
         ),
         notes::brief(&context.notes),
+        context
+            .corrections
+            .iter()
+            .take(5)
+            .map(super::sessions::correction)
+            .map(|(head, rest)| format!("{head}\n{rest}"))
+            .collect(),
         discussions::records(&context.documents, 8),
         titled("Recent reasons", context.reasons.iter().map(reason).collect()),
         titled("Usually changes with", files(&context.co_changes.changes_with)),

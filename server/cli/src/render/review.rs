@@ -5,6 +5,8 @@ use postil_engine::{Candidate, Checked, Finding, Impact, RemovedCode, RepoPath, 
 use super::paragraphs;
 
 const MAX_FINDINGS: usize = 20;
+/// A reviewer has no time for a long shot.
+const LEAST_SCORE: f32 = 0.2;
 const MAX_ROWS: usize = 6;
 
 /// As [`text::markdown`], and a forge makes no link or mention of it either.
@@ -88,6 +90,7 @@ fn expected(impact: &Impact, checked: &Checked) -> String {
     };
     let guesses = impact
         .guesses()
+        .filter(|own| own.score >= LEAST_SCORE)
         .filter(|own| !is_told(&own.path) && impact.tests.iter().all(|test| test.path != own.path));
     let test = |TestToRun { path, command, reason }: &TestToRun| {
         format!("{}: {}", code(command.clone().unwrap_or_else(|| path.to_string())), prose(reason))

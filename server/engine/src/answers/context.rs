@@ -10,6 +10,7 @@ use crate::history::{
 };
 use crate::index::{CodeIndex, Coverage, Touch};
 use crate::notes::{Note, Notes, notes_on};
+use crate::sessions::{CorrectedPlace, Correction, corrections_in_force};
 use crate::worktree::{Location, Part, Target};
 
 const MAX_REASONS: usize = 5;
@@ -20,6 +21,7 @@ const WINDOW: usize = 30;
 pub struct Context {
     pub target: Location,
     pub notes: Vec<Note>,
+    pub corrections: Vec<Correction>,
     /// The decision records about it.
     pub documents: Vec<DecisionRecord>,
     /// The latest commits that changed more than layout.
@@ -81,7 +83,17 @@ pub(crate) fn context(code: &CodeIndex, target: &Target) -> Result<Context> {
         (Some(name), Some(source)) => callers_of(code, &target.path, source.clone(), name)?,
         _ => Vec::new(),
     };
+    let is_here = |place: &CorrectedPlace| {
+        let is_inside = |name: &String| {
+            place.symbol.as_ref().is_some_and(|own| own == name || own.starts_with(&format!("{name}.")))
+        };
+        place.path.is_within(&target.path) && location.symbol.as_ref().is_none_or(is_inside)
+    };
     Ok(Context {
+        corrections: corrections_in_force(repo)?
+            .into_iter()
+            .filter_map(|own| own.narrowed(is_here))
+            .collect(),
         callers,
         documents: records_about(repo, &target.path, source.as_deref(), &[asked])?,
         links: links_of(code, target)?,

@@ -27,6 +27,14 @@ pub(crate) fn is_significant(line: u64) -> bool {
     line & 1 == 1
 }
 
+/// A line's words and operators. A line that keeps them all was extended, moved or wrapped, and not replaced.
+pub(crate) fn tokens(line: &[u8]) -> Vec<u16> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let parts = line.split(|byte| byte.is_ascii_whitespace() || b"()[]{},;:.'\"`".contains(byte));
+    let tokens = parts.flat_map(|part| part.chunk_by(move |a, b| is_word(a) == is_word(b)));
+    tokens.map(|token| xxh3_64(token) as u16).collect()
+}
+
 /// The significant ones, unless there are none.
 pub(crate) fn best(lines: impl Iterator<Item = u64>) -> Vec<u64> {
     let (significant, others): (Vec<u64>, Vec<u64>) = lines.partition(|&line| is_significant(line));
@@ -66,10 +74,8 @@ pub(crate) fn unwrapped(text: &[u8]) -> FxHashSet<u64> {
 /// A binary file is one line.
 pub(crate) fn edit(path: &RepoPath, before: &[u8], after: &[u8]) -> LineEdit {
     let source = |text: &[u8]| {
-        Source::new(
-            b"",
-            if is_binary(text) { format!("{:x}", xxh3_64(text)).into_bytes() } else { text.to_vec() },
-        )
+        let text = postil_memory::files::decode(text).into_bytes();
+        Source::new(b"", if is_binary(&text) { format!("{:x}", xxh3_64(&text)).into_bytes() } else { text })
     };
     let (old, new, mut edit) =
         (source(before), source(after), LineEdit { path: path.to_string(), ..LineEdit::default() });

@@ -98,6 +98,9 @@ pub(crate) fn repairs(message: &Message) -> bool {
     let names_bug = ["fixes #", "fixed #", "fix #", "fixes http"].iter().any(|sign| body.contains(sign))
         || message.trailers.iter().any(|trailer| has_key(trailer, &["fixes"]));
     let is_repair = is_fix(&message.subject)
+        || ["🐛", "🚑", "🩹", "🔒", ":bug:", ":ambulance:"]
+            .iter()
+            .any(|mark| message.subject.starts_with(mark))
         || has_any(&subject, SIGNS)
         || (!is_feature && (names_bug || has_any(&plain(&body), "workaround|work around|works around")));
     is_repair && !has_any(&opening, ELSEWHERE) && !is_upkeep(&opening)

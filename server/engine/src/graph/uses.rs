@@ -3,26 +3,24 @@
 //! Names are matched without types, so each use says whether it is sure. A list of callers can bear a wrong line;
 //! a claim that code is broken cannot.
 
+mod lookup;
+
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_memory::files;
-use postil_syntax::{
-    Definition, Imported, Mention, NameUse, Occurrence, Packages, Project, ProjectFile, Role, Source, Symbol,
-    SymbolKind, is_distinctive,
-};
+use postil_syntax::{Imported, Packages, Project, ProjectFile, Role, Source, Symbol};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use self::lookup::Lookup;
 use super::references::Sight;
 use super::{Node, load_nodes};
-use crate::base::{Result, paths, text, words};
+use crate::base::{Result, paths};
 use crate::index::CodeIndex;
 use crate::worktree::Version;
-
-const SELVES: &[&str] = &["self", "this", "cls", "Self", "static"];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Use {
@@ -86,6 +84,49 @@ impl<'a> Users<'a> {
         wanted.iter().map(uses).collect()
     }
 
+    /// The imports that led to a file which is gone, and now lead nowhere.
+    pub(crate) fn imports_of_gone(&self, path: &RepoPath) -> Result<Vec<Use>> {
+        let (then, now, mut found) = (Imports::new(self, true), Imports::new(self, false), Vec::new());
+        let Some(home) = self.nodes.iter().position(|node| node.path == *path) else { return Ok(found) };
+        let name = String::from_utf8_lossy(path.file_name());
+        let stem = name.split('.').next().unwrap_or_default();
+        let may_import = |node: &Node| node.facts.imports.iter().any(|written| written.contains(stem));
+        for (user, node) in self.nodes.iter().enumerate().filter(|(_, node)| may_import(node)) {
+            // An import may fall back on its package, which helps only if that has the name.
+            let has_name =
+                |&at: &usize| self.nodes[at].name.contains(stem) || self.nodes[at].mention(stem).is_some();
+            let is_broken = |import: &Imported| {
+                import.files == [home]
+                    && !import.is_package
+                    && now
+                        .of(user)
+                        .iter()
+                        .all(|own| own.written != import.written || !own.files.iter().any(has_name))
+            };
+            if then.of(user).iter().any(is_broken) {
+                let source = self.text_of(user)?;
+                let is_import = |&line: &u32| {
+                    let text = source.line(line);
+                    let is_named = text
+                        .split(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte))
+                        .any(|word| word == stem.as_bytes());
+                    is_named
+                        && source.has_code(line)
+                        && (source.import_at(line).is_some() || text.contains_str("require"))
+                };
+                found.extend((0..source.line_count()).find(is_import).map(|line| Use {
+                    symbol: path.to_string(),
+                    path: node.path.clone(),
+                    line: line + 1,
+                    text: String::new(),
+                    is_sure: true,
+                    is_import: true,
+                }));
+            }
+        }
+        Ok(found)
+    }
+
     fn text_of(&self, at: usize) -> Result<Arc<Source>> {
         let (repo, path) = (self.code.repo, &self.nodes[at].path);
         if let Some(source) = self.edited.get(path) {
@@ -121,301 +162,4 @@ impl<'a> Imports<'a> {
     fn sight(&self, from: usize) -> Sight {
         Sight::of(self.nodes, from, |at| self.of(at).iter().flat_map(|import| &import.files).copied())
     }
-}
-
-/// One definition, and what else has its name.
-struct Lookup<'a> {
-    users: &'a Users<'a>,
-    defined: Defined<'a>,
-    definition: Definition,
-    /// The last part of its owner's name.
-    owner: Option<&'a str>,
-    home: usize,
-    /// The files that define something else by that name, which may include its own.
-    rivals: Vec<usize>,
-    /// It was renamed, and no file of the change has any use of the name left.
-    is_name_given_up: bool,
-    then: &'a Imports<'a>,
-    now: &'a Imports<'a>,
-}
-
-/// How one file stands to the definition.
-struct Standing {
-    /// The language lets it use the name.
-    sees: bool,
-    /// It has ties to the definition's file, if only through another.
-    is_near: bool,
-    sees_rival: bool,
-    knows_owner: bool,
-    /// A bare name is in scope there without an import that names it, or has one.
-    has_bare_name: bool,
-    imports_name: bool,
-    /// It defines or imports something else by the name.
-    has_its_own: bool,
-}
-
-impl<'a> Lookup<'a> {
-    fn new(
-        users: &'a Users<'a>,
-        defined: Defined<'a>,
-        home: usize,
-        [then, now]: [&'a Imports<'a>; 2],
-    ) -> Result<Self> {
-        let (Defined { source, symbol, .. }, nodes) = (defined, &users.nodes);
-        let (name, ecosystem) = (symbol.short_name(), nodes[home].ecosystem);
-        let is_module =
-            |owner: &str| source.outline().named(owner).iter().any(|own| own.kind == SymbolKind::Module);
-        let is_member = !symbol.is_type() && symbol.owner().is_some_and(|owner| !is_module(owner));
-        let mut rivals = Vec::new();
-        for (at, node) in nodes.iter().enumerate().filter(|(_, node)| node.ecosystem == ecosystem) {
-            let is_rival = |own: &Symbol| {
-                own.short_name() == name
-                    && own.kind != SymbolKind::Prototype
-                    && (at != home || !(own.name == symbol.name || own.owner() == Some(&symbol.name)))
-            };
-            let is_listed = node.facts.definitions.iter().any(|own| own.name == name);
-            let must_read = at == home || (is_listed && ecosystem.has_headers());
-            if if must_read { users.text_of(at)?.outline().symbols.iter().any(is_rival) } else { is_listed } {
-                rivals.push(at);
-            }
-        }
-        let definition = Definition { name: name.to_owned(), is_type: symbol.is_type(), is_member };
-        let owner = symbol.owner().and_then(|owner| owner.rsplit('.').next());
-        let has_use = |text: &Arc<Source>| {
-            text.language().is_code() && text.occurrences(name).iter().any(|own| own.qualifier.is_some())
-        };
-        let is_name_given_up = is_member && defined.is_renamed && !users.edited.values().any(has_use);
-        Ok(Self { users, defined, definition, owner, home, rivals, is_name_given_up, then, now })
-    }
-
-    fn name_use<'m>(&'m self, user: usize, mention: &'m Mention, at: usize, sight: &Sight) -> NameUse<'m> {
-        let nodes = &self.users.nodes;
-        NameUse {
-            mention,
-            definition: &self.definition,
-            is_imported: sight.imported.contains(&at),
-            is_near: sight.near.contains(&at),
-            is_in_same_folder: nodes[user].folder() == nodes[at].folder(),
-        }
-    }
-
-    fn uses_in(&self, user: usize) -> Result<Vec<Use>> {
-        let (Defined { source: home_text, symbol, .. }, name) = (self.defined, &self.definition.name);
-        let (node, home) = (&self.users.nodes[user], &self.users.nodes[self.home]);
-        let can_use = user == self.home
-            || (!home_text.is_private(symbol)
-                && (node.ecosystem == home.ecosystem || node.role == Role::Document)
-                && (home.role != Role::Test || node.role == Role::Test));
-        let Some(mention) = node.mention(name).filter(|_| can_use) else { return Ok(Vec::new()) };
-        let source = self.users.text_of(user)?;
-        let mut found = source.occurrences(name);
-        let standing = self.standing(user, mention, &source, &found);
-        found.retain(|own| !own.is_binding);
-        let is_definition = |line: u32| {
-            let mut named = source.outline().symbols.iter().filter(|own| own.short_name() == name);
-            named.any(|own| own.line == line && own.kind != SymbolKind::Prototype)
-        };
-        let judge = |own: &Occurrence| match () {
-            () if node.role == Role::Document => {
-                (self.rivals.is_empty() && (is_distinctive(name) || self.is_owner(own))).then_some(true)
-            }
-            () if self.definition.is_member => self.means_member(own, &standing, user == self.home, &source),
-            () => self.means_item(own, &standing, |module| self.is_foreign(user, &source, module)),
-        };
-        let to_use = |own: &Occurrence| {
-            let is_sure = judge(own)? && (self.defined.is_renamed || !self.may_override());
-            (!is_definition(own.line)).then(|| Use {
-                symbol: symbol.name.clone(),
-                path: node.path.clone(),
-                line: own.line + 1,
-                text: text::line(&postil_memory::redact(&source.line(own.line).to_str_lossy()), 160),
-                is_sure,
-                is_import: source.import_at(own.line).is_some(),
-            })
-        };
-        let mut uses: Vec<Use> = found.iter().filter_map(to_use).collect();
-        uses.dedup_by_key(|own| own.line);
-        Ok(uses)
-    }
-
-    fn standing(&self, user: usize, mention: &Mention, source: &Source, found: &[Occurrence]) -> Standing {
-        let (nodes, is_home) = (&self.users.nodes, user == self.home);
-        let (ecosystem, then, now) = (nodes[user].ecosystem, self.then.sight(user), self.now.sight(user));
-        let own = self.name_use(user, mention, self.home, &then);
-        let is_seen = |&rival: &usize| {
-            let name = self.name_use(user, mention, rival, &now);
-            // Its former file may pass it on.
-            let is_passed_on =
-                own.is_imported && self.now.sight(self.home).imported.contains(&rival) && self.passes_on();
-            let needs_no_import = ecosystem.has_headers() || ecosystem.is_unmistakable(&name);
-            rival == user || name.is_imported || ecosystem.sees(&name) || is_passed_on || needs_no_import
-        };
-        let import = found.iter().find_map(|own| source.import_at(own.line));
-        let is_from_home =
-            import.as_ref().map(|lines| self.leads_home(user, source.slice(&source.bytes_of(lines))));
-        let is_in_package = ecosystem.sees(&NameUse { is_imported: false, ..own });
-        Standing {
-            sees: is_home
-                || ecosystem.sees(&own)
-                || ecosystem.is_unmistakable(&own)
-                || is_from_home == Some(true),
-            is_near: is_home || own.is_imported || own.is_near || own.is_in_same_folder,
-            sees_rival: self.rivals.iter().any(is_seen),
-            knows_owner: is_home || self.owner.is_some_and(|owner| nodes[user].mention(owner).is_some()),
-            has_bare_name: is_home || is_in_package || is_from_home == Some(true) || ecosystem.has_headers(),
-            imports_name: is_from_home == Some(true),
-            has_its_own: is_from_home == Some(false)
-                || (!is_home && self.rivals.contains(&user))
-                || (is_from_home.is_none()
-                    && found.iter().any(|own| own.is_binding && !self.is_defining_line(is_home, own))),
-        }
-    }
-
-    fn is_defining_line(&self, is_home: bool, occurrence: &Occurrence) -> bool {
-        let text = self.users.text_of(self.home).ok().filter(|_| is_home);
-        text.is_some_and(|text| {
-            text.outline().named(&self.defined.symbol.name).iter().any(|own| own.line == occurrence.line)
-        })
-    }
-
-    /// Whether the definition's file may give others a name that it does not define.
-    fn passes_on(&self) -> bool {
-        let has_star = |text: Arc<Source>| {
-            ["import *", "export *", "::*"].iter().any(|star| text.bytes().contains_str(star))
-        };
-        self.users.nodes[self.home].mention(&self.definition.name).is_some()
-            || self.users.text_of(self.home).is_ok_and(has_star)
-    }
-
-    /// Whether an import statement leads to the definition's file, at once or through one that passes it on.
-    fn leads_home(&self, user: usize, statement: &[u8]) -> bool {
-        let is_spelled = |import: &&Imported| {
-            import
-                .written
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .all(|part| statement.contains_str(part))
-        };
-        let reaches = |&at: &usize| at == self.home || self.then.sight(at).imported.contains(&self.home);
-        self.then.of(user).iter().filter(is_spelled).any(|import| import.files.iter().any(reaches))
-    }
-
-    /// Whether a file has a module of some name from outside the project, though the definition's is called so too.
-    fn is_foreign(&self, user: usize, source: &Source, module: &str) -> bool {
-        let import = source.occurrences(module).iter().find_map(|own| source.import_at(own.line));
-        import.is_some_and(|lines| !self.leads_home(user, source.slice(&source.bytes_of(&lines))))
-    }
-
-    /// Whether its owner extends a type of some library, which may have a member of this name too.
-    fn may_override(&self) -> bool {
-        let (Defined { source, symbol, .. }, nodes) = (self.defined, &self.users.nodes);
-        let owners = symbol.owner().map(|owner| source.outline().named(owner)).unwrap_or_default();
-        let is_ours = |name: &String| {
-            nodes.iter().any(|node| node.facts.definitions.iter().any(|own| own.name == *name))
-        };
-        let is_extended =
-            |name: &&String| owners.iter().any(|owner| source.line(owner.line).contains_str(name));
-        !symbol.short_name().starts_with('_')
-            && nodes[self.home].facts.supertypes.iter().filter(is_extended).any(|name| !is_ours(name))
-    }
-
-    fn is_owner(&self, occurrence: &Occurrence) -> bool {
-        self.owner.is_some() && occurrence.qualifier.as_deref() == self.owner
-    }
-
-    /// For a function, type or constant that belongs to no type. `Some(true)` if it is sure, and `None` for no use.
-    fn means_item(
-        &self,
-        occurrence: &Occurrence,
-        standing: &Standing,
-        is_foreign: impl Fn(&str) -> bool,
-    ) -> Option<bool> {
-        let (home, Definition { name, is_type, .. }) = (&self.users.nodes[self.home], &self.definition);
-        let is_meant = match occurrence.qualifier.as_deref() {
-            Some(qualifier) => {
-                let is_module = !qualifier.is_empty()
-                    && home.name.rsplit(['/', '.']).skip(1).take(2).any(|part| part == qualifier);
-                let is_alias = is_distinctive(name) && self.rivals.is_empty();
-                self.is_owner(occurrence)
-                    || (is_module && (standing.is_near || standing.sees) && !is_foreign(qualifier))
-                    || (is_alias && standing.sees)
-            }
-            None => {
-                // A plain word that is not called is most often a variable.
-                let stands_out =
-                    occurrence.is_call || name.starts_with(char::is_uppercase) || standing.imports_name;
-                let is_meant = is_distinctive(name) || *is_type || (standing.has_bare_name && stands_out);
-                is_meant && standing.sees && !standing.has_its_own
-            }
-        };
-        is_meant.then_some(!standing.sees_rival)
-    }
-
-    /// As [`Self::means_item`], for a method or a field.
-    fn means_member(
-        &self,
-        occurrence: &Occurrence,
-        standing: &Standing,
-        is_home: bool,
-        source: &Source,
-    ) -> Option<bool> {
-        let (name, owner) = (&self.definition.name, self.owner.unwrap_or_default());
-        let receiver = occurrence.qualifier.as_deref();
-        let is_on_self = receiver.is_none_or(|receiver| SELVES.contains(&receiver));
-        let is_inside = is_home
-            && source
-                .outline()
-                .at_line(occurrence.line)
-                .is_some_and(|own| own.owner() == self.defined.symbol.owner());
-        let is_unique = self.rivals.is_empty();
-        let word_count = words::every_stem(name).len();
-        if self.is_owner(occurrence)
-            || (is_on_self && is_inside && (receiver.is_some() || occurrence.is_call))
-        {
-            // With a rival about, it may be inherited now.
-            let may_inherit = !self.users.nodes[self.home].facts.supertypes.is_empty();
-            return Some(is_unique || !(may_inherit || standing.sees_rival));
-        }
-        if receiver.is_none() && (standing.has_its_own || !is_distinctive(name)) {
-            return None;
-        }
-        let is_named_after_owner = receiver.is_some_and(|receiver| {
-            words::stems(receiver).last().is_some_and(|last| words::stems(owner).contains(last))
-        });
-        let is_of_owner =
-            !is_on_self && receiver.is_some_and(|receiver| is_declared_as(source, receiver, owner));
-        let has_ties = standing.is_near || standing.knows_owner;
-        let is_plainly_meant =
-            is_distinctive(name) || is_named_after_owner || (self.is_name_given_up && !is_on_self);
-        let is_sure = match is_unique {
-            true => {
-                word_count >= 3
-                    || is_of_owner
-                    || (has_ties && is_plainly_meant)
-                    || (self.defined.is_renamed && is_named_after_owner)
-            }
-            false => self.defined.is_renamed && is_of_owner && self.is_name_given_up,
-        };
-        let is_likely = match is_on_self {
-            true => is_unique && standing.knows_owner,
-            false => {
-                is_of_owner
-                    || is_named_after_owner
-                    || (is_unique && standing.knows_owner)
-                    || (has_ties && is_distinctive(name))
-            }
-        };
-        (is_sure || (is_likely && occurrence.is_call)).then_some(is_sure)
-    }
-}
-
-/// Whether a variable's name stands right beside a type's, as in `Cart cart`, `cart: &Cart` or `cart = new Cart(`.
-fn is_declared_as(source: &Source, variable: &str, type_name: &str) -> bool {
-    let is_pair = |line: u32| {
-        let words: Vec<String> =
-            source.words_on(line).filter(|word| !matches!(&**word, "new" | "mut")).collect();
-        words.windows(2).any(|pair| pair == [variable, type_name] || pair == [type_name, variable])
-    };
-    let mut places =
-        source.bytes().find_iter(type_name).map(|at| source.lines_of(&(at as u32..at as u32 + 1)).start);
-    !variable.is_empty() && places.any(is_pair)
 }

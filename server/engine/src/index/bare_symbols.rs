@@ -19,6 +19,17 @@ pub(super) fn symbol_target(repo: &Repo, typed: &str, no_file: Error) -> Result<
     }
     sync_code(repo, SyncMode::Full, &|_, _, _| {})?;
     let mut found = defined_as(repo, &name)?;
+    if let Some((module, inner)) = name.split_once('.').filter(|_| found.is_empty()) {
+        // As in `urls.join`, where the first part names the file.
+        found = defined_as(repo, inner)?;
+        found.retain(|own| {
+            own.path
+                .file_name()
+                .split(|&byte| byte == b'.')
+                .next()
+                .is_some_and(|stem| stem.eq_ignore_ascii_case(module.as_bytes()))
+        });
+    }
     // The product's own is meant, not a test's stand-in for it.
     if found.iter().any(|own| !paths::is_aside(&own.path) && !paths::is_test(&own.path)) {
         found.retain(|own| !paths::is_aside(&own.path) && !paths::is_test(&own.path));

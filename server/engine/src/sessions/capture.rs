@@ -28,8 +28,7 @@ pub(crate) fn record_edit(session: &Session, file: &Path, edit: &Edit, original:
     let Some((repo, path)) = session.place_of(file)? else { return Ok(()) };
     // No commit that is there by now can hold this edit.
     start_following(&repo)?;
-    let now =
-        String::from_utf8_lossy(&repo.read_bytes(Version::Working, &path)?.unwrap_or_default()).into_owned();
+    let now = postil_memory::files::decode(&repo.read_bytes(Version::Working, &path)?.unwrap_or_default());
     match original.map(str::to_owned).or_else(|| edit.undo(&now)) {
         Some(before) => {
             keep_edit(session, &repo, line_hashes::edit(&path, before.as_bytes(), now.as_bytes()))

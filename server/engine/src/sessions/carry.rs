@@ -134,8 +134,12 @@ fn carry_to(repo: &Repo, commit: &Commit, patch: &[FilePatch], stories: &mut Vec
         let mut own_commits = bound.commits.iter().filter_map(Oid::from_hex);
         let is_on_top = (verdict != Match::No || later_lines.is_some())
             && own_commits.any(|old| repo.git.is_ancestor(old, commit.header.id));
-        if verdict == Match::No || is_on_top {
-            parts.extend(part_of(repo, commit, &files, (bound, &trail))?.map(|part| (part, bound.is_own)));
+        let may_be_part = verdict == Match::No || is_on_top || !bound.story.edited.iter().all(is_touched);
+        if let Some(part) =
+            may_be_part.then(|| part_of(repo, commit, &files, (bound, &trail))).transpose()?.flatten()
+        {
+            parts.push((part, bound.is_own));
+            continue;
         }
         // A commit on top of the story's own is new work, even if it does the same again.
         if is_on_top {

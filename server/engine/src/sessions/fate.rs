@@ -43,6 +43,7 @@ pub(super) struct Text {
 
 impl Text {
     pub(super) fn of(bytes: Vec<u8>) -> Self {
+        let bytes = postil_memory::files::decode(&bytes).into_bytes();
         Self { lines: line_hashes::of_text(&bytes), bytes, unwrapped: OnceCell::new() }
     }
 

@@ -31,8 +31,9 @@ pub(super) fn part_of(
         if repo.git.is_ancestor(old, commit.header.id) {
             // What an earlier commit has done already is new work when it is done again.
             let earlier = patch_of_commit(repo, &repo.reader.header(old)?, |_| true)?;
-            let done: FxHashSet<u64> =
-                earlier.iter().flat_map(|file| line_hashes::signed(&file.edit)).collect();
+            let same_files =
+                earlier.iter().filter(|then| files.iter().any(|now| now.edit.path == then.edit.path));
+            let done: FxHashSet<u64> = same_files.flat_map(|file| line_hashes::signed(&file.edit)).collect();
             lines.retain(|line| !done.contains(line));
         } else {
             was_rewritten = was_rewritten || !repo.git.is_on_a_branch(old)?;
@@ -44,7 +45,10 @@ pub(super) fn part_of(
     lines.sort_unstable();
     let paths: Vec<&String> = files.iter().map(|file| &file.edit.path).collect();
     let key = id_from(xxh3_64(format!("{}{}", bound.story.key, commit.header.id).as_bytes()));
-    Ok(Some((Story { key, ..narrowed(&bound.story, &paths) }, Trail { lines, ..own })))
+    Ok(Some((
+        Story { key, ..narrowed(&bound.story, &paths) },
+        Trail { lines, undone: trail.undone.clone(), ..own },
+    )))
 }
 
 /// The prompts whose turns changed these files, with the talk that led to them.

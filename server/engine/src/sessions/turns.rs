@@ -11,9 +11,9 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Session;
 use super::capture::repos_of;
 use super::fate::open_edit;
-use super::standing::{TakenBack, is_like_head, standing_files, taken_back, tokens_of};
+use super::standing::{TakenBack, is_like_head, standing_files, taken_back};
 use crate::base::prompt::MAX_PROMPT_CHARS;
-use crate::base::{Result, text, words};
+use crate::base::{Result, line_hashes, text, words};
 use crate::index::Repo;
 
 const MAX_PLACES: usize = 8;
@@ -91,7 +91,7 @@ fn is_about(prompt: &Record, file: &StandingFile, records: &[Record]) -> bool {
     let names = file.added.iter().filter_map(|line| line.symbol.as_deref());
     let subject: Vec<&str> = names.chain([&*name]).chain(asked_for(file.edit, records)).collect();
     let is_on_a_line = |word: &str| {
-        let token = tokens_of(word.as_bytes());
+        let token = line_hashes::tokens(word.as_bytes());
         !words::significant(word).is_empty() && file.added.iter().any(|line| line.tokens.contains(&token[0]))
     };
     !words::significant(said).is_disjoint(&words::significant(&subject.join(" ")))
@@ -104,9 +104,9 @@ fn asked_for(edit: i64, records: &[Record]) -> Option<&str> {
     before.iter().rev().filter_map(words_of).find(|said| words::significant(said).len() >= 2)
 }
 
-/// Keeps what the present turn has taken back so far. Returns the id of its correction, if it makes one.
-pub(crate) fn follow_turn(session: &Session, journal: &Journal) -> Result<Option<String>> {
-    let mut found = None;
+/// Keeps what the present turn has taken back so far. True if that makes a correction.
+pub(crate) fn follow_turn(session: &Session, journal: &Journal) -> Result<bool> {
+    let mut found = false;
     for (worktree, standing) in journal.standing(&session.id)? {
         let is_open = !standing.is_turn_over && !standing.files.is_empty() && Path::new(&worktree).exists();
         let Some(repo) = is_open.then(|| session.repo_of(Path::new(&worktree))).transpose()?.flatten() else {
@@ -115,8 +115,8 @@ pub(crate) fn follow_turn(session: &Session, journal: &Journal) -> Result<Option
         let id = id_from(xxh3_64(format!("{} {worktree} {}", session.id, standing.prompt).as_bytes()));
         match correction_in(&repo, &standing, &journal.records_of_session(&session.id)?)? {
             Some(correction) => {
-                journal.save_correction(repo.id(), &Correction { id: id.clone(), ..correction })?;
-                found = Some(id);
+                journal.save_correction(repo.id(), &Correction { id, ..correction })?;
+                found = true;
             }
             None => journal.delete_correction(&id)?,
         }
@@ -134,9 +134,25 @@ fn correction_in(repo: &Repo, standing: &Standing, records: &[Record]) -> Result
         // Another branch is checked out.
         return Ok(None);
     }
+    let Some(text) = correcting_words(&records[..=at]) else { return Ok(None) };
     let mut places = Vec::new();
     for file in &standing.files {
-        places.extend(repo.tolerate(taken_back(repo, file, head))?.unwrap_or_default());
+        places.extend(repo.tolerate(taken_back(repo, file, head, &text))?.unwrap_or_default());
+    }
+    // Code that gives way after a failing check, or in another session, is ordinary work unless it simply goes.
+    let mut before_any_edit = records[at..].iter().take_while(|record| !is_edit(record));
+    let is_mending =
+        before_any_edit.any(|record| matches!(&record.action, Action::Check(run) if !run.passed));
+    let is_own = |edit: i64| records.iter().any(|record| record.id == edit);
+    places.retain(|place: &TakenBack| place.lines.instead.is_empty() || (!is_mending && is_own(place.edit)));
+    if !places.is_empty() {
+        // What another session did in the same worktree meanwhile is not this prompt's doing.
+        let (all, own) = (repo.journal.records_of_repository(repo.id())?, &records[at]);
+        let theirs = all.iter().filter(|other| {
+            other.id > own.id && other.session != own.session && other.worktree == repo.worktree_key()
+        });
+        let paths: Vec<&String> = theirs.filter_map(|other| Some(&open_edit(other)?.path)).collect();
+        places.retain(|place| !paths.contains(&&place.lines.path));
     }
     let written = records[at..].iter().map(|record| match &record.action {
         Action::Edit(edit) => edit.added.len(),
@@ -148,7 +164,7 @@ fn correction_in(repo: &Repo, standing: &Standing, records: &[Record]) -> Result
     }
     places.sort_by_key(|place| std::cmp::Reverse(place.size()));
     places.truncate(MAX_PLACES);
-    let Some((first, text)) = places.first().zip(correcting_words(&records[..=at])) else { return Ok(None) };
+    let Some(first) = places.first() else { return Ok(None) };
     Ok(Some(Correction {
         id: String::new(),
         session: records[at].session.clone(),

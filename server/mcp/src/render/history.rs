@@ -165,6 +165,7 @@ pub(crate) fn context(context: &Context) -> String {
     [
         format!("{}: {}{of_what}{fixes}\n", name(&context.target), text::count(history.commits, "commit")),
         notes::brief(&context.notes),
+        capped(context.corrections.iter().map(|own| own.told() + "\n"), 3),
         discussions::records(&context.documents),
         context.reasons.iter().map(with_reason).collect(),
         files("Changes with", &context.co_changes.changes_with),

@@ -65,6 +65,8 @@ pub struct StandingLine {
     /// Hashes of its words and operators, too short to be read back.
     pub tokens: Vec<u16>,
     pub beside: Option<u64>,
+    /// It prints something, as for debugging.
+    pub is_probe: bool,
 }
 
 impl Journal {

@@ -25,14 +25,26 @@ pub enum Nudge {
 /// After an edit or a command has been recorded.
 pub(crate) fn hear_step(session: &Session) -> Result<Option<Nudge>> {
     let journal = session.engine.journal(Caller::Hook)?;
-    let (nudge, occasion) = match follow_turn(session, &journal)? {
+    let nudge = match follow_turn(session, &journal)? {
         _ if session.is_subagent() => return Ok(None),
-        Some(correction) => (Nudge::Corrected, correction),
-        // Tests go from red to green all day, so this comes once in a session.
-        None if has_turned_green(session, &journal)? => (Nudge::TurnedGreen, String::new()),
-        None => return Ok(None),
+        true => Nudge::Corrected,
+        false if has_turned_green(session, &journal)? => Nudge::TurnedGreen,
+        false => return Ok(None),
     };
-    Ok(session.claim(&format!("{nudge:?} {occasion}"))?.then_some(nudge))
+    once(session, &journal, nudge)
+}
+
+/// Once for a prompt. Tests go from red to green all day, so that nudge comes once in a session.
+fn once(session: &Session, journal: &Journal, nudge: Nudge) -> Result<Option<Nudge>> {
+    let records = journal.records_of_session(session.id())?;
+    let prompt = records.iter().rfind(|record| matches!(record.action, Action::Prompt(_)));
+    let occasion = prompt.filter(|_| nudge != Nudge::TurnedGreen).map_or(0, |record| record.id);
+    Ok(journal.claim_shown(&lasting(session), &[format!("nudge {occasion}")], "")?.then_some(nudge))
+}
+
+/// What is claimed under this name outlasts a compaction.
+fn lasting(session: &Session) -> String {
+    format!("{}/once", session.id())
 }
 
 fn has_turned_green(session: &Session, journal: &Journal) -> Result<bool> {
@@ -65,9 +77,8 @@ fn states_a_rule(prompt: &str) -> bool {
         || lower.split_inclusive(['.', '!', '?', ';', '\n']).any(|own| !own.ends_with('?') && opens_rule(own))
 }
 
-pub(super) fn nudge_for_rule(session: &Session, prompt: &str) -> Result<Option<Nudge>> {
-    let is_due = states_a_rule(prompt) && session.claim(&format!("rule {prompt}"))?;
-    Ok(is_due.then_some(Nudge::StandingRule))
+pub(super) fn nudge_for_rule(session: &Session, journal: &Journal, prompt: &str) -> Result<Option<Nudge>> {
+    if states_a_rule(prompt) { once(session, journal, Nudge::StandingRule) } else { Ok(None) }
 }
 
 /// How many notes wait for review, if any of them is news to this session's person.
@@ -75,9 +86,7 @@ pub(crate) fn waiting_for_review(session: &Session) -> Result<Option<usize>> {
     let Some(repo) = session.repo_of(Path::new(""))? else { return Ok(None) };
     let items: Vec<String> =
         pending_ids(&Notes::of(&repo)).into_iter().map(|(id, _)| format!("pending {id}")).collect();
-    // Apart from what the model was told, which a compaction wipes.
-    let person = format!("{}/person", session.id());
-    Ok((!items.is_empty() && repo.journal.claim_shown(&person, &items, "")?).then_some(items.len()))
+    Ok((!items.is_empty() && repo.journal.claim_shown(&lasting(session), &items, "")?).then_some(items.len()))
 }
 
 #[cfg(test)]

@@ -39,7 +39,11 @@ pub(crate) fn hear_prompt(session: &Session, prompt: &str) -> Result<Heard> {
     }
     let (related, corrections) =
         (related_notes(session, notes, &asked, &noted)?, related_corrections(session, notes, &asked)?);
-    let nudge = if noted.is_empty() && related.is_empty() { nudge_for_rule(session, &words)? } else { None };
+    let nudge = if noted.is_empty() && related.is_empty() {
+        nudge_for_rule(session, notes.journal, &words)?
+    } else {
+        None
+    };
     Ok(Heard { noted, related, corrections, nudge })
 }
 

@@ -15,6 +15,7 @@ use crate::index::{CodeIndex, Repo, SyncMode};
 use crate::worktree::Version;
 
 const MAX_DEFINITIONS: usize = 300;
+const MAX_GONE_FILES: usize = 30;
 /// For one definition. The last finding counts the rest.
 const MAX_FILES: usize = 10;
 
@@ -35,7 +36,14 @@ pub(crate) fn broken_references(
     let nothing = repo.engine.source(&RepoPath::default(), Vec::new());
     let gone: Vec<Gone> =
         change.files.iter().flat_map(|file| gone_from(file, &nothing)).take(MAX_DEFINITIONS).collect();
-    if gone.is_empty() || repo.head.is_none() || change.is_merging {
+    let has_left = |file: &&FileChange| {
+        file.before.language().is_code()
+            && !change.is_by_agent
+            && (file.path != file.old_path || file.after.bytes().is_empty())
+            && repo.kind_in(Version::Working, &file.old_path).is_ok_and(|kind| kind.is_none())
+    };
+    let gone_files: Vec<&FileChange> = change.files.iter().filter(has_left).take(MAX_GONE_FILES).collect();
+    if (gone.is_empty() && gone_files.is_empty()) || repo.head.is_none() || change.is_merging {
         return Ok(Vec::new());
     }
     let mut edited: FxHashMap<_, _> =
@@ -51,8 +59,41 @@ pub(crate) fn broken_references(
             is_renamed: matches!(own.kind, Break::Renamed(_)),
         })
         .collect();
-    let all = Users::of(&code, rest, edited)?.uses_of(&wanted)?;
-    Ok(gone.iter().zip(all).flat_map(|(gone, uses)| findings_of(change, gone, uses)).collect())
+    let (users, mut findings) = (Users::of(&code, rest, edited)?, Vec::new());
+    for file in gone_files {
+        findings.extend(
+            users
+                .imports_of_gone(&file.old_path)?
+                .iter()
+                .take(MAX_FILES)
+                .map(|own| import_finding(file, own)),
+        );
+    }
+    let of_names =
+        gone.iter().zip(users.uses_of(&wanted)?).flat_map(|(gone, uses)| findings_of(change, gone, uses));
+    // Where the import itself is broken, its names add nothing.
+    let is_news = |new: &Finding| {
+        findings.iter().all(|own: &Finding| (&own.path, &own.because_of) != (&new.path, &new.because_of))
+    };
+    let news: Vec<Finding> = of_names.filter(is_news).collect();
+    Ok([findings, news].concat())
+}
+
+fn import_finding(file: &FileChange, import: &Use) -> Finding {
+    let fate =
+        if file.path == file.old_path { "was removed".into() } else { format!("moved to {}", file.path) };
+    let message =
+        format!("{} {fate}, but {} still imports it on line {}.", file.old_path, import.path, import.line);
+    Finding {
+        because_of: Some(file.path.clone()),
+        because_of_line: Some(1),
+        ..Finding::new(
+            FindingKind::BrokenReference,
+            &import.path,
+            import.line - 1..import.line,
+            text::line(&message, 600),
+        )
+    }
 }
 
 /// A file that moved has left all of its definitions behind, for whoever imports it by its old path.

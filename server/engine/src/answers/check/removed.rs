@@ -34,7 +34,7 @@ pub(crate) struct Removal {
     change: Option<Arc<LineChange>>,
     /// The text of those whose function is still there.
     from_living_code: Vec<String>,
-    /// The change restores a line that the commit replaced.
+    /// The change restores a line that the commit replaced, or weakens its condition.
     is_put_back: bool,
     /// Some of them make way for nothing at all.
     is_bare_deletion: bool,
@@ -81,8 +81,9 @@ pub(crate) fn removals(repo: &Repo, change: &Change, effort: Effort) -> Result<V
             .unwrap_or_default()
             .0;
         let mut by_commit: BTreeMap<Oid, Vec<(u32, Step)>> = BTreeMap::new();
-        for (line, step) in
-            steps.into_iter().filter(|(line, step)| fates[line] == LineFate::Written || is_undone(file, step))
+        for (line, step) in steps
+            .into_iter()
+            .filter(|(line, step)| fates[line] == LineFate::Written || is_undone(file, *line, step))
         {
             by_commit.entry(step.commit).or_default().push((line, step));
         }
@@ -116,11 +117,29 @@ fn does_something(source: &Source, line: u32) -> bool {
         && !source.starts_in_string(line)
 }
 
-/// Whether the change puts back the line that a commit replaced.
-fn is_undone(file: &FileChange, step: &Step) -> bool {
+/// Whether the change puts back the line that a commit replaced, or cuts out of a condition what the commit put in.
+fn is_undone(file: &FileChange, line: u32, step: &Step) -> bool {
     let before =
-        step.change.as_ref().and_then(|change| line_hashes::hash(change.before.as_ref()?.as_bytes()));
-    before.is_some() && file.added_lines().any(|line| line_hashes::hash(file.after.line(line)) == before)
+        step.change.as_ref().and_then(|change| change.before.as_deref()).unwrap_or_default().as_bytes();
+    let hash = line_hashes::hash(before);
+    if hash.is_some() && file.added_lines().any(|line| line_hashes::hash(file.after.line(line)) == hash) {
+        return true;
+    }
+    let Some((went, came)) = file.hunks.iter().find(|(went, came)| went.contains(&line) && !came.is_empty())
+    else {
+        return false;
+    };
+    let tokens =
+        |source: &Source, lines: &Range<u32>| line_hashes::tokens(source.slice(&source.bytes_of(lines)));
+    let (had, has, older) =
+        (tokens(&file.before, went), tokens(&file.after, came), line_hashes::tokens(before));
+    let lost: Vec<u16> =
+        line_hashes::tokens(file.before.line(line)).into_iter().filter(|own| !has.contains(own)).collect();
+    has.iter().all(|own| had.contains(own))
+        && lost.iter().any(|own| {
+            line_hashes::tokens(b"&& || and or == === != !== < <= > >=").contains(own) && !older.contains(own)
+        })
+        && lost.len() >= 2
 }
 
 fn removal(change: &Change, file: &FileChange, lines: &[(u32, Step)]) -> Removal {
@@ -142,7 +161,7 @@ fn removal(change: &Change, file: &FileChange, lines: &[(u32, Step)]) -> Removal
         old_path: file.old_path.clone(),
         change: step.change.clone(),
         is_bare_deletion: file.hunks.iter().any(|(went, came)| came.is_empty() && went.contains(first)),
-        is_put_back: lines.iter().any(|(_, step)| is_undone(file, step)),
+        is_put_back: lines.iter().any(|(line, step)| is_undone(file, *line, step)),
         from_living_code: living
             .map(|line| String::from_utf8_lossy(file.before.line(line).trim_ascii()).into_owned())
             .collect(),
@@ -178,7 +197,7 @@ fn undoes_a_small_commit(repo: &Repo, removal: &Removal) -> Result<bool> {
         .filter(|&line| does_something(&after, line))
         .count();
     Ok(written <= MAX_FIX_LINES
-        && (removal.is_bare_deletion || removal.from_living_code.len() * 3 >= written))
+        && (removal.is_bare_deletion || removal.is_put_back || removal.from_living_code.len() * 3 >= written))
 }
 
 /// Whether the change's new lines have most of the removed ones' words, as when code is put another way.
