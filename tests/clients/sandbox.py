@@ -33,6 +33,7 @@ def shipping(weight):
     return 4 + weight * 2
 """
 REASON = "The tax office rejects invoices that round down"
+FIX = "Fix totals that were a cent too high"
 
 GUARD = "math.floor($AMOUNT)"
 LESSON_TITLE, WRONG_FIX, RESOLUTION = "Flooring loses cents", "Adding a cent afterwards", "Take the ceiling"
@@ -112,6 +113,12 @@ class Sandbox:
 
     def add_guard(self) -> None:
         self.postil("note", "add", LESSON, "--kind=lesson", "--at=billing.py", f"--guard={GUARD}")
+
+    def commit_fix(self) -> None:
+        """Puts FIX on the taxed line, and makes `rates.toml` a partner that is likely enough for a card."""
+        code = self.billing.read_text()
+        self._commit("Raise the rate by weight", code := code.replace("weight * 2", "weight * 3"), rate=22)
+        self._commit(FIX, code.replace("(subtotal * rate", "(round(subtotal, 2) * rate"), rate=23)
 
     def notes(self) -> list[dict[str, Any]]:
         return json.loads(self.postil("note", "list", "--json"))["notes"]

@@ -3,7 +3,7 @@
 import json
 
 from agent import AgentCase, Json, call
-from sandbox import GUARD, LESSON, LESSON_TITLE, REASON, RESOLUTION, WRONG_FIX
+from sandbox import FIX, GUARD, LESSON, LESSON_TITLE, REASON, RESOLUTION, WRONG_FIX
 
 TOTAL_NOTE = "Amounts are in euros"
 SHIPPING_NOTE = "Weights are in kilograms"
@@ -17,6 +17,7 @@ def conversations(report: Json) -> list[str]:
 
 class ClaudeCodeTest(AgentCase):
     def test_first_edit_of_a_function_brings_its_card_and_the_second_does_not(self) -> None:
+        self.box.commit_fix()
         self.box.add_note(TOTAL_NOTE, "total")
         self.box.add_note(SHIPPING_NOTE, "shipping")
         path = str(self.box.billing)
@@ -28,7 +29,7 @@ class ClaudeCodeTest(AgentCase):
         )
         self.answers(report)
         turns = conversations(report)
-        for part in (TOTAL_NOTE, self.box.real_commit, REASON, "rates.toml"):
+        for part in (TOTAL_NOTE, FIX, "rates.toml"):
             # Claude Code may list recent commits by itself, so count from the turn before the edit.
             _, read, first, second = (turn.count(part) for turn in turns)
             self.assertEqual((first - read, second - first), (1, 0), f"{part!r} in {report['model_saw']}")

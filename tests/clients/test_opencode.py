@@ -4,7 +4,7 @@ import json
 import shutil
 import unittest
 
-from sandbox import CHECKOUT, HERE, LESSON_TITLE, POSTIL, REASON, Sandbox, installed
+from sandbox import CHECKOUT, FIX, HERE, LESSON_TITLE, POSTIL, Sandbox, installed
 
 NOTE = "Amounts are in euros"
 PROMPT = "Round the cart total and commit."
@@ -44,12 +44,13 @@ class OpenCodeTest(unittest.TestCase):
         return json.loads(self.box.run("env", "-u", "POSTIL_HOME", *argv))
 
     def test_card_follows_the_edits_result(self):
+        self.box.commit_fix()
         self.box.add_note(NOTE, "total")
         before, after = self.play(self.edit("before", *HARMLESS), self.edit("after", *HARMLESS))
         self.assertNotIn("thrown", before)
         self.assertTrue(after["output"].startswith("Edit applied successfully.\n\n"), after)
         self.assertIn(NOTE, after["output"])
-        self.assertIn(REASON, after["output"])
+        self.assertIn(FIX, after["output"])
 
     def test_card_is_not_lost_when_an_mcp_tool_ends_first(self):
         self.box.add_note(NOTE, "total")
