@@ -8,7 +8,7 @@ use crate::support::{CART, Peer, Project, assert_has, assert_lacks};
 fn the_card_has_the_edited_functions_notes_its_fix_and_what_all_but_always_changes_with_it() {
     let p = Project::with_cart();
     p.change_together(&["cart.py", "rare.py"], 2, "Start");
-    p.change_together(&["cart.py", "tax.py", "tests/test_cart.py"], 9, "Extend");
+    p.change_together(&["cart.py", "tax.py", "tests/test_cart.py"], 14, "Extend");
     p.edit("cart.py", "item.count", "item.quantity");
     let sha = p.commit("Fix the total\n\nCount ignored bundles.", &[]);
     p.note("Cents only", &["--at", "cart.py#total"]);
@@ -39,6 +39,20 @@ fn the_card_has_the_edited_functions_notes_its_fix_and_what_all_but_always_chang
     assert_lacks(&next, &["No I/O", "tax.py"]);
     p.write("tax.py", "RATE = 2\n");
     assert_lacks(&p.agent("two").propose("cart.py", "parcel.grams", "parcel.mass"), &["tax.py"]);
+}
+
+#[test]
+fn a_test_that_only_sometimes_changes_along_is_named_for_new_behaviour_alone() {
+    let p = Project::with_cart();
+    p.change_together(&["cart.py", "tests/test_cart.py"], 4, "Extend");
+    p.change_together(&["cart.py"], 3, "Tidy");
+    p.json(&["sync"]);
+    assert_eq!(p.agent("one").propose("cart.py", "parcel.grams", "parcel.mass"), "");
+    let longer = "def shipping(order):\n    if order.is_gift:\n        order.wrap()\n        return 0";
+    assert_has(
+        &p.agent("two").propose("cart.py", "def shipping(order):", longer),
+        &["tests: tests/test_cart.py"],
+    );
 }
 
 #[test]
@@ -89,6 +103,7 @@ fn a_changed_signature_brings_its_callers_and_a_method_its_twin() {
     p.json(&["sync"]);
     let agent = p.agent("one");
     assert_eq!(agent.propose("cart.py", "parcel.grams", "parcel.mass"), "");
+    assert_eq!(agent.propose("cart.py", "def shipping(order)", "def shipping(order, carrier=None)"), "");
     assert_has(
         &agent.propose("cart.py", "def shipping(order)", "def shipping(order, carrier)"),
         &["callers of shipping: shop.py:5"],

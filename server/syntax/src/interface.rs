@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::lexer::{Class, Layer};
-use crate::{Ecosystem, Source, Symbol, SymbolKind, changed_lines};
+use crate::signature::Signature;
+use crate::{Source, Symbol, SymbolKind, changed_lines};
 
 /// Of two definitions' code, for one to be the other under a new name.
 const LEAST_SIMILARITY: f32 = 0.5;
@@ -46,7 +46,7 @@ pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
         if has.contains(&symbol.name) && new.outer_symbols().any(is_kept) {
             let mut overloads = new.outer_symbols().filter(|own| own.name == symbol.name);
             if symbol.kind == SymbolKind::Function
-                && overloads.all(|own| signature(new, own) != signature(old, symbol))
+                && overloads.all(|own| Signature::of(new, own) != Signature::of(old, symbol))
             {
                 found.push((symbol, Break::Signature));
             }
@@ -68,40 +68,14 @@ pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
     found
 }
 
-fn was_there(old: &Source, symbol: &Symbol) -> bool {
-    old.outer_symbols().any(|own| own.name == symbol.name && own.kind == symbol.kind)
+/// Whether every call of `symbol`, a function of `old`, is still good in `new`.
+pub fn keeps_calls(old: &Source, symbol: &Symbol, new: &Source) -> bool {
+    let before = Signature::of(old, symbol);
+    new.outer_symbols().any(|own| own.name == symbol.name && Signature::of(new, own).takes_calls_of(&before))
 }
 
-/// The tokens from the start of a function's line to the end of the line that closes its parameters, or to its body.
-fn signature(source: &Source, symbol: &Symbol) -> Vec<u64> {
-    let bytes = source.span(symbol.line).bytes.start.max(symbol.bytes.start)..symbol.bytes.end;
-    let (mut depth, mut line, mut found) = (0, symbol.line, Vec::new());
-    // Python's annotations bind no caller.
-    let (skips_types, mut is_in_type) = (source.language().ecosystem == Ecosystem::Python, false);
-    for token in &source.tokens(Layer::Code)[source.tokens_in(Layer::Code, &bytes)] {
-        let opens_body = token.class == Class::Mark(b'{')
-            || source.bytes()[token.start as usize..].starts_with(b"=>")
-            || token.line > line;
-        if depth == 0 && opens_body {
-            break;
-        }
-        if skips_types && depth <= 1 {
-            let ends_type =
-                depth == 1 && (token.follows_comma || matches!(token.class, Class::Mark(b'=' | b')')));
-            is_in_type = (is_in_type && !ends_type)
-                || token.class == Class::Mark(if depth == 1 { b':' } else { b'-' });
-        }
-        match token.class {
-            Class::Mark(b'(' | b'[') => depth += 1,
-            Class::Mark(b')' | b']') => depth -= 1,
-            _ => {}
-        }
-        line = token.line;
-        if !(is_in_type || (skips_types && token.class == Class::Mark(b':'))) {
-            found.push(token.hash);
-        }
-    }
-    found
+fn was_there(old: &Source, symbol: &Symbol) -> bool {
+    old.outer_symbols().any(|own| own.name == symbol.name && own.kind == symbol.kind)
 }
 
 #[cfg(test)]
@@ -115,6 +89,35 @@ mod tests {
             other => format!("{} {other:?}", symbol.name),
         };
         breaks(&old, &new).into_iter().map(line).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn calls_outlive_optional_parameters_but_not_required_ones() {
+        for (name, before, kept, broken) in [
+            ("a.py", "def f(a, b):\n  pass", "a, b=1, *rest, c: int = 2, **more", "a, b, *, c"),
+            ("a.rb", "def f(a, b)\n  1\nend", "a, b, c = 1, d: 2, &block", "a, b, c:"),
+            ("a.ts", "function f(a, b) {}", "a, b, c?: number, ...rest", "a, b, c: () => void"),
+            ("a.php", "<?php\nfunction f($a, $b) {}", "$a, $b, ?int $c = null", "$a, $b, ?int $c"),
+            ("a.go", "func (c *C) f(a int) {}", "a int, more ...Option", "a int, b *B"),
+            ("a.py", "def f(a, b=1):\n  pass", "a, b=1, c=2", "a, b=2"),
+            ("a.py", "def f(a, b=1):\n  pass", "a, b=1, c=2", "a, c=2, b=1"),
+        ] {
+            let (head, rest) = before.split_once("f(").unwrap();
+            let with = |parameters| format!("{head}f({parameters}{}", &rest[rest.find(')').unwrap()..]);
+            assert!(keeps(name, before, &with(kept)), "{name}: {kept}");
+            assert!(!keeps(name, before, &with(broken)), "{name}: {broken}");
+        }
+        assert!(!keeps("a.py", "def f(a: int):\n  pass", "def f(a: int, b: int):\n  pass"));
+        assert!(keeps("a.rs", "fn f(a: u8) {}", "pub fn f(a: u8) {}"));
+        assert!(keeps("a.ts", "function f(a) {}", "function f(a): void {}"));
+        assert!(!keeps("a.rs", "fn f(a: u8) {}", "fn f(a: u8) -> Result<()> {}"));
+        assert!(!keeps("a.ts", "function f(a) {}", "async function f(a) {}"));
+        assert!(!keeps("A.java", "class A {\npublic void f() {}\n}", "class A {\nprivate void f() {}\n}"));
+    }
+
+    fn keeps(name: &str, old: &str, new: &str) -> bool {
+        let [old, new] = [old, new].map(|text| Source::new(name.as_bytes(), text.into()));
+        keeps_calls(&old, old.outer_symbols().find(|own| own.short_name() == "f").unwrap(), &new)
     }
 
     #[test]

@@ -22,6 +22,7 @@ mod patch;
 mod pattern;
 mod project;
 pub mod shell;
+mod signature;
 mod source;
 mod visibility;
 
@@ -29,7 +30,7 @@ pub use compare::{Comparison, Descent, Donor, Edit, LineFate, Origin, Reading, R
 pub use ecosystems::Ecosystem;
 pub use facts::{Definition, Facts, Mention, Occurrence, SideEffect, is_distinctive, name_hash};
 pub use fingerprint::{Fingerprint, Shape};
-pub use interface::{Break, breaks};
+pub use interface::{Break, breaks, keeps_calls};
 pub use language::Language;
 pub use line_diff::{changed_lines, edited_lines};
 pub use manifests::{Manifest, Packages, ReadFile};

@@ -118,10 +118,13 @@ pub(crate) fn is_test(path: &RepoPath) -> bool {
             FOLDERS.contains(&part.as_str())
                 || [".tests", ".test", "-tests", "_tests"].iter().any(|ending| part.ends_with(ending))
         });
+    // `Spec` ends the names of ordinary types too, and Maven and Gradle keep no tests in `src/main`.
+    let is_spec = stem.ends_with("Spec") && !format!("/{path}").contains("/src/main/");
     in_test_folder
+        || is_spec
         || matches!(stem, "test" | "tests" | "conftest")
         || ["test_", "test-"].iter().any(|start| stem.starts_with(start))
-        || ["_test", "_tests", "-test", ".test", ".spec", "_spec", "Test", "Tests", "Spec"]
+        || ["_test", "_tests", "-test", ".test", ".spec", "_spec", "Test", "Tests"]
             .iter()
             .any(|ending| stem.ends_with(ending))
 }
@@ -158,12 +161,28 @@ mod tests {
     fn tests_are_known_by_name_or_folder() {
         let is_test = |path: &str| is_test(&RepoPath::from_bytes(path));
         assert!(
-            ["tests/a.py", "a/test_b.py", "a_test.go", "a.spec.ts", "src/ATest.java", "Lib.Tests/A.cs"]
-                .into_iter()
-                .all(is_test)
+            [
+                "tests/a.py",
+                "a/test_b.py",
+                "a_test.go",
+                "a.spec.ts",
+                "src/ATest.java",
+                "Lib.Tests/A.cs",
+                "ASpec.scala"
+            ]
+            .into_iter()
+            .all(is_test)
         );
         assert!(
-            !["src/latest.py", "contest/a.rs", "src/testing.py", "Manifest.java"].into_iter().any(is_test)
+            ![
+                "src/latest.py",
+                "contest/a.rs",
+                "src/testing.py",
+                "Manifest.java",
+                "src/main/java/TypeSpec.java"
+            ]
+            .into_iter()
+            .any(is_test)
         );
     }
 }

@@ -20,10 +20,10 @@ pub(crate) fn subject_of(path: &str) -> String {
         .iter()
         .find_map(|start| stem.strip_prefix(start))
         .unwrap_or(stem);
+    // `Spec` goes last, so that `TypeSpecTest` and `TypeSpec` have one subject.
     let stem = ["_test", "-test", "_tests", "_spec", "Tests", "Test", "Spec"]
         .iter()
-        .find_map(|end| stem.strip_suffix(end))
-        .unwrap_or(stem);
+        .fold(stem, |stem, end| stem.strip_suffix(end).filter(|rest| !rest.is_empty()).unwrap_or(stem));
     stem.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -63,7 +63,7 @@ pub(crate) fn likely_partners(repo: &Repo, path: &RepoPath) -> Result<Vec<(RepoP
     const USUAL_FILES: f32 = 5.0;
     /// As if this many more commits had changed the file alone, for the doubt that a short history leaves.
     const DOUBT: f32 = 1.5;
-    const LEAST_CHANCE: f32 = 0.3;
+    const LEAST_CHANCE: f32 = 0.2;
     let work_out = || {
         let history = repo.index()?.file_history(path)?;
         let counted: Vec<&Touch> =

@@ -14,9 +14,8 @@ use crate::history::{Effort, likely_partners};
 use crate::index::{CodeIndex, Repo};
 use crate::sessions::is_like_head;
 
-/// The least chance that a file changes too, and that for a test and the code that it is named after.
-const LIKELY: f32 = 0.55;
-const LIKELY_FOR_A_PAIR: f32 = 0.42;
+/// An edit that lengthens its file by this many lines is taken to add behaviour, or a test of it.
+const NEW_BEHAVIOUR_LINES: u32 = 3;
 const MAX_PARTNERS: usize = 2;
 /// Finding twins takes a parse of the whole file.
 const MAX_TWIN_FILE_BYTES: usize = 100 << 10;
@@ -49,18 +48,32 @@ pub(super) fn other_code(
             }
         }
     }
-    items.extend(partners(repo, path, &named)?);
+    let adds_behaviour = change
+        .files
+        .iter()
+        .any(|file| file.after.line_count() >= file.before.line_count() + NEW_BEHAVIOUR_LINES);
+    items.extend(partners(repo, path, adds_behaviour, &named)?);
     let callers = callers.chunk_by(|a, b| a.symbol == b.symbol).map(|uses| CardItem::Callers(uses.to_vec()));
     Ok((callers.collect(), items))
 }
 
+/// The chance by history alone from which a partner changes about as often as not. New behaviour and its test come
+/// together, while a small edit to either mostly comes alone. A pair is a test and the code that it is named after.
+fn least_chance(is_pair: bool, edits_test: bool, adds_behaviour: bool) -> f32 {
+    match (is_pair, edits_test, adds_behaviour) {
+        (true, _, true) => 0.2,
+        (true, _, false) | (false, true, false) => 0.7,
+        (false, ..) => 0.55,
+    }
+}
+
 /// Without those that are `named` already, or have been edited.
-fn partners(repo: &Repo, path: &RepoPath, named: &[RepoPath]) -> Result<Vec<CardItem>> {
+fn partners(repo: &Repo, path: &RepoPath, adds_behaviour: bool, named: &[RepoPath]) -> Result<Vec<CardItem>> {
     let (subject, mut tests, mut others) = (subject_of(&path.to_string()), Vec::new(), Vec::new());
     for (other, chance) in likely_partners(repo, path)? {
         let is_pair =
             paths::is_test(&other) != paths::is_test(path) && subject_of(&other.to_string()) == subject;
-        let is_likely = chance >= if is_pair { LIKELY_FOR_A_PAIR } else { LIKELY };
+        let is_likely = chance >= least_chance(is_pair, paths::is_test(path), adds_behaviour);
         if is_likely && !named.contains(&other) && !paths::is_lock_file(&other) && is_like_head(repo, &other)?
         {
             if paths::is_test(&other) { tests.push(other) } else { others.push(other) }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postil_git::RepoPath;
-use postil_syntax::{Break, Source, Symbol, breaks, changed_lines};
+use postil_syntax::{Break, Source, Symbol, breaks, changed_lines, keeps_calls};
 use rustc_hash::FxHashMap;
 
 use super::edits::Versions;
@@ -51,14 +51,16 @@ pub(crate) fn callers_of(
     calls_of(code, named(path, &source, name).as_slice(), texts)
 }
 
-/// For an edit that is about to be made: the sure calls, in code that it leaves alone.
+/// For an edit that is about to be made: the sure calls that it may break, in code that it leaves alone.
 pub(crate) fn callers_of_signatures(
     code: &CodeIndex,
     path: &RepoPath,
     old: &Source,
     new: &Arc<Source>,
 ) -> Result<Vec<Use>> {
-    let changed = breaks(old, new).into_iter().filter(|(_, kind)| *kind == Break::Signature);
+    let changed = breaks(old, new)
+        .into_iter()
+        .filter(|(symbol, kind)| *kind == Break::Signature && !keeps_calls(old, symbol, new));
     let wanted: Vec<Defined> =
         changed.map(|(symbol, _)| called_as(path, old, symbol)).take(MAX_SYMBOLS).collect();
     let (mut found, hunks) = (
@@ -67,8 +69,21 @@ pub(crate) fn callers_of_signatures(
     );
     let is_written =
         |own: &Use| own.path == *path && hunks.iter().any(|(_, came)| came.contains(&(own.line - 1)));
-    found.retain(|own| own.is_sure && !own.is_import && !paths::is_prose(&own.path) && !is_written(own));
+    let only_names_type = |own: &Use| {
+        wanted.iter().any(|Defined { symbol, .. }| {
+            symbol.is_type() && symbol.name == own.symbol && !constructs(&own.text, symbol.short_name())
+        })
+    };
+    found.retain(|own| own.is_sure && !own.is_import && !paths::is_prose(&own.path));
+    found.retain(|own| !is_written(own) && !only_names_type(own));
     Ok(found)
+}
+
+/// A subclass counts, since it calls the constructor too.
+fn constructs(line: &str, name: &str) -> bool {
+    [format!("{name}("), format!("new {name}"), format!("{name}.new"), "class ".into()]
+        .iter()
+        .any(|call| line.contains(call))
 }
 
 fn named<'a>(path: &'a RepoPath, source: &'a Source, name: &str) -> Option<Defined<'a>> {
