@@ -81,15 +81,17 @@ pub(crate) fn tried_at(
         None if effort == Effort::Quick => Arc::new(kept_revert_sites(repo, path, effort)?),
         None => Arc::new(revert_sites(repo, path, effort)?),
     };
-    if sites.is_empty() {
-        return Ok(Vec::new());
-    }
     let hashes =
         |range: Range<u32>| range.filter_map(|line| line_hashes::hash(source.line(line))).collect::<Vec<_>>();
     // In a long function, most of what was tried has nothing to do with one line.
+    let near = asked.start.saturating_sub(NEAR_LINES)..source.line_count().min(asked.end + NEAR_LINES);
+    // Finding the function takes a parse of the file, which a hook can seldom afford.
+    let nearby = hashes(near.clone());
+    if !sites.iter().flat_map(|site| &site.landmarks).any(|landmark| nearby.contains(landmark)) {
+        return Ok(Vec::new());
+    }
     let function = source.outline().enclosing_functions(asked);
-    let near =
-        function.start.max(asked.start.saturating_sub(NEAR_LINES))..function.end.min(asked.end + NEAR_LINES);
+    let near = function.start.max(near.start)..function.end.min(near.end);
     let (here, in_file) = (hashes(near), std::cell::LazyCell::new(|| hashes(0..source.line_count())));
     // A line that the file has twice marks no place.
     let is_here = |landmark: &u64| {
