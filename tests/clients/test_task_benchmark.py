@@ -119,11 +119,11 @@ class WithClaudeCodeTest(AgentCase):
         self.assertIn("Postil on billing.py", first_with)
         self.assertIn("Postil remembers", second_with)  # A greeting, which is not speaking.
         self.assertNotIn(CONSTRAINT, second_with)
+        # The sandbox's folder has the word in its name, and Claude Code tells the model where it is,
+        # in one place with dashes for underscores.
+        folder = self.box.root.name.replace("_", "[-_]")
         for session in (first_without, second_without):
-            # The sandbox's folder has the word in its name, and Claude Code tells the model where it is.
-            self.assertEqual(
-                re.findall(r"(?i).{0,40}postil.{0,40}", session.replace(self.box.root.name, "")), []
-            )
+            self.assertEqual(re.findall(r"(?i).{0,40}postil.{0,40}", re.sub(folder, "", session)), [])
         self.assertFalse((self.box.home / "run").exists())
 
         for name, expected in {
