@@ -20,6 +20,11 @@ FLOATING_TEXT = """vim.iter(vim.api.nvim_list_wins())
     :map(function(window) return vim.fn.getbufline(vim.fn.winbufnr(window), 1, '$') end)
     :flatten():join('\\n')"""
 
+SCREEN = """vim.cmd('redraw!') and vim.tbl_map(function(row)
+    return vim.iter(vim.fn.range(1, vim.o.columns))
+        :map(function(column) return vim.fn.screenstring(row, column) end):join('')
+end, vim.fn.range(1, vim.o.lines))"""
+
 
 class InstalledNeovim:
     def __init__(self, case: unittest.TestCase, box: Sandbox, *files: str, init: str | None = None) -> None:
@@ -61,6 +66,34 @@ class InstalledNeovim:
 
     def text(self) -> str:
         return "\n".join(self.lua("vim.fn.getline(1, '$')"))
+
+    def screen(self) -> str:
+        return "\n".join(self.lua(SCREEN))
+
+    def wait_for_row(self, *texts: str) -> None:
+        """Waits until one row of the screen shows all of `texts`."""
+        eventually(
+            self.screen, lambda screen: any(all(text in row for text in texts) for row in screen.split("\n"))
+        )
+
+    def cursor(self) -> tuple[str, str]:
+        """The name of the current buffer, or else its filetype, and the text of the cursor's line."""
+        name, filetype, line = self.lua("{ vim.fn.bufname(), vim.bo.filetype, vim.fn.getline('.') }")
+        return name or filetype, line
+
+    def wait_for_cursor(self, name: str, text: str) -> None:
+        eventually(self.cursor, lambda at: name in at[0] and text in at[1])
+
+    def choose(self, text: str) -> None:
+        """Answers the next `vim.ui.select`, which would wait for a key, with the item that shows `text`."""
+        self.lua(
+            """rawset(vim.ui, 'select', function(items, options, on_choice)
+                on_choice(vim.iter(items):find(function(item)
+                    return options.format_item(item):find(_A, 1, true)
+                end))
+            end) and true""",
+            text,
+        )
 
     def messages(self) -> str:
         return self.lua("vim.fn.execute('messages')")

@@ -83,24 +83,53 @@ class NeovimPluginTest(unittest.TestCase):
         guards = [entry[:2] for entry in editor.quickfix("check") if LESSON_TITLE in entry[2]]
         self.assertEqual(guards, [("billing.py", self.box.line_of("FEE"))])
 
-    def test_commit_listed_by_why_opens_and_so_does_the_history(self) -> None:
+    def test_branch_lists_findings_callers_and_tests_of_committed_and_unsaved_work(self) -> None:
+        self.box.add_guard()
+        (self.box.repo / "cart.py").write_text("from billing import shipping\n\nFEE = shipping(2)\n")
+        (self.box.repo / "test_billing.py").write_text("import billing\n\n\ndef test_it():\n    billing.total\n")
+        self.box.git("add", "--all")
+        self.box.git("commit", "--message", "Add a cart")
+        self.box.git("switch", "--create", "zones")
+        self.box.billing.write_text(self.box.billing.read_text().replace("(weight)", "(weight, zone)"))
+        self.box.git("commit", "--all", "--message", "Ship by zone")
         editor = self.open_billing()
-        editor.keys(f"{self.box.taxed_line}G")
-        places = [place for place, _, _ in editor.quickfix("why")]
-        self.assertNotIn(self.box.reformat_commit, places)
-        editor.keys(f"{places.index(self.box.real_commit) + 1}G<CR>")
-        eventually(editor.text, lambda text: REASON in text)
-        editor.keys(f":buffer billing.py<CR>:{self.box.taxed_line}Postil history<CR>")
-        eventually(editor.text, lambda text: REASON in text and self.box.reformat_commit in text)
+        editor.keys("GoFEE = math.floor(4.5)<Esc>")
+        listed = editor.quickfix("branch")
+        for place, text in (
+            (("billing.py", self.shipping + 2), LESSON_TITLE),
+            (("cart.py", 3), "calls shipping"),
+            (("test_billing.py", 1), "test"),
+        ):
+            self.assertTrue([entry for entry in listed if entry[:2] == place and text in entry[2]], listed)
 
-    def test_pending_note_is_approved_from_the_review_list(self) -> None:
+    def test_lost_note_is_attached_again(self) -> None:
+        self.box.add_note(OTHER_TITLE, "shipping")
+        code = self.box.billing.read_text()
+        self.box.billing.write_text(code[: code.index("def shipping")] + "class Parcel:\n    pass\n")
+        self.box.git("commit", "--all", "--message", "Ship parcels")
+        editor = self.open_billing()
+        eventually(editor.diagnostics, lambda found: "lost" in [one["code"] for one in found])
+        editor.choose("(lost)")
+        editor.keys("G:Postil attach<CR>")
+        editor.wait_for_lens(OTHER_TITLE, self.shipping)
+        anchored = {note["title"]: note["anchors"][0]["symbol"] for note in self.box.notes()}
+        self.assertEqual(anchored, {TITLE: "total", OTHER_TITLE: "Parcel"})
+
+    def test_pending_note_shows_its_guard_and_is_rejected_restored_and_approved(self) -> None:
         notes = self.box.repo / ".postil/notes"
         notes.mkdir(parents=True)
-        front_matter = "status: pending\nanchors:\n  - at: billing.py#shipping"
+        front_matter = "status: pending\nanchors:\n  - at: billing.py#shipping\nguard: pounds($X)"
         (notes / "weights.md").write_text(f"---\n{front_matter}\n---\n{OTHER_TITLE}\n")
         editor = self.open_billing()
         ((_, _, text),) = editor.quickfix("review")
         self.assertIn(OTHER_TITLE, text)
+        self.assertIn("blocks `pounds($X)` in billing.py", text)
+        editor.keys(":Postil reject<CR>")
+        eventually(editor.messages, lambda messages: "rejected" in messages)
+        self.assertEqual(json.loads(self.box.postil("review", "--json"))["notes"], [])
+        editor.keys(":Postil restore<CR>")
+        eventually(editor.messages, lambda messages: "restored" in messages)
+        self.assertEqual(len(json.loads(self.box.postil("review", "--json"))["notes"]), 1)
         editor.keys(":Postil approve<CR>")
         eventually(editor.messages, lambda messages: "approved" in messages)
         self.assertEqual(json.loads(self.box.postil("review", "--json"))["notes"], [])

@@ -1,25 +1,9 @@
 -- `:checkhealth postil`
 
+local ask = require('postil.ask')
 local postil = require('postil')
 
 local M = {}
-
-local PATIENCE_MS = 30000
-
----@param folder string
----@return string? problem
----@return table? status
-local function ask_status(folder)
-  local problem, status = 'it did not answer', nil ---@type string?, table?
-  local done = false
-  postil.execute('status', { folder }, function(...)
-    done, problem, status = true, ...
-  end)
-  vim.wait(PATIENCE_MS, function()
-    return done or not postil.client()
-  end)
-  return problem, status
-end
 
 function M.check()
   local health = vim.health
@@ -38,7 +22,7 @@ function M.check()
 
   -- The report's own buffer is the current one by now.
   local previous = vim.fn.bufnr('#')
-  local problem, status = ask_status(previous > 0 and postil.locate(previous) or vim.fn.getcwd())
+  local problem, status = ask.wait('status', { previous > 0 and postil.locate(previous) or vim.fn.getcwd() })
   if problem or not status then
     return health.error(('The server failed: %s'):format(problem), 'See ' .. vim.lsp.log.get_filename())
   end

@@ -6,6 +6,7 @@ local M = {}
 ---@field cmd? string[] The server's command line.
 ---@field cmd_env? table<string, string> Added to the server's environment.
 ---@field mcp? boolean Also serve agents from the server's process.
+---@field annotate? boolean Name the commit behind the cursor's line at its end.
 ---@field settings? table See `:help postil-settings`.
 
 local NAME = 'postil'
@@ -57,12 +58,33 @@ function M.locate(buffer)
   end
 end
 
+--- The path in the work tree that the URI of an old revision stands for.
+---@param uri string
+---@return string?
+function M.revision_path(uri)
+  local path = uri:match('^postil://' .. ('%x'):rep(40) .. '%x*(/.+)$')
+  return path and vim.uri_to_fname('file://' .. path)
+end
+
+--- What names a buffer to the server: the path of its file, or the URI of its old revision.
+---@param buffer integer
+---@return string?
+function M.place(buffer)
+  return vim.b[buffer].postil_title and vim.api.nvim_buf_get_name(buffer) or (M.locate(buffer))
+end
+
+--- Tells the views that what they show may be out of date.
+---@param data { buffer: integer? } The buffer that was edited, if it is only that.
+local function announce_change(data)
+  vim.api.nvim_exec_autocmds('User', { pattern = 'PostilChanged', data = data, modeline = false })
+end
+
 --- Neovim's own lenses are switched on for all of a buffer's servers at once, and 0.12.2 ignores
 --- requests to refresh them after the first edit.
 ---@param client vim.lsp.Client
 ---@param buffer integer
 local function draw_lenses(client, buffer)
-  if not vim.api.nvim_buf_is_loaded(buffer) then
+  if not vim.api.nvim_buf_is_loaded(buffer) or not path_of(buffer) then
     return
   end
   local tick = vim.b[buffer].changedtick
@@ -110,9 +132,13 @@ local function client_config(root)
     cmd = M.command_line(),
     cmd_env = options.cmd_env,
     root_dir = root,
-    init_options = settings,
+    init_options = vim.tbl_extend('force', settings, { notifications = true }),
+    commands = require('postil.commands').taken_over,
     settings = { postil = settings },
     handlers = {
+      ['postil/changed'] = function()
+        announce_change({})
+      end,
       ['workspace/codeLens/refresh'] = function(_, _, context)
         local client = vim.lsp.get_client_by_id(context.client_id)
         for buffer in pairs(client and client.attached_buffers or {}) do
@@ -165,8 +191,8 @@ local function start(root)
 end
 
 ---@param buffer integer
-local function attach(buffer)
-  local _, root = M.locate(buffer)
+function M.attach(buffer)
+  local root = M.place(buffer) and (vim.b[buffer].postil_root or select(2, M.locate(buffer)))
   local client = root and start(root) or M.client()
   if root and not client then
     vim.notify_once('Postil: ' .. (M.missing_program() or 'the server did not start'), vim.log.levels.WARN)
@@ -181,23 +207,32 @@ end
 local function attach_all()
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
     if vim.api.nvim_buf_is_loaded(buffer) then
-      attach(buffer)
+      M.attach(buffer)
     end
+  end
+end
+
+--- JSON's null arrives as `vim.NIL`, which counts as true.
+local function without_nulls(value)
+  if type(value) == 'table' then
+    return vim.tbl_map(without_nulls, value)
+  elseif value ~= vim.NIL then
+    return value
   end
 end
 
 --- Runs one of the server's commands, starting the server if need be.
 ---@param command string Without the `postil.` prefix.
----@param arguments any[] The first is a file or folder, which picks the repository.
+---@param arguments any[] The first is a file, folder or revision, which picks the repository.
 ---@param on_done fun(problem: string?, result: any)
 function M.execute(command, arguments, on_done)
   local function send(client)
     local params = { command = 'postil.' .. command, arguments = arguments }
     client:request('workspace/executeCommand', params, function(err, result)
-      on_done(err and err.message, result)
+      on_done(err and err.message, without_nulls(result))
     end)
   end
-  local client = start(vim.fs.root(arguments[1], '.git'))
+  local client = start(vim.fs.root(M.revision_path(arguments[1]) or arguments[1], '.git'))
   if not client then
     on_done(M.missing_program() or 'the server did not start')
   elseif client.initialized then
@@ -227,7 +262,7 @@ local function define_autocommands()
       -- Scheduled, since the filetype and buftype may not be set yet.
       vim.schedule(function()
         if vim.api.nvim_buf_is_loaded(event.buf) then
-          attach(event.buf)
+          M.attach(event.buf)
         end
       end)
     end,
@@ -239,7 +274,9 @@ local function define_autocommands()
       local method = event.data.method
       local is_new_text = method == 'textDocument/didOpen' or method == 'textDocument/didChange'
       if client and event.data.client_id == client.id and is_new_text then
-        draw_lenses(client, vim.uri_to_bufnr(event.data.params.textDocument.uri))
+        local buffer = vim.uri_to_bufnr(event.data.params.textDocument.uri)
+        draw_lenses(client, buffer)
+        announce_change({ buffer = buffer })
       end
     end,
   })
@@ -274,13 +311,17 @@ function M.setup(given)
   vim.validate('cmd', given.cmd, 'table', true)
   vim.validate('cmd_env', given.cmd_env, 'table', true)
   vim.validate('mcp', given.mcp, 'boolean', true)
+  vim.validate('annotate', given.annotate, 'boolean', true)
   vim.validate('settings', given.settings, 'table', true)
 
   local before = { M.command_line(), options.cmd_env }
   options = vim.tbl_deep_extend(vim.v.vim_did_enter == 1 and 'force' or 'keep', options, given)
-  vim.api.nvim_set_hl(0, 'PostilLens', { link = 'LspCodeLens', default = true })
+  require('postil.view').define_highlights()
   define_autocommands()
   index_help()
+  if given.annotate ~= nil then
+    require('postil.annotation').enable(options.annotate)
+  end
 
   local client = M.client()
   if client and not vim.deep_equal(before, { M.command_line(), options.cmd_env }) then
