@@ -49,12 +49,10 @@ local function draw()
     local commit = vim.iter(blame.commits):find(function(commit)
       return commit.sha == sha
     end)
-    local text = commit and commit.annotation or not blame.partial and 'Not committed yet'
-    if text then
-      drawn = { buffer = buffer, line = line }
-      local mark = { virt_text = { { '   ' .. text, 'PostilAnnotation' } }, hl_mode = 'combine', priority = 5000 }
-      vim.api.nvim_buf_set_extmark(buffer, namespace, line - 1, 0, mark)
-    end
+    local text = '   ' .. (commit and commit.annotation or 'Not committed yet')
+    local mark = { virt_text = { { text, 'PostilAnnotation' } }, hl_mode = 'combine', priority = 5000 }
+    vim.api.nvim_buf_set_extmark(buffer, namespace, line - 1, 0, mark)
+    drawn = { buffer = buffer, line = line }
   end)
 end
 

@@ -16,6 +16,8 @@ local TIMEOUT_MS = 30000
 ---@field upkeep boolean
 ---@field path? string
 ---@field line? integer
+---@field before? string The line's text.
+---@field after? string
 ---@field text string
 
 ---@class postil.File One file of a commit.

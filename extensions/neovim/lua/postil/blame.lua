@@ -13,6 +13,9 @@ local M = {}
 --- Wrapped or folded lines would put the two windows out of step.
 local BOUND = { scrollbind = true, wrap = false, foldenable = false }
 
+--- Room for a short sha and the server's widest margin.
+local WIDTH = 58
+
 local current_namespace = vim.api.nvim_create_namespace('postil.blame.current')
 local padding_namespace = vim.api.nvim_create_namespace('postil.blame.padding')
 
@@ -126,10 +129,9 @@ end
 ---@param blame { lines: { line: integer, sha: string? }[], commits: { sha: string, margin: string }[] }
 ---@param unknown string What stands beside a line without a commit.
 function Blame:draw(blame, unknown)
-  local margins, rows, width = {}, {}, 18
+  local margins, rows = {}, {}
   for _, commit in ipairs(blame.commits) do
     margins[commit.sha] = commit.margin
-    width = math.max(width, 9 + vim.fn.strdisplaywidth(commit.margin))
   end
   self.shas = {}
   for _, line in ipairs(blame.lines) do
@@ -142,10 +144,6 @@ function Blame:draw(blame, unknown)
       or { { unknown, 'PostilQuiet' } }
   end
   view.fill(self.buffer, rows)
-  if #blame.commits > 0 then
-    local room = vim.api.nvim_win_get_width(self.code) + vim.api.nvim_win_get_width(self.margin)
-    vim.api.nvim_win_set_width(self.margin, math.min(width + 1, math.floor(room * 0.45)))
-  end
   self:align(self.code)
 end
 
@@ -165,7 +163,7 @@ function Blame:refresh()
       return ask.complain(problem)
     end
     vim.b[self.buffer].postil_root = blame.root
-    self:draw(blame, blame.partial and 'Not traced yet' or 'Not committed yet')
+    self:draw(blame, 'Not committed yet')
   end)
 end
 
@@ -202,6 +200,33 @@ function Blame:reblame(side)
   end)
 end
 
+--- A float by the cursor, until that moves. Neovim's own would be no wider than the split.
+---@param commit postil.Step
+local function show_message(commit)
+  local buffer = view.scratch('postil-preview')
+  view.fill(buffer, view.commit_rows(commit))
+  local width = math.max(1, math.min(vim.o.columns - 4, 100))
+  local config = { relative = 'cursor', row = 1, col = 0, width = width, height = 1, focusable = false }
+  local window = view.float(buffer, config)
+  view.set_options(window, { wrap = true, linebreak = true, breakindent = true })
+  local above, below = vim.fn.winline() - 1, vim.fn.winheight(0) - vim.fn.winline()
+  local height = vim.api.nvim_win_text_height(window, {}).all
+  if height + 2 > below and above > below then
+    config.anchor, config.row, below = 'SW', 0, above
+  end
+  config.height = math.max(1, math.min(height, below - 2))
+  vim.api.nvim_win_set_config(window, config)
+  vim.api.nvim_create_autocmd({ 'CursorMoved', 'BufLeave', 'BufWipeout' }, {
+    buffer = 0,
+    once = true,
+    callback = vim.schedule_wrap(function()
+      if vim.api.nvim_win_is_valid(window) then
+        vim.api.nvim_win_close(window, true)
+      end
+    end),
+  })
+end
+
 function Blame:map_keys()
   local function on_line(run)
     return function()
@@ -230,12 +255,8 @@ function Blame:map_keys()
     gh = on_line(history.open),
     K = on_line(function(place, line)
       ask.send('change', { place, line }, function(change)
-        if vim.api.nvim_get_current_win() == self.margin then
-          vim.lsp.util.open_floating_preview(
-            vim.split(change.commit.text, '\n'),
-            '',
-            { focus_id = 'postil', max_width = 100 }
-          )
+        if vim.api.nvim_get_current_win() == self.margin and vim.fn.line('.') == line then
+          show_message(change.commit)
         end
       end)
     end),
@@ -256,10 +277,19 @@ function Blame:listen()
   local function on(events, pattern, callback)
     vim.api.nvim_create_autocmd(events, { group = self.group, pattern = pattern, callback = callback })
   end
-  on({ 'CursorMoved', 'CursorMovedI', 'WinScrolled', 'DiagnosticChanged' }, '*', function()
+  on({ 'CursorMoved', 'CursorMovedI', 'DiagnosticChanged' }, '*', function()
     local window = vim.api.nvim_get_current_win()
     if open[window] == self and self:is_showing() then
       self:align(window)
+    end
+  end)
+  -- 'scrollbind' misses a window that the mouse scrolls, or that another split makes smaller.
+  on('WinScrolled', '*', function()
+    local scrolled = vim.tbl_filter(function(window)
+      return open[window] == self and vim.v.event[tostring(window)] ~= nil
+    end, { vim.api.nvim_get_current_win(), self.code, self.margin })
+    if scrolled[1] and self:is_showing() then
+      self:align(scrolled[1])
     end
   end)
   on(
@@ -269,6 +299,13 @@ function Blame:listen()
       self:follow()
     end)
   )
+  on('WinNew', '*', function()
+    -- A split of the code would inherit the binding, and keep it.
+    local is_split = vim.api.nvim_get_current_win() ~= self.code and vim.fn.win_gettype() == ''
+    if is_split and self.bound and vim.api.nvim_get_current_buf() == self.bound.buffer then
+      view.set_options(0, self.bound.options)
+    end
+  end)
   -- Otherwise `:quit` in the code would leave the split alone on the screen.
   on('QuitPre', '*', function()
     if vim.api.nvim_get_current_win() == self.code then
@@ -292,6 +329,14 @@ function M.close()
   return blame ~= nil
 end
 
+--- Moves from a split to its code, which is what commands given there are about.
+function M.enter_code()
+  local blame = open[vim.api.nvim_get_current_win()]
+  if blame then
+    vim.fn.win_gotoid(blame.code)
+  end
+end
+
 --- Opens the split beside the current window, and enters it.
 function M.open()
   -- A diff's filler lines and folds cannot be matched, so that side gets a tab page to itself.
@@ -302,8 +347,15 @@ function M.open()
     revision.label()
     view.reveal(0, line)
   end
+  -- All the scroll-bound windows of a tab page move as one, so it can have only one split.
+  for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    if open[window] then
+      open[window]:close()
+    end
+  end
   local code, buffer = vim.api.nvim_get_current_win(), view.scratch('postil-blame')
-  local margin = vim.api.nvim_open_win(buffer, false, { split = 'left', win = code, width = 20 })
+  local width = math.max(1, math.min(WIDTH, math.floor(vim.api.nvim_win_get_width(code) * 0.45)))
+  local margin = vim.api.nvim_open_win(buffer, false, { split = 'left', win = code, width = width })
   view.strip(margin)
   view.set_options(margin, BOUND)
   view.set_options(

@@ -201,6 +201,7 @@ function M.define(group)
     if not run then
       return ask.complain(('no command "%s"; try %s'):format(name, table.concat(names(), ', ')))
     end
+    blame.enter_code()
     -- The file's folder may have become a repository since it was read.
     postil.attach(vim.api.nvim_get_current_buf())
     run({ text = text ~= '' and text or nil, first = input.line1, last = input.line2, ranged = input.range > 0 })

@@ -119,16 +119,8 @@ local function pick(place, timeline)
   local choices = choices_of(timeline, unfolded)
   local origin = vim.api.nvim_get_current_win()
   local function float(filetype, config, labels)
-    local look = {
-      style = 'minimal',
-      border = vim.o.winborder:find('^%l+$') and vim.o.winborder ~= 'none' and vim.o.winborder or 'rounded',
-    }
     local buffer = view.scratch(filetype, timeline.root)
-    local window = vim.api.nvim_open_win(buffer, false, vim.tbl_extend('error', config, look, labels))
-    view.set_options(
-      window,
-      { winfixbuf = true, winbar = '', foldenable = false, scrollbind = false, cursorbind = false }
-    )
+    local window = view.float(buffer, vim.tbl_extend('error', config, labels))
     return window, buffer
   end
   local list_place, preview_place = layout(#choices)

@@ -249,7 +249,12 @@ function M.read_commit(buffer)
   vim.schedule(function()
     if vim.api.nvim_get_current_buf() == buffer then
       local previous = vim.fn.bufnr('#')
-      vim.cmd(previous > 0 and previous ~= buffer and 'keepjumps keepalt buffer #' or 'keepalt enew')
+      if previous < 1 or previous == buffer then
+        vim.cmd('keepalt enew')
+      else
+        -- With no window for a file at hand, the quickfix window splits one off.
+        vim.cmd(vim.bo[previous].buftype == 'quickfix' and 'close' or 'keepjumps keepalt buffer #')
+      end
       diff.open(change or { root, (revision:gsub('^!', '#')) }, true)
     end
   end)

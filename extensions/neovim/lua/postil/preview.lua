@@ -7,7 +7,7 @@ local view = require('postil.view')
 local M = {}
 
 --- The lines of the diff that are kept on either side of the line in question.
-local CONTEXT = 12
+local CONTEXT = 8
 local DIFF_GROUPS = { ['+'] = 'Added', ['-'] = 'Removed' }
 
 --- What is known of the line besides its commits.
@@ -23,9 +23,6 @@ local function background(timeline)
       vim.list_extend(rows, view.rows(describe(item)))
     end
   end
-  add('Notes', timeline.notes, function(note)
-    return ('%s: %s'):format(note.kind, note.text)
-  end)
   add('Review', timeline.discussion, function(comment)
     return ('%s%s: %s'):format(comment.reply and '  ' or '', comment.author, comment.text)
   end)
@@ -34,6 +31,9 @@ local function background(timeline)
   end)
   add('Tried and reverted', timeline.reverted, function(tried)
     return tried.message
+  end)
+  add('Notes', timeline.notes, function(note)
+    return ('%s: %s'):format(note.kind, note.text)
   end)
   return rows
 end
@@ -96,10 +96,10 @@ function M.new(window, place, timeline)
     local function draw(step, rest)
       if wanted == choice and vim.api.nvim_win_is_valid(window) then
         local rows = step and view.commit_rows(step) or {}
-        if step and step.sha == timeline.explained_by then
-          vim.list_extend(rows, background(timeline))
-        end
-        view.fill(buffer, vim.list_extend(vim.list_extend(rows, step and { {} } or {}), rest))
+        vim.list_extend(rows, step and #rest > 0 and { {} } or {})
+        vim.list_extend(rows, rest)
+        vim.list_extend(rows, step and step.sha == timeline.explained_by and background(timeline) or {})
+        view.fill(buffer, rows)
       end
     end
 

@@ -56,12 +56,16 @@ function M.rows(text, group)
   end, vim.split(text, '\r?\n', { trimempty = true }))
 end
 
---- A commit as the server words it, with its first line as a title.
+--- A commit as the server words it, with its subject and what it did to the line picked out.
 ---@param step postil.Step
 ---@return postil.Row[]
 function M.commit_rows(step)
   local rows = M.rows(step.text)
-  rows[1][1][2] = 'PostilTitle'
+  local groups = { [step.subject] = 'PostilTitle' }
+  groups['- ' .. vim.trim(step.before or '')], groups['+ ' .. vim.trim(step.after or '')] = 'Removed', 'Added'
+  for number, row in ipairs(rows) do
+    row[1][2] = number == 1 and 'PostilSha' or groups[vim.trim(row[1][1])]
+  end
   return rows
 end
 
@@ -88,6 +92,18 @@ function M.strip(window)
     list = false,
     spell = false,
   })
+end
+
+--- Opens a floating window with a border, the user's own if there is one.
+---@param buffer integer
+---@param config vim.api.keyset.win_config
+---@return integer window
+function M.float(buffer, config)
+  local has_border = vim.o.winborder ~= '' and vim.o.winborder ~= 'none'
+  local look = { style = 'minimal', border = not has_border and 'rounded' or nil }
+  local window = vim.api.nvim_open_win(buffer, false, vim.tbl_extend('error', config, look))
+  M.set_options(window, { winfixbuf = true, winbar = '', foldenable = false, scrollbind = false, cursorbind = false })
+  return window
 end
 
 --- Text for a 'winbar' or 'statusline', in which `%` would start an expression.
