@@ -60,6 +60,19 @@ class AgentCase(unittest.TestCase):
         self.assertEqual([result["name"] for result in report["tool_results"]], [c["name"] for c in calls])
         return report
 
+    def said_of(self, report: Json, index: int) -> str:
+        """What the model was told of one of its calls."""
+        return report["tool_results"][index]["text"]
+
     def answers(self, report: Json) -> list[str]:
         self.assertEqual([result for result in report["tool_results"] if result["is_error"]], [])
         return [result["text"] for result in report["tool_results"]]
+
+
+class UnaskingCase(AgentCase):
+    """A client whose driver approves every tool."""
+
+    work_tools = ()
+
+    def options(self, allow: tuple[str, ...]) -> list[str]:
+        return []

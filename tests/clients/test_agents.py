@@ -1,63 +1,14 @@
-"""What every real agent must do once connected, judged by what its model is sent.
+"""Real Claude Code, Codex and Gemini CLI, held to `agent_cases.py`, and Claude Code's plugin.
 
 Claude Code's cards, guards and capture have their own tests in `test_claude_code.py` and `test_capture.py`.
 """
 
 import json
 import re
-import shutil
 
 from agent import AgentCase, call
-from sandbox import CHECKOUT, LESSON_TITLE, POSTIL, REASON, RESOLUTION, WRONG_FIX
-
-PLUGIN = CHECKOUT / "extensions/claude-code"
-SKILLS = sorted(skill.name for skill in (PLUGIN / "skills").iterdir())
-NOTE = "Weights are in kilograms"
-PROMPT = "Couriers now bill a fuel surcharge on heavy parcels"
-SHIPPING, TOTAL = "    return 5 + weight * 2", "    return math.ceil(subtotal * rate * 100) / 100"
-HARMLESS = SHIPPING, f"{SHIPPING} + max(weight - 20, 0) * 3"
-GUARDED = TOTAL, TOTAL.replace("ceil", "floor")
-
-
-class Work:
-    def test_card_arrives_guarded_edit_is_denied_and_prompt_is_bound_to_the_commit(self):
-        self.box.add_note(NOTE, "shipping")
-        self.box.add_guard()
-        before = self.box.billing.read_text()
-        commit = self.shell("git commit --quiet --all --message 'Update shipping'")
-        calls = self.read(), self.edit(*GUARDED), self.edit(*HARMLESS), commit
-        report = self.drive(*calls, allow=self.work_tools, prompt=PROMPT)
-
-        for part in (LESSON_TITLE, WRONG_FIX, RESOLUTION):
-            self.assertIn(part, report["tool_results"][1]["text"])
-        self.assertIn(NOTE, report["model_saw"])
-        self.assertEqual(self.box.git("show", "HEAD:billing.py"), before.replace(*HARMLESS).strip())
-        self.assertIn(f"Asked: {PROMPT}\n", self.box.postil("show", "HEAD"))
-
-
-class SetUp:
-    def test_skills_are_offered_and_only_read_only_tools_are_approved(self):
-        why = call(f"{self.prefix}why", target=f"billing.py:{self.box.taxed_line}")
-        report = self.drive(why, call(f"{self.prefix}remember", text=NOTE, at="billing.py"))
-
-        answer, refusal = (result["text"] for result in report["tool_results"])
-        self.assertIn(REASON, answer)
-        self.assertRegex(refusal, self.refusal)
-        self.assertEqual(self.box.notes(), [])
-        self.assertNotRegex(report["stderr"], "Policy file|deprecated")
-        requests = json.dumps(report["requests"])
-        self.assertEqual([skill for skill in SKILLS if f"postil-{skill}" not in requests], [])
-
-    def test_missing_binary_blocks_nothing(self):
-        moved = self.box.root / "postil"
-        shutil.copy(POSTIL, moved)
-        self.connect(moved)
-        moved.unlink()
-        self.box.add_guard()
-
-        self.drive(self.read(), self.edit(*GUARDED), self.shell("touch ran"), allow=self.work_tools)
-        self.assertIn("math.floor", self.box.billing.read_text())
-        self.assertTrue((self.box.repo / "ran").exists())
+from agent_cases import PLUGIN, SKILLS, Approvals, MissingBinary, Work
+from sandbox import CHECKOUT, REASON
 
 
 class ClaudeCode(AgentCase):
@@ -73,7 +24,7 @@ class ClaudeCode(AgentCase):
         return call("Bash", command=command)
 
 
-class ClaudeCodeTest(SetUp, ClaudeCode):
+class ClaudeCodeTest(Approvals, MissingBinary, ClaudeCode):
     pass
 
 
@@ -137,7 +88,7 @@ class Codex(AgentCase):
         return call("exec_command", cmd=command)
 
 
-class CodexTest(Work, SetUp, Codex):
+class CodexTest(Work, Approvals, MissingBinary, Codex):
     pass
 
 
@@ -158,7 +109,7 @@ class Gemini(AgentCase):
         return call("run_shell_command", command=command)
 
 
-class GeminiTest(Work, SetUp, Gemini):
+class GeminiTest(Work, Approvals, MissingBinary, Gemini):
     def test_skills_conflict_neither_with_commands_nor_with_those_for_codex(self):
         self.box.postil("install", "codex", "--skills")
         self.assertNotIn("conflict", self.drive()["stderr"])
