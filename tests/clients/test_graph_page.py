@@ -18,6 +18,21 @@ FILES = {
     "README.md": "# Shop\n\nTotals come from `billing.py`.\n",
 }
 
+# The two characters around each place where an element's text goes to a new line.
+BREAKS = """{
+  const walker = document.createTreeWalker(e, NodeFilter.SHOW_TEXT), range = new Range(), breaks = [];
+  for (let last; walker.nextNode(); ) {
+    [...walker.currentNode.data].forEach((character, at) => {
+      range.setStart(walker.currentNode, at);
+      range.setEnd(walker.currentNode, at + 1);
+      const { top } = range.getBoundingClientRect();
+      if (last && top > last.top + 5) breaks.push(last.character + character);
+      last = { top, character };
+    });
+  }
+  return breaks;
+}"""
+
 
 def by_path(path: str) -> str:
     return f"[data-file={json.dumps(path)}]"
@@ -122,7 +137,7 @@ class GraphPageTest(unittest.TestCase):
         self.assertIn(TITLE, self.text("#list"))
         self.browser.press("Enter")
         self.assert_view("shop", "billing.py")
-        self.browser.press(*" dollars")
+        self.browser.press("Escape", *" dollars")
         self.assertEqual(self.text("#caption"), "0 files found")
 
     def test_rankings_list_hot_spots_couplings_notes_and_cycles(self) -> None:
@@ -140,6 +155,56 @@ class GraphPageTest(unittest.TestCase):
         self.browser.click("#tabs :nth-child(4)")
         self.assertCountEqual(self.files("#list .row"), [ORDERS, STOCK])
 
+    def test_notes_show_their_text_and_those_on_folders_are_listed_and_found(self) -> None:
+        self.box.postil("note", "add", "Stock is eventual\n\nThe warehouse syncs nightly", "--at", "store/")
+        self.box.postil("note", "add", "Prices include tax", "--at", ".")
+        self.open_page()
+        self.assertIn("Prices include tax", self.section("Notes"))
+        self.assertIn("3 notes", self.text("#summary"))
+        self.assertEqual(self.browser.each(".noted[data-folder]", "e.dataset.folder"), ["store"])
+        self.browser.click("#tabs :nth-child(3)")
+        self.assertEqual(self.text("#caption"), "3 notes on 1 file and 2 folders")
+        self.browser.press("/", *"warehouse", "Enter")
+        self.assert_view("store", "store/")
+        self.assertIn("Stock is eventual\n\nThe warehouse syncs nightly", self.section("Notes"))
+        self.browser.click(".tile" + by_path(CHECKOUT))
+        self.assertIn("Prices include tax", self.section("Notes on the whole project"))
+        self.browser.click("#details section:first-of-type summary")
+        self.assertIn("syncs nightly", self.section("Notes on store/"))
+
+    def test_changelog_leads_no_ranking_and_activity_is_explained(self) -> None:
+        for n, path in enumerate([STOCK, CHECKOUT] * 4):
+            self.commit({path: f"{FILES[path]}FEE = {n}\n", "CHANGELOG.md": "- Fees\n" * (n + 1)})
+        self.open_page()
+        self.assertEqual(self.browser.each("#list .figure")[0], "100")
+        self.assertIn("100 is the busiest file", self.text("#meaning"))
+        self.assertNotIn("CHANGELOG.md", self.files("#list .row"))
+        self.assertIn("CHANGELOG.md", self.files('.tile[data-heat="0"]'))
+        self.browser.click("#tabs :nth-child(2)")
+        self.assertNotIn("CHANGELOG.md", self.files("#list .row"))
+        self.browser.click(".tile" + by_path(STOCK))
+        self.assertIn("CHANGELOG.md", self.section("Changes with"))
+
+    def test_partners_are_ranked_by_the_commits_that_they_share(self) -> None:
+        test = "tests/test_stock.py"
+        # Both files are so busy that four commits in common do not make them a usual pair.
+        changes = [[STOCK], [CHECKOUT]] * 24 + [[STOCK, CHECKOUT]] * 4 + [[STOCK, test]] * 3
+        for n, paths in enumerate(changes):
+            self.commit({path: f"from store import stock\nFEE = {n}\n" for path in paths})
+        self.open_page()
+        self.browser.click(".tile" + by_path(STOCK))
+        self.assertRegex(self.section("Changes with"), r"(?s)checkout\.py\s+5\s+in 5 of .*test_stock\.py\s+3\s")
+        self.assertRegex(self.section("Tested by"), r"test_stock\.py\s+3\s")
+
+    def test_labels_break_between_words_only(self) -> None:
+        names = [f"warehouse/inventory_reconciliation/scheduledReplenishment-{n}.py" for n in range(150)]
+        self.commit(dict.fromkeys(names, "SIZE = 1\n"))
+        self.open_page()
+        wrapped = self.browser.each(".tile span, .path, .name", BREAKS)
+        breaks = {pair for pairs in wrapped for pair in pairs}
+        self.assertIn("dR", breaks)
+        self.assertEqual([pair for pair in breaks if pair.isalpha() and pair.islower()], [])
+
     def test_keyboard_alone_filters_zooms_selects_and_goes_back(self) -> None:
         self.open_page()
         self.browser.press("Tab", "S")
@@ -152,6 +217,12 @@ class GraphPageTest(unittest.TestCase):
         self.assertEqual(self.files(".tile:focus"), [ORDERS])
         self.assertIn(ORDERS, self.text("#readout"))
         self.browser.press("Enter")
+        self.assert_view("store", ORDERS)
+        self.assertEqual(self.text("#details h2:focus"), ORDERS)
+        self.browser.press("ArrowDown")
+        self.assertEqual(len(self.files("#details .row:focus")), 1)
+        self.browser.press("Escape")
+        self.assertEqual(self.files(".tile:focus"), [ORDERS])
         self.assert_view("store", ORDERS)
         self.browser.press("ArrowDown", "ArrowRight")
         self.assertEqual(len(self.browser.each(f".tile:focus:not({by_path(ORDERS)})")), 1)
@@ -172,6 +243,7 @@ class GraphPageTest(unittest.TestCase):
         title = "</script><script>console.error(2)</script><!-- /*SCRIPT*/ /*STYLE*/ /*DATA*/"
         self.commit({path: "def run():\n    return 1\n", "evil\u202eyp.py": "A = 1\nB = 2\n"})
         self.box.postil("note", "add", title, "--at", path)
+        self.box.postil("note", "add", f"On the folder\n\n{title}", "--at", "__proto__/")
         self.open_page()
         self.assertIn("evil\\u{202e}yp.py", self.text("#list"))
         self.browser.click("#tabs :nth-child(3)")
@@ -179,6 +251,8 @@ class GraphPageTest(unittest.TestCase):
         self.browser.click(".tile" + by_path(path))
         self.assert_view("shop", path)
         self.assertIn(title, self.section("Notes"))
+        self.browser.click("#details details:not([open]) summary")
+        self.assertIn(title, self.section("Notes on __proto__/"))
         self.assertEqual(self.browser.each("img, script", "e.tagName"), ["SCRIPT", "SCRIPT"])
 
     def test_policy_refuses_loading_and_markup_from_strings(self) -> None:

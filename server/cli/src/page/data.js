@@ -1,22 +1,24 @@
 // The graph and the questions that the page asks of it. Nothing here touches the document.
 /* exported MEASURES, counted, countNotes, indexGraph, buildTree, parentOf, baseName, contains,
-   sharedFolder, colourSteps, hotSpots, couplings, search */
+   sharedFolder, foldersWithin, isRanked, colourSteps, hotSpots, couplings, search */
 
 /**
  * The output of `postil graph --json`.
- * @typedef {{id: string, kind: string, title: string}} Note
+ * @typedef {{id: string, kind: string, title: string, text: string}} Note
+ * @typedef {{path: string, notes: Note[]}} Noted A file or a folder.
  * @typedef {{path: string, role: string, lines: number, commits: number, fixes: number,
  *   activity: number, dependents: number, reach: number, effects: string[], state: string[],
- *   notes: Note[]}} FileNode
+ *   changelog: boolean, partners?: {path: string, together: number}[], notes: Note[]}} FileNode
  * @typedef {{from: string, to: string, kind: string, count: number, evidence: string}} Edge
  * @typedef {{name: string, target: string | null, partial: boolean, nodes: FileNode[],
- *   edges: Edge[], cycles: string[][]}} Graph
+ *   folders: Noted[], edges: Edge[], cycles: string[][]}} Graph
  */
 
 /**
  * @typedef {{path: string, edge: Edge}} Link An edge seen from one end; `path` is the other.
  * @typedef {Graph & {files: Map<string, FileNode>, links: Map<string, Link[]>}} Index
- * @typedef {{label: string, of: (file: FileNode) => number}} Measure
+ * @typedef {{label: string, meaning: string, countsCommits?: boolean,
+ *   of: (file: FileNode) => number}} Measure
  *
  * @typedef {object} Entry A folder, or a file, which has no children.
  * @property {string} path Empty for the root.
@@ -28,13 +30,27 @@
 
 /** @type {Measure[]} */
 const MEASURES = [
-  // Rounded as it is displayed, so that a file shown as 0 is also coloured and ranked as 0.
-  { label: "Recent activity", of: (file) => Math.round(file.activity * 100) / 100 },
-  { label: "Recent fixes", of: (file) => file.fixes },
-  { label: "Recent commits", of: (file) => file.commits },
-  { label: "Dependents", of: (file) => file.dependents },
-  { label: "Reach", of: (file) => file.reach },
-  { label: "Notes", of: (file) => file.notes.length },
+  {
+    label: "Recent activity",
+    meaning: "100 is the busiest file of all. Newer and smaller commits count for more.",
+    countsCommits: true,
+    of: (file) => file.activity,
+  },
+  {
+    label: "Recent fixes",
+    meaning: "Bug fixes among the project's latest 4,000 commits.",
+    countsCommits: true,
+    of: (file) => file.fixes,
+  },
+  {
+    label: "Recent commits",
+    meaning: "Of the project's latest 4,000, without merges and bulk commits.",
+    countsCommits: true,
+    of: (file) => file.commits,
+  },
+  { label: "Dependents", meaning: "Files that use it directly.", of: (file) => file.dependents },
+  { label: "Reach", meaning: "Files that use it, directly or through others.", of: (file) => file.reach },
+  { label: "Notes", meaning: "Notes on the file or its code.", of: (file) => file.notes.length },
 ];
 
 const UNDIRECTED = new Set(["co-change", "session"]);
@@ -46,21 +62,53 @@ function counted(count, noun) {
   return `${NUMBERS.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A note on several files counts once. @param {FileNode[]} files */
-function countNotes(files) {
-  return new Set(files.flatMap((file) => file.notes.map((note) => note.id))).size;
+/** A note in several places counts once. @param {Noted[]} places */
+function countNotes(places) {
+  return new Set(places.flatMap((place) => place.notes.map((note) => note.id))).size;
 }
 
-/** Edges, and so each file's links, come out strongest first. @param {Graph} graph @returns {Index} */
+/**
+ * The graph joins only the files that usually change together, which can leave out a busy file's most
+ * frequent partners. It also adds a test's other evidence to the commits that it shares with the code.
+ * @param {FileNode} file @param {Link[]} links @returns {Link[]}
+ */
+function withTrueCounts(file, links) {
+  const shared = new Map(file.partners?.map(({ path, together }) => [path, together]));
+  for (const { path, edge } of links) if (edge.kind === "co-change") shared.set(path, edge.count);
+  const partners = [...shared].map(([path, count]) => {
+    const evidence = `in ${NUMBERS.format(count)} of this file's ${counted(file.commits, "commit")}`;
+    return { path, edge: { from: file.path, to: path, kind: "co-change", count, evidence } };
+  });
+  const others = links
+    .filter(({ edge }) => edge.kind !== "co-change")
+    .map(({ path, edge }) => {
+      const count = edge.kind === "tests" ? (shared.get(path) ?? 0) : edge.count;
+      return { path, edge: { ...edge, count } };
+    });
+  return [...partners, ...others].sort((a, b) => b.edge.count - a.edge.count);
+}
+
+/**
+ * Edges, and so each file's links, come out with the highest count first. Activity, which has no
+ * unit, becomes a share of the highest. The root's path becomes empty.
+ * @param {Graph} graph @returns {Index}
+ */
 function indexGraph(graph) {
+  const busiest = graph.nodes.reduce((top, file) => Math.max(top, file.changelog ? 0 : file.activity), 0);
+  const nodes = graph.nodes.map((file) => ({
+    ...file,
+    activity: busiest && Math.round((100 * file.activity) / busiest),
+  }));
+  const folders = graph.folders.map(({ path, notes }) => ({ path: path === "." ? "" : path, notes }));
   const edges = [...graph.edges].sort((a, b) => b.count - a.count);
   /** @type {Map<string, Link[]>} */
-  const links = new Map(graph.nodes.map((file) => [file.path, []]));
+  const links = new Map(nodes.map((file) => [file.path, []]));
   for (const edge of edges) {
     links.get(edge.from)?.push({ path: edge.to, edge });
     links.get(edge.to)?.push({ path: edge.from, edge });
   }
-  return { ...graph, edges, links, files: new Map(graph.nodes.map((file) => [file.path, file])) };
+  for (const file of nodes) links.set(file.path, withTrueCounts(file, links.get(file.path) ?? []));
+  return { ...graph, nodes, folders, edges, links, files: new Map(nodes.map((file) => [file.path, file])) };
 }
 
 /** @param {string} path */
@@ -85,6 +133,11 @@ function contains(folder, path) {
 function sharedFolder(folder, path) {
   while (!contains(folder, path)) folder = parentOf(folder);
   return folder;
+}
+
+/** Those of `folders` that are `folder` or lie below it. @param {Noted[]} folders @param {string} folder */
+function foldersWithin(folders, folder) {
+  return folders.filter(({ path }) => path === folder || contains(folder, path));
 }
 
 /** @param {FileNode[]} files @returns {{root: Entry, folders: Map<string, Entry>}} */
@@ -119,29 +172,35 @@ function buildTree(files) {
 }
 
 /**
+ * A changelog changes with everything, so its commits say nothing of where the work is.
+ * @param {FileNode} file @param {Measure} measure
+ */
+function isRanked(file, measure) {
+  return !(file.changelog && measure.countsCommits);
+}
+
+/**
  * The upper bound of each colour, starting with zero. The bands widen towards the top, since in
  * every measure a few files are far ahead of the rest.
  * @param {FileNode[]} files @param {Measure} measure
  */
 function colourSteps(files, measure) {
-  const values = files.map(measure.of);
+  const values = files.filter((file) => isRanked(file, measure)).map(measure.of);
   const top = values.reduce((a, b) => Math.max(a, b), 0);
-  const whole = values.every(Number.isInteger);
   const bounds = Array.from({ length: COLOURS }, (_, step) => top * (step / COLOURS) ** 2.5);
-  const rounded = bounds.map((bound) => (whole ? Math.ceil(bound) : Number(bound.toPrecision(2))));
-  return [...new Set([...rounded, top])];
+  return [...new Set([...bounds.map(Math.ceil), top])];
 }
 
 /** @param {FileNode[]} files @param {Measure} measure */
 function hotSpots(files, measure) {
   return files
-    .filter((file) => measure.of(file) > 0)
+    .filter((file) => isRanked(file, measure) && measure.of(file) > 0)
     .sort((a, b) => measure.of(b) - measure.of(a) || b.commits - a.commits);
 }
 
 /**
  * Pairs that are worked on together, with at least one of the two among `paths`, and both of `role`
- * unless that is empty.
+ * unless that is empty. Changelogs are left out.
  * @param {Index} index @param {Set<string>} paths @param {string} role
  */
 function couplings(index, paths, role) {
@@ -149,23 +208,32 @@ function couplings(index, paths, role) {
     ({ kind, from, to }) =>
       UNDIRECTED.has(kind) &&
       (paths.has(from) || paths.has(to)) &&
-      (!role || [from, to].every((path) => index.files.get(path)?.role === role)),
+      [from, to].every((path) => {
+        const file = index.files.get(path);
+        return !file?.changelog && (!role || file?.role === role);
+      }),
   );
 }
 
 /**
- * Files that hold every word in their path, notes, effects or state. A match in the file's name
- * comes first, and `reason` quotes what matched when the path alone did not.
- * @param {FileNode[]} files @param {string} query
+ * Files, and folders with notes, that hold every word in their path, notes, effects or state. A match
+ * in the name comes first, and `reason` names what matched when the path alone did not.
+ * @param {FileNode[]} files @param {Noted[]} folders @param {string} query
  */
-function search(files, query) {
+function search(files, folders, query) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const places = [
+    ...files.map((file) => ({ ...file, isFolder: false, traits: [...file.effects, ...file.state] })),
+    ...folders.map((folder) => ({ ...folder, isFolder: true, traits: [], commits: 0 })),
+  ];
   const found = [];
-  for (const file of files) {
-    const path = file.path.toLowerCase();
+  for (const place of places) {
+    const path = place.path.toLowerCase();
     const missing = words.filter((word) => !path.includes(word));
-    const texts = [...file.notes.map((note) => note.title), ...file.effects, ...file.state];
-    const reasons = missing.map((word) => texts.find((text) => text.toLowerCase().includes(word)));
+    const texts = [...place.notes, ...place.traits.map((trait) => ({ title: trait, text: trait }))];
+    const reasons = missing.map(
+      (word) => texts.find(({ title, text }) => `${title} ${text}`.toLowerCase().includes(word))?.title,
+    );
     if (reasons.includes(undefined)) continue;
     const name = baseName(path);
     const rank = [
@@ -175,7 +243,7 @@ function search(files, query) {
       missing.length === 0,
       true,
     ].indexOf(true);
-    found.push({ file, rank, reason: [...new Set(reasons)].join("; ") });
+    found.push({ ...place, rank, reason: [...new Set(reasons)].join("; ") });
   }
-  return found.sort((a, b) => a.rank - b.rank || b.file.commits - a.file.commits);
+  return found.sort((a, b) => a.rank - b.rank || b.commits - a.commits);
 }

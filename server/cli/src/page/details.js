@@ -2,7 +2,7 @@
 // Everything in the graph is untrusted, and enters the document only as text nodes.
 /* exported byId, RANKINGS, searchResults, fileDetails, folderDetails */
 
-/** @typedef {{caption: string, content: HTMLElement}} Listing */
+/** @typedef {{caption: string, meaning?: string, content: HTMLElement}} Listing */
 
 /** The headings of each kind of edge: seen from its `from` end, then from its `to` end. */
 const HEADINGS = new Map([
@@ -43,13 +43,29 @@ function element(tag, classes, ...children) {
   return made;
 }
 
+/** Lets a name wrap between its words: at punctuation, and before a capital. @param {string} name */
+function breakable(name) {
+  const words = name.split(/(?<=[^./])(?=\.)|(?<=[^_]_|[-/])(?!_)|(?<=\/)|(?<=\p{Ll})(?=\p{Lu})/u);
+  return words.flatMap((word) => [word, element("wbr", "")]);
+}
+
 /** A row that selects a file. @param {string} path @param {string} [figure] @param {string} [remark] */
 function fileRow(path, figure = "", remark = "") {
   const folder = parentOf(path);
-  const name = element("span", "path", element("span", "quiet", folder && `${folder}/`), baseName(path));
+  const lead = element("span", "quiet", ...breakable(folder && `${folder}/`));
+  const name = element("span", "path", lead, element("span", "name", ...breakable(baseName(path))));
   const row = element("button", "row", name, element("span", "figure", figure));
   if (remark) row.append(element("span", "remark", remark));
   row.dataset.file = path;
+  return row;
+}
+
+/** A row that zooms to a folder. @param {string} path @param {string} [remark] */
+function folderRow(path, remark = "") {
+  const name = element("span", "path", ...breakable(path ? `${path}/` : "The whole project"));
+  const row = element("button", "row", name);
+  if (remark) row.append(element("span", "remark", remark));
+  row.dataset.folder = path;
   return row;
 }
 
@@ -82,9 +98,37 @@ function section(heading, count, content) {
   return element("section", "", title, content);
 }
 
-/** @param {Note} note */
-function noteText(note) {
-  return element("p", "note", element("span", "kind", note.kind), " ", note.title);
+/** A note's title, which unfolds to the rest of its text. @param {Note} note @param {boolean} open */
+function noteView(note, open) {
+  const lines = note.text.trim().split(/\r?\n/);
+  if (lines[0].replace(/^#+\s*/, "") === note.title) lines.shift();
+  const body = lines.flatMap((line, n) => {
+    const heading = /^#{2,} +(.+)/.exec(line);
+    if (!line.trim() && (n === 0 || lines[n - 1].startsWith("##"))) return [];
+    return [heading ? element("strong", "", heading[1]) : element("span", "", line)];
+  });
+  const view = element(
+    "details",
+    "note",
+    element("summary", "", element("span", "kind", note.kind), " ", note.title),
+    element("p", "text", ...body),
+    element("code", "quiet", `postil note show ${note.id}`),
+  );
+  view.toggleAttribute("open", open);
+  return view;
+}
+
+/** @param {string} heading @param {Note[]} notes @param {boolean} open */
+function noteSection(heading, notes, open) {
+  return section(heading, notes.length, paged(notes, SHORT_PAGE, (note) => noteView(note, open)));
+}
+
+/** The notes of the folders around `path`, the nearest first. @param {Index} index @param {string} path */
+function inheritedNotes(index, path) {
+  return index.folders
+    .filter((folder) => folder.path !== path && contains(folder.path, path))
+    .sort((a, b) => b.path.length - a.path.length)
+    .map(({ path, notes }) => noteSection(`Notes on ${path ? `${path}/` : "the whole project"}`, notes, false));
 }
 
 /** @param {Index} index @param {Edge} edge */
@@ -97,25 +141,33 @@ function couplingRows(index, edge) {
   return element("div", "group", ...rows);
 }
 
+/** @param {number} files @param {number} folders */
+function filesAndFolders(files, folders) {
+  if (folders === 0) return counted(files, "file");
+  if (files === 0) return counted(folders, "folder");
+  return `${counted(files, "file")} and ${counted(folders, "folder")}`;
+}
+
 /**
- * `files` are those of the folder on the map, and `role` is the one shown, or empty for all.
+ * `folder` is the one on the map, and `role` is the one shown, or empty for all.
  * @type {{label: string,
- *   list: (index: Index, files: FileNode[], measure: Measure, role: string) => Listing}[]}
+ *   list: (index: Index, folder: Entry, measure: Measure, role: string) => Listing}[]}
  */
 const RANKINGS = [
   {
     label: "Hot spots",
-    list(_, files, measure) {
+    list(_, { files }, measure) {
       const ranked = hotSpots(files, measure);
       return {
         caption: `${counted(ranked.length, "file")} with ${measure.label.toLowerCase()}`,
+        meaning: measure.meaning + (measure.countsCommits ? " Changelogs are left out." : ""),
         content: paged(ranked, LONG_PAGE, (file) => fileRow(file.path, NUMBERS.format(measure.of(file)))),
       };
     },
   },
   {
     label: "Couplings",
-    list(index, files, _, role) {
+    list(index, { files }, _, role) {
       const edges = couplings(index, new Set(files.map((file) => file.path)), role);
       return {
         caption: `${counted(edges.length, "pair")} changed together`,
@@ -125,20 +177,23 @@ const RANKINGS = [
   },
   {
     label: "Notes",
-    list(_, files) {
-      const noted = files.filter((file) => file.notes.length > 0);
-      noted.sort((a, b) => b.notes.length - a.notes.length);
+    list(index, folder) {
+      const folders = foldersWithin(index.folders, folder.path);
+      const files = folder.files.filter((file) => file.notes.length > 0);
+      files.sort((a, b) => b.notes.length - a.notes.length);
+      const noted = [...folders, ...files];
       return {
-        caption: `${counted(countNotes(noted), "note")} on ${counted(noted.length, "file")}`,
-        content: paged(noted, LONG_PAGE, (file) =>
-          element("div", "group", fileRow(file.path), paged(file.notes, SHORT_PAGE, noteText)),
-        ),
+        caption: `${counted(countNotes(noted), "note")} on ${filesAndFolders(files.length, folders.length)}`,
+        content: paged(noted, LONG_PAGE, (place) => {
+          const row = folders.includes(place) ? folderRow(place.path) : fileRow(place.path);
+          return element("div", "group", row, paged(place.notes, SHORT_PAGE, (note) => noteView(note, false)));
+        }),
       };
     },
   },
   {
     label: "Cycles",
-    list(index, files) {
+    list(index, { files }) {
       const paths = new Set(files.map((file) => file.path));
       const cycles = index.cycles.filter((cycle) => cycle.some((path) => paths.has(path)));
       cycles.sort((a, b) => b.length - a.length);
@@ -154,9 +209,12 @@ const RANKINGS = [
 
 /** @param {ReturnType<typeof search>} found @returns {Listing} */
 function searchResults(found) {
+  const folders = found.filter((place) => place.isFolder).length;
   return {
-    caption: `${counted(found.length, "file")} found`,
-    content: paged(found, LONG_PAGE, ({ file, reason }) => fileRow(file.path, "", reason)),
+    caption: `${filesAndFolders(found.length - folders, folders)} found`,
+    content: paged(found, LONG_PAGE, ({ path, isFolder, reason }) =>
+      isFolder ? folderRow(path, reason) : fileRow(path, "", reason),
+    ),
   };
 }
 
@@ -173,7 +231,7 @@ function facts(pairs) {
 
 /** @param {string} text */
 function detailsHeading(text) {
-  const heading = element("h2", "", text);
+  const heading = element("h2", "", ...breakable(text));
   heading.tabIndex = -1;
   return heading;
 }
@@ -207,19 +265,13 @@ function fileDetails(index, file) {
       ["Lines", file.lines],
       ["Recent commits", file.commits],
       ["Recent fixes", file.fixes],
-      ["Recent activity", file.activity],
       ["Direct dependents", file.dependents],
       ["Reach (direct or not)", file.reach],
       ["Effects", file.effects.join(", ")],
     ]),
   ];
-  if (notes.length > 0) {
-    /** @param {Note} note */
-    const row = (note) =>
-      element("div", "", noteText(note), element("code", "quiet", `postil note show ${note.id}`));
-    parts.push(section("Notes", notes.length, paged(notes, SHORT_PAGE, row)));
-  }
-  parts.push(...linkSections(index.links.get(path) ?? []));
+  if (notes.length > 0) parts.push(noteSection("Notes", notes, true));
+  parts.push(...inheritedNotes(index, path), ...linkSections(index.links.get(path) ?? []));
   if (state.length > 0) {
     const names = paged(state, SHORT_PAGE, (name) => element("code", "", name));
     parts.push(section("State that it mutates", state.length, names));
@@ -238,19 +290,22 @@ function fileDetails(index, file) {
 function folderDetails(index, folder) {
   /** @param {Entry} entry */
   function row({ path, lines, isFolder }) {
-    const name = element("span", "path", baseName(path), isFolder ? "/" : "");
+    const name = element("span", "path", ...breakable(baseName(path)), isFolder ? "/" : "");
     const button = element("button", "row", name, element("span", "figure", NUMBERS.format(lines)));
     button.dataset[isFolder ? "folder" : "file"] = path;
     return button;
   }
+  const notes = index.folders.find(({ path }) => path === folder.path)?.notes;
   return [
     detailsHeading(folder.path ? `${folder.path}/` : index.name),
     facts([
       ["Files", folder.files.length],
       ["Lines", folder.lines],
-      ["Notes", countNotes(folder.files)],
+      ["Notes", countNotes([...foldersWithin(index.folders, folder.path), ...folder.files])],
     ]),
-    element("p", "quiet", "Select a file to see its notes and links, or a folder to zoom in."),
+    ...(notes ? [noteSection("Notes", notes, true)] : []),
+    ...inheritedNotes(index, folder.path),
+    element("p", "quiet advice", "Select a file to see its notes and links, or a folder to zoom in."),
     section("Contents, by lines", folder.children.length, paged(folder.children, LONG_PAGE, row)),
   ];
 }

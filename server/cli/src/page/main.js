@@ -2,7 +2,7 @@
 // in the address, so that Back, a reload and a copied link all work.
 
 const index = indexGraph(JSON.parse(byId("graph").textContent));
-const treemap = new Treemap();
+const treemap = new Treemap(index.folders);
 const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
 const roleBox = /** @type {HTMLSelectElement} */ (byId("role"));
 const measureBox = /** @type {HTMLSelectElement} */ (byId("measure"));
@@ -19,8 +19,10 @@ let folder = tree.root;
 let ranking = RANKINGS[0];
 /** @type {FileNode | undefined} */
 let selected;
-/** The paths that the search found, or null while there is no search. @type {string[] | null} */
+/** What the search found, or null while there is no search. @type {ReturnType<typeof search> | null} */
 let found = null;
+/** Where the keyboard was before Enter took it to the details. @type {HTMLElement | undefined} */
+let cameFrom;
 
 function showMap() {
   const hadFocus = byId("map").contains(document.activeElement);
@@ -51,25 +53,26 @@ function showCrumbs() {
 
 /** A search covers every folder; a ranking covers the one on the map. */
 function showList() {
-  const results = searchBox.value.trim() ? search(tree.root.files, searchBox.value) : null;
-  found = results && results.map(({ file }) => file.path);
-  const { caption, content } = results
-    ? searchResults(results)
-    : ranking.list(index, folder.files, MEASURES[measureBox.selectedIndex], roleBox.value);
+  found = searchBox.value.trim() ? search(tree.root.files, index.folders, searchBox.value) : null;
+  const { caption, meaning, content } = found
+    ? searchResults(found)
+    : ranking.list(index, folder, MEASURES[measureBox.selectedIndex], roleBox.value);
   const hadFocus = byId("list").contains(document.activeElement);
-  byId("caption").textContent = legible(results || !folder.path ? caption : `${caption} in ${folder.path}/`);
+  byId("caption").textContent = legible(found || !folder.path ? caption : `${caption} in ${folder.path}/`);
+  byId("meaning").textContent = meaning ?? "";
   byId("list").replaceChildren(content);
   byId("list").scrollTop = 0;
   if (hadFocus) byId("list").querySelector("button")?.focus();
   RANKINGS.forEach((tab, n) => {
-    byId("tabs").children[n].setAttribute("aria-pressed", String(!results && tab === ranking));
+    byId("tabs").children[n].setAttribute("aria-pressed", String(!found && tab === ranking));
   });
 }
 
 function showHighlights() {
   const path = selected?.path ?? "";
   const links = index.links.get(path) ?? [];
-  treemap.highlight(selected ? [path, ...links.map((link) => link.path)] : found);
+  const lit = selected ? [selected, ...links] : found;
+  treemap.highlight(lit && lit.map((place) => place.path));
   treemap.connect(path, links);
   treemap.point("");
   for (const row of byId("list").querySelectorAll("button")) {
@@ -114,6 +117,19 @@ function go(folderPath, filePath) {
   if (address !== location.hash) history.pushState(null, "", address);
 }
 
+/** Like `go`, and takes the keyboard to the details. @param {string} folderPath @param {string} filePath */
+function openDetails(folderPath, filePath) {
+  const active = document.activeElement;
+  if (active instanceof HTMLElement && !byId("details").contains(active)) cameFrom = active;
+  go(folderPath, filePath);
+  byId("details").querySelector("h2")?.focus();
+}
+
+/** Takes the keyboard back from the details, or to the map if what it came from has been redrawn. */
+function leaveDetails() {
+  (cameFrom?.isConnected ? cameFrom : byId("tiles").querySelector("button"))?.focus();
+}
+
 /** With nothing in the address, the page opens on the target that the graph was made for. */
 function followAddress() {
   const address = new URLSearchParams(location.hash.slice(1));
@@ -155,13 +171,22 @@ function pointAt(button) {
   treemap.point(isTile ? "" : (button?.dataset.file ?? button?.dataset.folder ?? ""));
 }
 
+/**
+ * A folder that has notes but no files to show is reached through the nearest that has.
+ * @param {string} path
+ */
+function goToFolder(path) {
+  while (!tree.folders.has(path)) path = parentOf(path);
+  go(path, "");
+}
+
 /** @param {MouseEvent} event */
 function onClick(event) {
   const data = buttonOf(event)?.dataset ?? {};
   if (data.file !== undefined) {
     if (index.files.has(data.file)) go(folder.path, data.file);
   } else if (data.folder !== undefined) {
-    go(data.folder, "");
+    goToFolder(data.folder);
   } else if (data.zoom !== undefined) {
     go(data.zoom, selected && contains(data.zoom, selected.path) ? selected.path : "");
   }
@@ -169,7 +194,7 @@ function onClick(event) {
 
 /** @param {HTMLElement} panel @param {number} by */
 function moveInPanel(panel, by) {
-  const stops = [...panel.querySelectorAll("input, h2, #list button, section button")].filter(
+  const stops = [...panel.querySelectorAll("input, h2, summary, #list button, section button")].filter(
     (stop) => stop instanceof HTMLElement && !stop.hidden,
   );
   const next = stops[stops.findIndex((stop) => stop === document.activeElement) + by];
@@ -183,13 +208,19 @@ function onKey(event) {
   if (!(target instanceof Element) || (target instanceof HTMLSelectElement && key !== "/")) return;
   const [dx, dy] = ARROWS.get(key) ?? [0, 0];
   const panel = target.closest("aside");
+  const file = buttonOf(event)?.dataset.file ?? "";
   if (key === "Escape") {
-    stepBack();
+    if (panel === byId("details") && (selected || cameFrom)) leaveDetails();
+    else stepBack();
+    cameFrom = undefined;
   } else if (key === "/" && target !== searchBox) {
     searchBox.focus();
     searchBox.select();
   } else if (key === "Enter" && target === searchBox && found?.length) {
-    go(folder.path, found[0]);
+    const [{ path, isFolder }] = found;
+    openDetails(isFolder ? path : folder.path, isFolder ? "" : path);
+  } else if (key === "Enter" && index.files.has(file)) {
+    openDetails(folder.path, file);
   } else if ((dx || dy) && byId("map").contains(target)) {
     treemap.step(dx, dy);
   } else if (dy && panel) {
@@ -236,7 +267,7 @@ function start() {
   byId("summary").textContent = [
     counted(index.nodes.length, "file"),
     counted(index.edges.length, "link"),
-    counted(countNotes(index.nodes), "note"),
+    counted(countNotes([...index.folders, ...index.nodes]), "note"),
   ].join(" · ");
   byId("partial").hidden = !index.partial;
   measureBox.append(...MEASURES.map((measure) => element("option", "", measure.label)));

@@ -72,16 +72,18 @@ function shape(tag, attributes) {
   return element;
 }
 
-/** Lets a name wrap at its underscores and extension. @param {string} name */
-function breakable(name) {
-  return name.split(/(?=\.)|(?<=_)/).flatMap((word) => [word, element("wbr", "")]);
-}
-
 class Treemap {
   /** @type {Map<string, Tile>} */
   #tiles = new Map();
   /** The folder's own children, which the arrow keys move between. @type {Tile[]} */
   #outermost = [];
+  /** The folders that have notes. @type {Noted[]} */
+  #noted;
+
+  /** @param {Noted[]} noted */
+  constructor(noted) {
+    this.#noted = noted;
+  }
 
   /** @param {Entry} folder */
   draw(folder) {
@@ -102,6 +104,7 @@ class Treemap {
     return folder.children.flatMap((entry, n) => {
       const box = snap(boxes[n]);
       if (!(box.width > 0 && box.height > 0)) return [];
+      const below = entry.isFolder ? foldersWithin(this.#noted, entry.path) : [];
       // A chain such as src/main/java gets one heading.
       while (entry.children.length === 1 && entry.children[0].isFolder) entry = entry.children[0];
       const open = entry.isFolder && box.width >= 44 && box.height >= FOLDER_HEADING + 20;
@@ -114,7 +117,10 @@ class Treemap {
         label.style.maxHeight = `${lines * LABEL_LINE}px`;
         button.append(label);
       }
-      if (!open && entry.files.some((file) => file.notes.length > 0)) button.classList.add("noted");
+      const noted = open
+        ? below.some(({ path }) => path === entry.path || contains(path, entry.path))
+        : below.length > 0 || entry.files.some((file) => file.notes.length > 0);
+      button.classList.toggle("noted", noted);
       button.dataset[entry.isFolder ? "folder" : "file"] = entry.path;
       button.tabIndex = -1;
       position(button, box);
@@ -140,9 +146,11 @@ class Treemap {
     /** @param {number} step */
     const heat = (step) => String(step && Math.ceil((step * COLOURS) / (steps.length - 1)));
     for (const { entry, element, open } of this.#tiles.values()) {
-      const value = entry.files.reduce((top, file) => Math.max(top, measure.of(file)), 0);
+      const ranked = entry.files.filter((file) => isRanked(file, measure));
+      const value = ranked.reduce((top, file) => Math.max(top, measure.of(file)), 0);
       if (!open) element.dataset.heat = heat(steps.findIndex((bound) => value <= bound));
-      const figure = `${measure.label}: ${entry.isFolder ? "up to " : ""}${NUMBERS.format(value)}`;
+      const amount = `${entry.isFolder ? "up to " : ""}${NUMBERS.format(value)}`;
+      const figure = ranked.length > 0 ? `${measure.label}: ${amount}` : "Changelogs are not ranked";
       element.ariaLabel = `${legible(entry.path)} · ${counted(entry.lines, "line")} · ${figure}`;
     }
     const keys = steps.map((bound, step) => {
@@ -151,6 +159,7 @@ class Treemap {
       return element("span", "", swatch, `${step ? "≤ " : ""}${NUMBERS.format(bound)}`);
     });
     byId("legend").replaceChildren(measure.label, ...keys);
+    byId("legend").title = measure.meaning;
   }
 
   /** The tile of `path`, or of the closed folder that hides it. @param {string} path */
