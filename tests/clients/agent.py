@@ -62,7 +62,7 @@ class AgentCase(unittest.TestCase):
 
     def said_of(self, report: Json, index: int) -> str:
         """What the model was told of one of its calls."""
-        return report["tool_results"][index]["text"]
+        return str(report["tool_results"][index]["text"])
 
     def answers(self, report: Json) -> list[str]:
         self.assertEqual([result for result in report["tool_results"] if result["is_error"]], [])

@@ -19,7 +19,7 @@ class ChatModel(ScriptedModel):
         if not body.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": reason}
             return as_json({**head, "object": "chat.completion", "choices": [choice], "usage": usage})
-        chunks = [
+        chunks: list[Json] = [
             {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
             {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
         ]

@@ -114,14 +114,11 @@ def arguments(description: str) -> argparse.ArgumentParser:
     return parser
 
 
-def run(
-    args: argparse.Namespace, model: ScriptedModel, argv: list[str], env: dict[str, str], stdin: str
-) -> int:
-    """Run the client and print the result. Returns 0 if it exited cleanly and used the whole script."""
-    threading.Thread(target=model.serve_forever, daemon=True).start()
+def environment(args: argparse.Namespace, env: dict[str, str]) -> dict[str, str]:
+    """All that the client sees: its home, the driver's `env` and the caller's --env."""
     scratch = Path(args.home, "tmp")  # Keeps the client out of the shared temporary directory.
     scratch.mkdir(parents=True, exist_ok=True)
-    env = {
+    return {
         "HOME": args.home,
         "PATH": os.environ["PATH"],
         "TMPDIR": str(scratch),
@@ -129,12 +126,19 @@ def run(
         **env,
         **dict(pair.split("=", 1) for pair in args.env),
     }
+
+
+def run(
+    args: argparse.Namespace, model: ScriptedModel, argv: list[str], env: dict[str, str], stdin: str
+) -> int:
+    """Run the client and print the result. Returns 0 if it exited cleanly and used the whole script."""
+    threading.Thread(target=model.serve_forever, daemon=True).start()
     code: int | None
     try:
         done = subprocess.run(
             argv,
             cwd=args.repo,
-            env=env,
+            env=environment(args, env),
             input=stdin.encode(),
             capture_output=True,
             timeout=args.timeout,
