@@ -6,8 +6,12 @@ const require = createRequire(resolve(process.env.POSTIL_TEST_TOOLS, "page-linte
 
 export default [
   {
-    files: ["extensions/opencode/*.js", "tests/clients/opencode.mjs"],
+    files: ["extensions/opencode/*.js", "packaging/npm/*.js"],
     rules: { ...require("@eslint/js").configs.recommended.rules, eqeqeq: "error", "prefer-const": "error" },
+  },
+  {
+    files: ["packaging/npm/*.js"],
+    languageOptions: { sourceType: "commonjs", globals: { process: "readonly", console: "readonly", __dirname: "readonly" } },
   },
   {
     files: ["server/cli/src/page/*.js"],

@@ -7,7 +7,7 @@ import tomllib
 import unittest
 from pathlib import Path
 
-from sandbox import CHECKOUT, REASON, RESOLUTION, Sandbox, installed
+from sandbox import CHECKOUT, POSTIL, REASON, RESOLUTION, Sandbox, installed
 from waiting import eventually
 
 TITLE = "Amounts are in euros"
@@ -31,11 +31,11 @@ class HelixTest(unittest.TestCase):
         return self.box.run(program, "-u", "-f", os.devnull, "-S", self.box.root / "tmux", *args)
 
     def start(self) -> None:
-        self.box.postil("install", "helix")
         # Without PATH's programs, so that no language server of this machine's joins in.
         only_git = self.box.root / "bin"
         only_git.mkdir()
         (only_git / "git").symlink_to(self.box.run("sh", "-c", "command -v git").strip())
+        self.box.run("env", f"PATH={only_git}", POSTIL, "install", "helix")
         command = shlex.join(["env", f"PATH={only_git}", str(self.hx), "billing.py"])
         self.tmux("new-session", "-d", "-x", "160", "-y", "40", f"exec {command}")
         self.addCleanup(self.stop)
@@ -63,14 +63,34 @@ class HelixTest(unittest.TestCase):
         self.wait_for("NOR")
 
     def test_every_language_keeps_its_default_servers(self) -> None:
-        defaults = {language["name"]: self.servers(language["name"]) for language in LANGUAGES}
+        table = re.sub(r"\x1b\[[\d;]*m", "", self.box.run(self.hx, "--health", "languages"))
+        rare = ["ada", "git-attributes", "godot-resource", "yuck"]
+        defaults = {name: self.servers(name) for name in [*(own["name"] for own in LANGUAGES), *rare]}
         self.assertIn("ruff", defaults["python"])
         self.box.postil("install", "helix")
-        for language in LANGUAGES:
-            with self.subTest(language["name"]):
-                expected = [*defaults[language["name"]], "postil"]
-                self.assertEqual(self.servers(language["name"]), expected)
-                self.assertEqual(language["language-servers"], expected)
+        for name, servers in defaults.items():
+            with self.subTest(name):
+                self.assertEqual(self.servers(name), [*servers, "postil"])
+        file = self.box.home / ".config/helix/languages.toml"
+        written = tomllib.loads(file.read_text())["language"]
+        self.assertEqual(len(written), len(re.findall(r"^\w", table, re.MULTILINE)) - 1)
+        self.assertEqual([own for own in LANGUAGES if own not in written], [])
+        self.assertIn("Already installed", self.box.postil("install", "helix"))
+        self.box.postil("uninstall", "helix")
+        self.assertFalse(file.exists())
+
+    def test_commit_opens_at_the_change_and_history_at_its_reason(self) -> None:
+        self.start()
+        self.wait_for("●")
+        command = ':lsp-workspace-command postil.{} "billing.py" ' + f"{self.box.taxed_line}\r"
+        self.type(command.format("showCommit"))
+        screen = self.wait_for(f"commit-{self.box.real_commit}")
+        row = re.findall(r"(\d+)\s+\+ +return math.ceil", screen)[-1]
+        self.assertIn(f" {row}:1", screen)
+        self.type(command.format("showHistory"))
+        screen = self.wait_for("History of billing.py")
+        self.assertIn(REASON, screen)
+        self.assertNotRegex(screen, r"##|\*\*|```|\\")
 
     def test_note_is_shown_and_hover_says_why(self) -> None:
         self.start()

@@ -53,6 +53,7 @@ fn the_cohosted_server_admits_only_its_token_host_and_origin_and_ends_with_the_e
     }
     let listed = || std::fs::read_dir(p.data().join("mcp")).unwrap().count();
     assert_eq!(listed(), 2);
+    editor.peer.request("shutdown", Value::Null);
     editor.peer.notify("exit", Value::Null);
     editor.peer.assert_exits();
     assert_eq!(listed(), 1, "only the token is left");

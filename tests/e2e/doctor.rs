@@ -68,3 +68,20 @@ fn hook_errors_and_broken_settings_are_shown() {
     p.write(p.data().join("config.toml"), "[session]\ncapture = 3\n");
     assert_has(&problems(&p), &["1 error in the last week", "nobody", "config.toml:2"]);
 }
+
+#[test]
+fn each_hook_must_deny_a_trial_edit_in_every_way_that_it_may_be_sent() {
+    let p = Project::with_cart();
+    for client in ["claude-code", "cursor", "codex", "gemini", "copilot", "opencode", "windsurf", "cline"] {
+        p.text(&["install", client, "--hooks"]);
+    }
+    assert_eq!(p.text(&["doctor"]).matches("denies an edit of a locked file").count(), 8);
+    // Without the braces, a here-document goes to the fallback.
+    let file = p.home().join(".cursor/hooks.json");
+    p.write(&file, p.read(&file).replace("\"{ ", "\"").replace("; }\"", "\""));
+    assert_has(
+        &problems(&p),
+        &["cursor: hooks: an edit of a locked file is not denied when it comes as Cursor"],
+    );
+    mend(&p);
+}

@@ -72,6 +72,7 @@ fn the_user_hears_once_a_session_that_a_hook_is_failing() {
     assert_has(&p.notice(&payload), &["config.toml:1"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_user_hears_of_a_hook_that_runs_out_of_time() {
     let p = guarded();

@@ -60,7 +60,7 @@ fn project_entries_hold_no_personal_path() {
         servers["mcpServers"]["postil"],
         json!({"command": "postil", "args": ["mcp"], "alwaysLoad": true})
     );
-    assert_has(&p.read(".claude/settings.json"), &["\"postil hook claude-code || true\""]);
+    assert_has(&p.read(".claude/settings.json"), &["\"{ postil hook claude-code || true; }\""]);
     assert!(!p.home().join(".claude.json").exists());
 }
 
@@ -297,6 +297,7 @@ fn the_plugin_has_the_entries_that_a_project_install_writes() {
     assert_eq!(plugin(".claude-plugin/plugin.json")["version"], env!("CARGO_PKG_VERSION"));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_service_is_written_and_a_step_left_when_it_cannot_be_started() {
     let p = Project::folder().with("PATH", "/nowhere");

@@ -135,6 +135,7 @@ fn fault_10_ten_servers_share_one_indexer_and_each_ends_with_its_editor() {
     let lock = p.hold_index_lock();
     let mut editors: Vec<Editor> = (0..10).map(|_| Editor::on(&p, "cart.py")).collect();
     assert_has(&editors[0].hover(1), &["Add the cart"]);
+    editors[0].peer.request("shutdown", Value::Null);
     editors[0].peer.notify("exit", Value::Null);
     editors[0].peer.assert_exits();
 

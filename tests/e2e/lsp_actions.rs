@@ -54,15 +54,15 @@ fn notes_are_confirmed_shared_approved_and_rejected_by_code_actions() {
 }
 
 #[test]
-fn history_a_commit_and_impact_open_as_documents_in_which_stored_text_is_inert() {
+fn history_a_commit_and_impact_open_as_plain_text() {
     let p = Project::with_cart();
     p.edit("cart.py", "item.count", "item.units");
     p.commit("Use ![units](http://x/a.png)\n\n```\n[run](command:x)", &[("test_cart.py", "import cart\n")]);
     p.json(&["sync"]);
     let mut editor = Editor::on(&p, "cart.py");
     for (action, expected) in [
-        ("the history", "!\\[units\\]"),
-        ("the commit", "````text\n```\n[run](command:x)\n````"),
+        ("the history", "    Use ![units](http://x/a.png)\n"),
+        ("the commit", "    ```\n    [run](command:x)\n"),
         ("what else", "test_cart.py"),
     ] {
         editor.act(1, action);

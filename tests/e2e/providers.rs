@@ -142,3 +142,17 @@ fn embeddings_find_other_words_and_are_made_anew_for_another_model_or_dimension(
         assert_has(&(run.stderr + &run.stdout), &["searched by words alone", "Keep cents"]);
     }
 }
+
+#[test]
+fn a_model_keeps_its_name_and_gets_room_to_think_and_a_wait_in_the_body_counts() {
+    let provider = Provider::start();
+    let p = provider.serving(&with_design(), "ollama").with("POSTIL_LLM_MODEL", "mistral-medium");
+    provider.fail(&[Fault::RetryDelay(3600)]);
+    assert_has(&p.run(&["ingest", "design.md"]).stderr, &["retry after 3600 s"]);
+    assert_eq!(provider.requests().len(), 1);
+    provider.fail(&[Fault::Thinking]);
+    p.text(&["ingest", "design.md"]);
+    let sent: Vec<_> = provider.requests().into_iter().map(|request| request.body).collect();
+    assert_eq!([&sent[0]["model"], &sent[0]["reasoning_effort"]], ["mistral-medium", "none"]);
+    assert_eq!([&sent[0]["max_tokens"], &sent[1]["max_tokens"]], [4096, 16_384]);
+}

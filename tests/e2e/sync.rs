@@ -141,6 +141,7 @@ fn a_damaged_or_outdated_index_is_rebuilt_unasked() {
     assert_eq!(work(&p), [2, 2, 0]);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn fault_15_odd_bytes_stop_nothing() {
     let p = Project::with_cart();
@@ -266,4 +267,30 @@ fn fault_29_reading_leaves_gits_index_alone() {
     assert_eq!(index(), before);
     assert_eq!(p.git(&["status", "--porcelain"]), "?? new.py");
     assert_ne!(index(), before, "git itself does rewrite it");
+}
+
+#[test]
+fn another_versions_index_stays_while_it_is_used_and_ours_shrinks_when_a_worktree_goes() {
+    let p = Project::with_cart();
+    p.json(&["sync"]);
+    let other = p.data().join(format!("index/{}.db", p.read(".git/postil/id").trim()));
+    p.write(&other, "of another layout");
+    let branch = p.at("branch");
+    p.git(&["worktree", "add", "-q", "--detach", branch.root.to_str().unwrap()]);
+    for file in 0..40 {
+        branch.write(
+            format!("m{file}.py"),
+            (0..200).map(|n| format!("def f{file}x{n}(): pass\n")).collect::<String>(),
+        );
+    }
+    branch.commit("Add much", &[]);
+    branch.json(&["sync"]);
+    let size = || p.index_file().metadata().unwrap().len();
+    let before = size();
+    p.git(&["worktree", "remove", branch.root.to_str().unwrap()]);
+    p.json(&["sync"]);
+    assert!(size() < before / 2 && other.exists(), "{} of {before}", size());
+    std::fs::File::open(&other).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    p.json(&["sync"]);
+    assert!(!other.exists());
 }

@@ -6,6 +6,7 @@ use postil_engine::{Engine, text};
 use serde_json::{Value, json};
 
 use crate::Client;
+use crate::clients::{cline, cursor};
 use crate::event::{Event, EventKind, Output, Say};
 use crate::flow::Flow;
 
@@ -33,17 +34,32 @@ pub struct Call {
     client: Client,
     event: Event,
     transcript: Option<PathBuf>,
+    /// One that no hook was told of, with its number in the session.
+    missed_prompt: Option<(usize, String)>,
+    /// The client is about to call our MCP server, which cannot tell for which project.
+    announces_call: bool,
 }
 
 impl Call {
     /// `None` for an event that we have no use for.
     pub fn read(client: Client, event_name: Option<&str>, payload: &[u8]) -> Result<Option<Self>, String> {
+        let raw = payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(payload);
         let payload: Value =
-            serde_json::from_slice(payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(payload))
-                .map_err(|error| format!("cannot read the payload: {error}"))?;
+            serde_json::from_slice(raw).map_err(|error| format!("cannot read the payload: {error}"))?;
         let (client, transcript) =
             (client.sender_of(&payload), payload["transcript_path"].as_str().map(Into::into));
-        Ok((client.dialect.parse)(&payload, event_name).map(|event| Self { client, event, transcript }))
+        let mended =
+            (cfg!(windows) && client.name == "cursor").then(|| cursor::without_doubled_quotes(raw)).flatten();
+        let payload = mended.unwrap_or(payload);
+        let missed_prompt = (client.name == "cline").then(|| cline::saved_prompt(&payload)).flatten();
+        let announces_call = client.name == "cline" && cline::calls_our_tool(&payload);
+        Ok((client.dialect.parse)(&payload, event_name).map(|event| Self {
+            client,
+            event,
+            transcript,
+            missed_prompt,
+            announces_call,
+        }))
     }
 
     pub fn answer(&self, engine: &Engine) -> Reply {
@@ -54,10 +70,21 @@ impl Call {
         if !settings.enabled {
             return Reply { output: (client.dialect.reply)(event, Say::Nothing), ..reply };
         }
+        if self.announces_call {
+            reply
+                .faults
+                .extend(engine.data().announce_call(&event.folder).err().map(|error| error.to_string()));
+        }
         reply.is_session_start = matches!(event.kind, EventKind::SessionStart { .. });
         let session = engine.session(client.name, &event.session, event.subagent.as_deref(), &event.folder);
         let mut flow = Flow::new(engine, session.clone(), event);
-        let (say, failure) = match flow.denial() {
+        let denial = flow.denial();
+        if let Some((number, prompt)) = self.missed_prompt.as_ref().filter(|_| denial.is_ok()) {
+            reply
+                .faults
+                .extend(flow.hear_late(*number, prompt, settings.advice).err().map(|error| error.explain()));
+        }
+        let (say, failure) = match denial {
             Ok(Some(denial)) => (Say::Deny(denial), None),
             Ok(None) => match flow.advice(self.transcript.as_deref(), settings.advice, *client) {
                 Ok(say) => (say, None),

@@ -24,6 +24,8 @@ pub(crate) struct Dialect {
     pub takes_advice: fn(&EventKind) -> bool,
     /// The field of a reply that the client shows to the user. Without one, a line goes to stderr.
     pub notice_field: Option<&'static str>,
+    /// What it sends before it writes a file. `None` if we take no hook there, and so see an edit only afterwards.
+    pub sample_edit: Option<fn(&str) -> Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +55,11 @@ impl Client {
         CLIENTS.iter().find(|client| client.name == name).copied()
     }
 
-    /// Cursor and Copilot also run the hooks in Claude Code's settings, with payloads of their own.
+    /// Cursor and Copilot also run the hooks in Claude Code's settings, with payloads of their own. Windsurf has two kinds.
     pub(crate) fn sender_of(self, payload: &Value) -> Self {
+        if self.name == "windsurf" && payload["hook_event_name"].is_string() {
+            return Self { dialect: &windsurf::DEVIN, ..self };
+        }
         let other = match self.name {
             "claude-code"
                 if payload["conversation_id"].is_string() || payload["cursor_version"].is_string() =>

@@ -83,7 +83,8 @@ pub(crate) fn text(value: &Value, keys: &[&str]) -> Option<String> {
 /// The first of some folders that is given. Without one, the hook's own.
 pub(crate) fn folder(candidates: &[&Value]) -> PathBuf {
     let given = candidates.iter().find_map(|value| value.as_str().filter(|text| !text.is_empty()));
-    std::path::absolute(given.unwrap_or(".")).unwrap_or_default()
+    std::path::absolute(postil_engine::files::without_slash_before_drive(given.unwrap_or(".")))
+        .unwrap_or_default()
 }
 
 /// Some clients send JSON inside a string.

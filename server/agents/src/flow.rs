@@ -84,13 +84,24 @@ impl<'a> Flow<'a> {
             let root = self.session.leave_for_model(transcript.filter(|_| !is_start))?;
             self.jobs.extend(root.filter(|_| is_start || self.event.name == "SessionEnd").map(Job::Ingest));
         }
-        match self.respond()? {
+        match self.respond(client)? {
             Say::Advice(_) if !is_wanted => Ok(Say::Nothing),
             say => self.deliver(say, client),
         }
     }
 
-    fn respond(&mut self) -> Result<Say> {
+    /// For a prompt that is found when a tool is already on its way. The answer to it waits.
+    pub(crate) fn hear_late(&self, number: usize, prompt: &str, wants_advice: bool) -> Result<()> {
+        if self.session.claim(&format!("prompt {number} {prompt}"))? {
+            let heard = advice::heard(&self.session.prompted(prompt)?);
+            if wants_advice && !heard.is_empty() {
+                self.session.hold(&heard)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn respond(&mut self, client: Client) -> Result<Say> {
         match &self.event.kind {
             EventKind::SessionStart(start) => self.start(*start),
             EventKind::Prompt(prompt) if self.event.subagent.is_none() => {
@@ -98,7 +109,7 @@ impl<'a> Flow<'a> {
             }
             EventKind::BeforeTool(Tool::Edit(_)) => self.before_edits(),
             EventKind::BeforeTool(Tool::Shell(line)) => self.before_command(line),
-            EventKind::AfterTool(tool, outcome) => self.after(tool, outcome),
+            EventKind::AfterTool(tool, outcome) => self.after(tool, outcome, client),
             EventKind::Stop => {
                 self.session.stopped()?;
                 self.ask_for_sync().map(|_| Say::Nothing)
@@ -110,12 +121,12 @@ impl<'a> Flow<'a> {
     fn deliver(&self, say: Say, client: Client) -> Result<Say> {
         let takes_advice = client.dialect.takes_advice;
         let ever_holds = !takes_advice(&EventKind::BeforeTool(Tool::Other));
+        // Cursor sends this one besides its usual event, and reads no answer to it.
+        let is_heard = takes_advice(&self.event.kind) && self.event.name != "afterFileEdit";
         Ok(match say {
-            Say::Advice(text) if !takes_advice(&self.event.kind) => {
-                self.session.hold(&text).map(|()| Say::Nothing)?
-            }
+            Say::Advice(text) if !is_heard => self.session.hold(&text).map(|()| Say::Nothing)?,
             Say::Advice(text) if ever_holds => advise(self.session.release()?.into_iter().chain([text])),
-            Say::Nothing if ever_holds && takes_advice(&self.event.kind) => advise(self.session.release()?),
+            Say::Nothing if ever_holds && is_heard => advise(self.session.release()?),
             other => other,
         })
     }
@@ -193,7 +204,7 @@ impl<'a> Flow<'a> {
         Ok(if is_forbidden { format!("{told}\n{}", advice::TAKE_IT_BACK) } else { told })
     }
 
-    fn after(&mut self, tool: &Tool, outcome: &Outcome) -> Result<Say> {
+    fn after(&mut self, tool: &Tool, outcome: &Outcome, client: Client) -> Result<Say> {
         let mut parts = Vec::new();
         match tool {
             Tool::Shell(line) => {
@@ -210,7 +221,9 @@ impl<'a> Flow<'a> {
                 edits.iter().try_for_each(|(file, edit)| {
                     self.session.edited(file, edit, outcome.original.as_deref())
                 })?;
-                let unseen = edits.iter().filter(|(_, edit)| *edit == Edit::Unknown);
+                let unseen = edits
+                    .iter()
+                    .filter(|(_, edit)| *edit == Edit::Unknown || client.dialect.sample_edit.is_none());
                 let unseen: Vec<PathBuf> = unseen.map(|(file, _)| file.clone()).collect();
                 if !unseen.is_empty() {
                     parts.push(self.judge_after("", &unseen)?);

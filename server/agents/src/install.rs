@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub(crate) use self::entry::Entry;
 pub use self::entry::Launch;
 pub use self::installer::{Action, FileChange, Installer, Plan, Presence};
-pub use self::site::{InstallEnv, Os};
+pub use self::site::{GitFolders, InstallEnv, Os};
 use crate::clients;
 
 /// The MCP tools that change nothing, which a client may run without asking.
@@ -106,8 +106,9 @@ impl Setup {
         self.name == "codex" && clients::codex::awaits_trust(site)
     }
 
-    pub fn steps(&self, parts: &[Part]) -> impl Iterator<Item = &'static str> {
-        self.steps.iter().filter(|(part, _)| parts.contains(part)).map(|(_, step)| *step)
+    pub fn steps(&self, site: &InstallEnv, parts: &[Part]) -> impl Iterator<Item = &'static str> {
+        let of_git = (self.name == "git").then(|| git::step(site)).flatten();
+        self.steps.iter().filter(|(part, _)| parts.contains(part)).map(|(_, step)| *step).chain(of_git)
     }
 }
 
@@ -123,12 +124,18 @@ mod tests {
             home: "/h".into(),
             project: None,
             git_hooks: None,
+            git_folders: None,
             binary: "/it's/postil".into(),
             data_folder: None,
             environment,
         };
-        let texts =
-            |entry: Entry| format!("{} {}", entry.file.display(), entry.put_in(None).unwrap().unwrap());
+        let texts = |entry: Entry| {
+            format!(
+                "{} {}",
+                entry.file.display().to_string().replace('\\', "/"),
+                entry.put_in(None).unwrap().unwrap()
+            )
+        };
         (Setup::named(client).unwrap().entries)(&site).into_iter().map(texts).collect()
     }
 
@@ -142,7 +149,7 @@ mod tests {
             ("helix", Os::MacOs, "/h/.config/helix/languages.toml"),
             ("neovim", Os::Windows, "/h/Local/nvim-data/site/pack/postil/start/postil/plugin/postil.lua"),
             ("service", Os::MacOs, "<string>/it's/postil</string><string>watch</string>"),
-            ("cline", Os::Windows, "PreToolUse.ps1 try { & '/it''s/postil' hook cline;"),
+            ("cline", Os::Windows, "PreToolUse.ps1 \u{feff}try { & '/it''s/postil' hook cline;"),
         ] {
             assert!(files(client, os).iter().any(|file| file.contains(expected)), "{expected}");
         }

@@ -11,11 +11,14 @@ mod install;
 mod patch;
 mod tool;
 mod transcript;
+mod trial;
 
 pub use call::{Call, Job, Reply, give_up_unread};
 pub use clients::Client;
 pub use event::Output;
 pub use install::{
-    Action, FileChange, InstallEnv, InstallError, Installer, Launch, Os, Part, Plan, Presence, Setup,
+    Action, FileChange, GitFolders, InstallEnv, InstallError, Installer, Launch, Os, Part, Plan, Presence,
+    Setup,
 };
 pub use transcript::{past_transcripts, read_past_session, read_transcript};
+pub use trial::Trial;

@@ -167,7 +167,7 @@ pub fn past_transcripts(site: &InstallEnv, root: &Path) -> Vec<PathBuf> {
         } else if path.extension().is_some_and(|ending| ending == "jsonl" || ending == "json") {
             let folder = folder_beside(&path)
                 .or_else(|| rows(&path).ok()?.take(OPENING_ROWS).find_map(|row| folder_in(&row)));
-            if folder.is_some_and(|folder| folder.canonicalize().unwrap_or(folder).starts_with(root)) {
+            if folder.is_some_and(|folder| postil_engine::real_path(&folder).starts_with(root)) {
                 found.push(path);
             }
         }

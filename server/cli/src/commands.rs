@@ -114,7 +114,7 @@ pub(crate) fn run(cli: Cli) -> Result<bool> {
             let endpoint = mcp
                 .then(cohost)
                 .and_then(|started| started.map_err(|error| terminal::warn(vec![error.explain()])).ok());
-            postil_lsp::serve(app.engine, json!(endpoint)).map_err(server_failed)
+            return postil_lsp::serve(app.engine, json!(endpoint)).map_err(server_failed);
         }
         Command::Mcp => postil_mcp::serve(app.engine, app.folder).map_err(server_failed),
         Command::Hook { client } => {

@@ -7,6 +7,7 @@ use postil_agents::{InstallEnv, Os};
 use postil_engine::{Engine, Error, ForgeReader, ForgeSite, Options, Result, SettingsSources};
 use postil_forge::Credentials;
 
+use crate::package::{Origin, Package};
 use crate::programs;
 
 fn variables() -> Vec<(String, String)> {
@@ -39,6 +40,9 @@ fn connect_forge(site: &ForgeSite, is_background: bool) -> Result<Box<dyn ForgeR
 }
 
 pub(crate) fn engine() -> Result<Engine> {
+    if let Some(git_dir) = std::env::var_os("GIT_DIR") {
+        postil_engine::choose_repository(&git_dir, std::env::var_os("GIT_WORK_TREE").as_deref())?;
+    }
     let data_folder = match chosen_data_folder() {
         Some(folder) => folder,
         None => {
@@ -63,18 +67,23 @@ pub(crate) fn engine() -> Result<Engine> {
 }
 
 /// This program's path, through the link on PATH if there is one, since that outlasts an upgrade.
-pub(crate) fn stable_binary() -> Result<PathBuf> {
-    let actual = std::env::current_exe()
-        .map_err(|error| Error::request(format!("cannot find this program's own path: {error}")))?;
-    let real = actual.canonicalize().ok();
+/// For a program that lies in a cache, it is where `install` puts a copy.
+fn stable_binary(engine: &Engine) -> Result<PathBuf> {
+    let (package, name) = (Package::running()?, format!("postil{}", std::env::consts::EXE_SUFFIX));
+    if package.is_passing() {
+        return Ok(engine.data().path().join("bin").join(name));
+    }
+    // Some version managers put a folder on PATH that goes with its shell.
+    if package.origin == Origin::Npm {
+        return Ok(package.program);
+    }
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let on_path = std::env::split_paths(&path)
-        .map(|folder| folder.join(format!("postil{}", std::env::consts::EXE_SUFFIX)));
+    let on_path = std::env::split_paths(&path).map(|folder| folder.join(&name));
     let as_typed = std::env::args_os().next().and_then(|typed| std::path::absolute(typed).ok());
     Ok(on_path
         .chain(as_typed)
-        .find(|path| path.is_absolute() && path.canonicalize().ok() == real)
-        .unwrap_or(actual))
+        .find(|path| path.is_absolute() && postil_engine::real_path(path) == package.program)
+        .unwrap_or(package.program.clone()))
 }
 
 /// For the user's own settings.
@@ -92,7 +101,8 @@ pub(crate) fn site(engine: &Engine) -> Result<InstallEnv> {
         home: std::env::home_dir().ok_or_else(|| Error::request("there is no home folder"))?,
         project: None,
         git_hooks: None,
-        binary: stable_binary()?,
+        git_folders: None,
+        binary: stable_binary(engine)?,
         data_folder: (is_set("POSTIL_HOME") || is_set("XDG_DATA_HOME"))
             .then(|| engine.data().path().to_owned()),
         environment: InstallEnv::VARIABLES.iter().filter_map(variable).collect(),

@@ -103,7 +103,6 @@ fn start(job: &Job) -> std::io::Result<()> {
         Job::Prepare(file) => command.arg("prepare").arg(file),
     };
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    crate::programs::detach(&mut command);
     command.spawn().map(drop)
 }

@@ -7,6 +7,7 @@ mod commands;
 mod environment;
 mod hook;
 mod logging;
+mod package;
 mod programs;
 mod render;
 mod terminal;

@@ -13,6 +13,7 @@ mod sessions;
 mod why;
 
 use postil_engine::Coverage;
+use postil_engine::text::wrapped;
 
 pub(crate) use self::check::{checked, sarif};
 pub(crate) use self::diagram::{dot, mermaid, page};
@@ -27,8 +28,6 @@ pub(crate) use self::search::{evaluation, hits};
 pub(crate) use self::sessions::{corrections, imported, outgoing, session, sessions};
 pub(crate) use self::why::{blame, why};
 use crate::terminal::{Style, plain};
-
-const WIDTH: usize = 96;
 
 pub(crate) fn partial(coverage: &Coverage) -> String {
     coverage
@@ -50,21 +49,6 @@ pub(crate) fn diff(diff: &str, indent: &str) -> String {
 
 pub(crate) fn indented(text: &str, indent: &str) -> String {
     plain(text).lines().map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n").collect()
-}
-
-/// One paragraph, filled to the width.
-fn wrapped(text: &str, indent: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines
-            .last_mut()
-            .filter(|line| indent.len() + line.chars().count() + word.chars().count() < WIDTH)
-        {
-            Some(line) => *line = format!("{line} {word}"),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    indented(&lines.join("\n"), indent)
 }
 
 /// The parts that have something to say, with a blank line between them.

@@ -12,6 +12,9 @@ use postil_engine::{Error, Result, text};
 static HAS_COLOUR: LazyLock<bool> = LazyLock::new(|| {
     let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    // Asking also switches the codes on in the old console.
+    #[cfg(windows)]
+    let is_refused = is_refused || !crossterm::ansi_support::supports_ansi();
     std::io::stdout().is_terminal() && !is_refused
 });
 

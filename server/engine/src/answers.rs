@@ -2,9 +2,11 @@
 
 mod advice;
 mod blame;
+mod branch;
 mod brief;
 mod card;
 mod check;
+mod comparison;
 mod context;
 mod evaluate_search;
 mod health;
@@ -29,6 +31,8 @@ pub(crate) use self::advice::{
 };
 pub(crate) use self::blame::blame;
 pub use self::blame::{Blame, BlamedLine};
+pub use self::branch::Branch;
+pub(crate) use self::branch::branch;
 pub use self::brief::{BlockChange, BlockEdit, Brief, DEFAULT_BUDGET};
 pub(crate) use self::brief::{brief, keep_brief};
 pub use self::card::{Card, CardItem};
@@ -37,6 +41,8 @@ pub(crate) use self::check::{
     check, check_before_commit, check_proposal, check_without_history, commit_folder, find_precedents,
     judge_after, judge_command, mark_command,
 };
+pub use self::comparison::Comparison;
+pub(crate) use self::comparison::{compare, compare_at, text_of};
 pub use self::context::Context;
 pub(crate) use self::context::context;
 pub use self::evaluate_search::Evaluation;
@@ -58,7 +64,7 @@ pub use self::release::Release;
 pub(crate) use self::review::review;
 pub use self::review::{RemovedCode, Review};
 pub(crate) use self::show::show_commits;
-pub use self::show::{DEFAULT_DIFF_LINES, Shown, ShownCommit};
+pub use self::show::{ChangedFile, DEFAULT_DIFF_LINES, Shown, ShownCommit};
 pub(crate) use self::test_commands::project_test_commands;
 pub use self::watch::Watch;
 pub(crate) use self::watch::{catch_up_when_idle, watch_repo};

@@ -7,15 +7,15 @@ use postil_git::RepoPath;
 use postil_memory::{self as memory, Problem};
 
 use crate::answers::{
-    Blame, BlockChange, Brief, Checked, Context, Evaluation, FailureAdvice, FileAdvice, Health, Heard,
-    Impact, ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Nudge, Overview, Precedents,
-    Reading, Recap, Recent, Review, Shown, Subject, Verdict, Watch, Welcome, Why, advise_on_file,
-    answer_material, blame, brief, catch_up_when_idle, check, check_before_commit, check_data_folder,
-    check_health, check_proposal, check_without_history, commit_folder, context, evaluate_impact,
-    evaluate_search, files_read_by, find_precedents, hear_command, hear_prompt, hear_step, impact, ingest,
-    judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command, next_material,
-    overview, project_test_commands, queued_transcripts, recap, recent_events, review, sample_report,
-    show_commits, waiting_for_review, watch_repo, welcome, why, worth_reading,
+    Blame, BlockChange, Branch, Brief, Checked, Comparison, Context, Evaluation, FailureAdvice, FileAdvice,
+    Health, Heard, Impact, ImpactEvaluation, ImpactRequest, Ingested, Item, Lock, Material, Nudge, Overview,
+    Precedents, Reading, Recap, Recent, Review, Shown, Subject, Verdict, Watch, Welcome, Why, advise_on_file,
+    answer_material, blame, branch, brief, catch_up_when_idle, check, check_before_commit, check_data_folder,
+    check_health, check_proposal, check_without_history, commit_folder, compare, compare_at, context,
+    evaluate_impact, evaluate_search, files_read_by, find_precedents, hear_command, hear_prompt, hear_step,
+    impact, ingest, judge_after, judge_command, keep_brief, lock_on_command, lock_on_file, mark_command,
+    next_material, overview, project_test_commands, queued_transcripts, recap, recent_events, review,
+    sample_report, show_commits, text_of, waiting_for_review, watch_repo, welcome, why, worth_reading,
 };
 use crate::base::{Edit, Limits, Result};
 use crate::graph::{GraphView, graph_view};
@@ -99,6 +99,10 @@ impl Repo {
         fn at_revision(revision: &str) -> Result<Repo> = Repo::at;
         fn why(target: &Target) -> Result<Why> = why;
         fn blame(target: &Target) -> Result<Blame> = blame;
+        fn compare(revision: Option<&str>, target: &Target) -> Result<Comparison> = compare;
+        fn compare_at(revision: &str, path: &RepoPath, line: u32) -> Result<Comparison> = compare_at;
+        fn text_of(path: &RepoPath) -> Result<String> = text_of;
+        fn branch(base: Option<&str>) -> Result<Branch> = branch;
         fn co_changes(path: &RepoPath) -> Result<CoChanges> = co_changes;
         fn expect_edit(file: &Path) -> Result<bool> = expect_edit;
         fn prepare(path: &RepoPath) -> Result<()> = prepare_open_file;

@@ -22,7 +22,6 @@ pub use self::adr::{DecisionRecord, Successor};
 pub(crate) use self::bearing::ChangedWords;
 pub use self::edit::{Edit, Replacement};
 pub use self::error::{Error, Result};
-pub(crate) use self::forge::Forge;
 pub use self::limits::Limits;
 pub use self::model::{Model, ModelError, Question};
 pub use self::pulls::{

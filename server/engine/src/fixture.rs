@@ -23,7 +23,7 @@ impl Fixture {
     }
 
     pub(crate) fn root(&self) -> PathBuf {
-        self.folder.path().join("app")
+        crate::worktree::real_path(self.folder.path()).join("app")
     }
 
     fn git(&self, words: &[&str]) {

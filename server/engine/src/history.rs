@@ -22,7 +22,7 @@ mod uncommitted;
 
 pub(crate) use self::adrs::{decision_records, records_about};
 pub use self::cochange::{CoChanges, Partner};
-pub(crate) use self::cochange::{co_changes, likely_partners, partners_of};
+pub(crate) use self::cochange::{LEAST_CHANCE, co_changes, likely_partners, partners_of};
 pub(crate) use self::commit_files::{
     CommitFiles, RecentChanges, changed_along, commits_and_turns, places_by_file,
 };

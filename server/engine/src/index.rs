@@ -21,6 +21,8 @@ mod pulls;
 mod registry;
 mod repo;
 mod search;
+mod space;
+mod subtrees;
 mod sync;
 mod vectors;
 mod walk;
@@ -34,6 +36,7 @@ use std::time::Duration;
 use postil_git::{Oid, RepoPath};
 use postil_memory::{files, sqlite};
 use rusqlite::{Connection, OptionalExtension, Row};
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::best_commits::{BEST_COMMITS, BestCommits};
 pub(crate) use self::code::Document;
@@ -46,7 +49,7 @@ pub(crate) use self::file_history::{Touch, last_commit};
 pub(crate) use self::idle::index_when_idle;
 pub(crate) use self::kept::{Followed, Sighting, UNDONE};
 use self::lineage::Lineage;
-pub(crate) use self::memos::memo;
+pub(crate) use self::memos::{KEPT_TRACE, memo};
 pub(crate) use self::parallel::most_workers;
 pub use self::pulls::PullCounts;
 pub(crate) use self::pulls::Pulls;
@@ -55,6 +58,7 @@ pub(crate) use self::registry::{
 };
 pub use self::repo::{Coverage, Repo};
 pub(crate) use self::search::{CommitFilter, CommitText, FileText, SymbolRow};
+pub(crate) use self::space::{free_space, index_file};
 pub use self::sync::{Progress, SyncMode, SyncReport};
 pub(crate) use self::sync::{is_up_to_date, sync_history};
 pub(crate) use self::vectors::{Corpus, Vectors};
@@ -78,14 +82,15 @@ pub(crate) struct Index {
     unwritten: RefCell<Vec<memos::Memo>>,
     lineage: OnceCell<Lineage>,
     renames: OnceCell<Renames>,
+    subtrees: OnceCell<FxHashMap<u32, RepoPath>>,
 }
 
 impl Index {
     fn of(db: Connection, timeout: Duration, worktree: &str) -> Self {
         // Mapping spares a short process a system call and a copy for each page.
         let _ = db.execute_batch("PRAGMA mmap_size = 1000000000");
-        let (unwritten, lineage, renames) = Default::default();
-        Self { db, timeout, worktree: worktree.to_owned(), unwritten, lineage, renames }
+        let (unwritten, lineage, renames, subtrees) = Default::default();
+        Self { db, timeout, worktree: worktree.to_owned(), unwritten, lineage, renames, subtrees }
     }
 
     pub(crate) fn verify(&self) -> Result<()> {

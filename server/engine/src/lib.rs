@@ -33,19 +33,19 @@ mod fixture;
 #[cfg(test)]
 mod layers;
 
-pub use postil_git::{Oid, RepoPath, version as git_version};
+pub use postil_git::{Oid, RepoPath, choose_repository, is_in_repository, version as git_version};
 pub use postil_memory::{
     Guard, GuardAction, Kind, Place, Problem, ProposedChange, Status, Writer, described, files, redact,
 };
 pub use postil_syntax::{Role, unpack_text};
 
 pub use self::answers::{
-    Blame, BlamedLine, BlockChange, BlockEdit, Brief, Candidate, Card, CardItem, Checked, Context,
-    Conversation, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped, Evaluation, Event,
-    FailureAdvice, FileAdvice, Finding, FindingKind, Happening, Health, Heard, Impact, ImpactEvaluation,
-    ImpactRequest, IndexHealth, Ingested, Item, Lock, Material, NotJudged, Nudge, Overview, PlannedEdit,
-    Precedents, Reading, Reason, Recap, Recent, Release, RemovedCode, Review, Shown, ShownCommit, Subject,
-    Tally, TestToRun, Turn, Twin, Verdict, Watch, Welcome, Why,
+    Blame, BlamedLine, BlockChange, BlockEdit, Branch, Brief, Candidate, Card, CardItem, ChangedFile,
+    Checked, Comparison, Context, Conversation, DEFAULT_BUDGET, DEFAULT_DIFF_LINES, DEFAULT_EVENTS, Dropped,
+    Evaluation, Event, FailureAdvice, FileAdvice, Finding, FindingKind, Happening, Health, Heard, Impact,
+    ImpactEvaluation, ImpactRequest, IndexHealth, Ingested, Item, Lock, Material, NotJudged, Nudge, Overview,
+    PlannedEdit, Precedents, Reading, Reason, Recap, Recent, Release, RemovedCode, Review, Shown,
+    ShownCommit, Subject, Tally, TestToRun, Turn, Twin, Verdict, Watch, Welcome, Why,
 };
 pub use self::base::{
     ChangeKind, DecisionRecord, Edit, Error, FeedPage, Fetched, ForgeKind, ForgeReader, ForgeSite, Issue,
@@ -72,4 +72,4 @@ pub use self::sessions::{
     CorrectedPlace, Correction, Forgotten, Imported, ImportedCommit, Outgoing, PastSession, PastStep, Pulled,
     Session, SessionView, SharedCommit,
 };
-pub use self::worktree::{Caller, Engine, Known, Location, Options, Part, Target, Worktree};
+pub use self::worktree::{Caller, Engine, Known, Location, Options, Part, Target, Worktree, real_path};

@@ -22,7 +22,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use self::attachments::attachment_candidates;
-use self::candidates::{Found, Wanted, candidates_in, note_candidates};
+use self::candidates::{Found, Wanted, candidates_in, commit_named, note_candidates};
 pub use self::evidence::{CommitHit, FileHit, PullHit, RuleHit};
 use self::evidence::{commit_hit, file_hit};
 use self::filters::person_named;
@@ -244,8 +244,11 @@ impl Searcher<'_> {
             .iter()
             .filter(|_| !unmatched.is_empty())
             .flat_map(|repo| self.notes.journal.stories(repo.id()).unwrap_or_default());
+        let names_commit = |word: &str| searched.iter().any(|repo| commit_named(repo, word).is_some());
         let asked = stories.flat_map(|bound| bound.story.prompts).collect::<Vec<_>>().join("\n");
-        unmatched.retain(|word| parsed(word).is_some_and(|word| word.coverage_of(&asked) == 0.0));
+        unmatched.retain(|word| {
+            parsed(word).is_some_and(|word| word.coverage_of(&asked) == 0.0) && !names_commit(word)
+        });
         unmatched
     }
 }

@@ -106,6 +106,10 @@ impl Session {
                 (Some(rest), ..) => self.engine.data().path().join(rest),
                 (_, Some(rest), _) => self.engine.expand_home(folder, &format!("~/{rest}")),
                 (.., Some(rest)) => folder.join(rest),
+                // Git's bash writes `/c/src`.
+                _ if cfg!(windows) && matches!(typed.as_bytes(), [b'/', b'a'..=b'z', b'/', ..]) => {
+                    format!("{}:{}", &typed[1..2], &typed[2..]).into()
+                }
                 _ => self.engine.expand_home(folder, typed),
             }
         };

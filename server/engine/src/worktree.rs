@@ -19,17 +19,17 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use postil_git::{CommitHeader, Mailmap, Oid, Reader, RepoPath, Repository};
+use postil_git::{CommitHeader, Filters, Mailmap, Oid, Reader, RepoPath, Repository};
 use postil_memory::{Journal, Registration};
 
 pub use self::caller::Caller;
-pub(crate) use self::engine::real_path;
-pub use self::engine::{Engine, Options};
+pub use self::engine::{Engine, Options, real_path};
 pub use self::identity::Known;
 pub(crate) use self::storage::Storage;
 pub use self::target::{Location, Part, Target};
 pub(crate) use self::unpack::MAX_PACKED_BYTES;
 pub(crate) use self::versions::{MAX_FILE_BYTES, Version};
+use crate::base::forge::Remote;
 use crate::base::{Error, Result, Settings};
 
 /// Cheap to open, and meant to be dropped after a request: HEAD and the settings are read once.
@@ -48,6 +48,7 @@ pub struct Worktree {
     /// Set for a view of the past, which has nothing but `head` and its history.
     pub(crate) is_past: bool,
     deadline: Option<Instant>,
+    filters: Filters,
     mailmap: OnceCell<Mailmap>,
     uncommitted: OnceCell<Vec<RepoPath>>,
     running_status: Cell<Option<JoinHandle<postil_git::Result<Vec<RepoPath>>>>>,
@@ -100,6 +101,7 @@ impl Worktree {
             warnings: Warnings(warnings.into()),
             is_past: false,
             deadline: engine.limits.timeout.map(|timeout| Instant::now() + timeout),
+            filters: Filters::default(),
             mailmap: OnceCell::new(),
             uncommitted: OnceCell::new(),
             running_status: Cell::default(),
@@ -137,6 +139,11 @@ impl Worktree {
         self.git.root()
     }
 
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        self.git.common_dir()
+    }
+
     pub fn hooks_folder(&self) -> Result<PathBuf> {
         Ok(self.git.hooks_folder()?)
     }
@@ -155,6 +162,15 @@ impl Worktree {
 
     pub(crate) fn mailmap(&self) -> &Mailmap {
         self.mailmap.get_or_init(|| self.git.mailmap())
+    }
+
+    /// The remote's URLs with their real hosts. A hook shows no links, and does not ask `ssh`.
+    pub(crate) fn remotes(&self) -> impl Iterator<Item = Remote> {
+        let resolve = |host: &str| match self.caller.policy().has_time {
+            true => postil_git::ssh_host(host, self.engine.user_home()),
+            false => host.to_owned(),
+        };
+        self.git.remote_urls().iter().filter_map(move |url| Some(Remote::parse(url)?.resolved(resolve)))
     }
 
     /// False if a link to the commit would be dead. A hook shows no links, and does not ask.

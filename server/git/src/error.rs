@@ -8,6 +8,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("{} is not inside a git repository", .0.display())]
     NotARepository(PathBuf),
+    #[error("git does not trust {}, which belongs to another user", .0.display())]
+    Untrusted(PathBuf),
     #[error("git object {0} is missing")]
     Missing(Oid),
     #[error("git object {0} is damaged")]

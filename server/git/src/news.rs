@@ -11,16 +11,22 @@ impl Repository {
     pub fn commits_made_here(&self) -> Result<Option<Vec<Oid>>> {
         let log = git(
             self.root(),
-            &["log", "--walk-reflogs", "--all", "--ignore-missing", "--max-count=400", "--format=%H %gs"],
+            &["log", "--walk-reflogs", "--all", "--ignore-missing", "--max-count=400", "--format=%H %ce %gs"],
         )?;
+        let user = self.config("user.email");
         let made = log.lines().filter_map(|line| {
-            let (id, action) = line.split_once_str(" ")?;
+            let (id, rest) = line.split_once_str(" ")?;
+            let (committer, action) = rest.split_once_str(" ")?;
+            // It says the same whether it made the commit or checked it out.
+            let is_by_jj =
+                action == b"export from jj" && user.as_ref().is_none_or(|user| user.as_bytes() == committer);
             let action = action.split_str(":").next()?;
             let is_rewrite = ["(pick)", "(squash)", "(fixup)", "(reword)", "(continue)"]
                 .iter()
                 .any(|step| action.contains_str(step));
-            Oid::from_hex(id)
-                .filter(|_| action.starts_with(b"commit") || action == b"cherry-pick" || is_rewrite)
+            Oid::from_hex(id).filter(|_| {
+                action.starts_with(b"commit") || action == b"cherry-pick" || is_rewrite || is_by_jj
+            })
         });
         let mut made: Vec<Oid> = made.collect();
         made.sort();

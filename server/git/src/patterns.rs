@@ -9,6 +9,9 @@ use gix_ignore::glob::pattern::Case;
 
 use crate::{Change, Reader, RepoPath};
 
+/// As the system's usual file system has it, where `.ENV` is `.env`.
+const CASE: Case = if cfg!(any(windows, target_os = "macos")) { Case::Fold } else { Case::Sensitive };
+
 /// A list of patterns as in `.gitignore`, in which a later `!pattern` takes a path back.
 /// As in a shell, `*.{js,ts}` stands for two patterns.
 pub struct PathPatterns(gix_ignore::Search);
@@ -22,8 +25,7 @@ impl PathPatterns {
     /// As in git, nothing below a folder that matches can be taken back.
     pub fn matches(&self, path: &RepoPath, is_folder: bool) -> bool {
         let takes = |path: &[u8], is_folder: bool| {
-            let found =
-                self.0.pattern_matching_relative_path(path.as_bstr(), Some(is_folder), Case::Sensitive);
+            let found = self.0.pattern_matching_relative_path(path.as_bstr(), Some(is_folder), CASE);
             found.is_some_and(|found| !found.pattern.is_negative())
         };
         let path = path.as_bytes();
@@ -73,7 +75,7 @@ impl Attributes {
         attributes
     }
 
-    fn add(&mut self, file: &RepoPath, text: &[u8]) {
+    pub(crate) fn add(&mut self, file: &RepoPath, text: &[u8]) {
         let (root, may_define_macros) = (Path::new(""), file.parent().is_root());
         let _ = self.search.add_patterns_buffer(
             text,

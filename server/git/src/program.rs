@@ -1,5 +1,6 @@
 //! The one place that starts `git`.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -30,11 +31,15 @@ pub(crate) fn git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
 
 /// For a command that reads all its input before it writes much.
 pub(crate) fn git_with_input(folder: &Path, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-    run(folder, args, input, None)
+    run(folder, args, input, &[])
 }
 
-/// `index` is the one that a commit in progress stages into, which git names to its hooks.
-pub(crate) fn run(folder: &Path, args: &[&str], input: &[u8], index: Option<&Path>) -> Result<Vec<u8>> {
+pub(crate) fn run(
+    folder: &Path,
+    args: &[impl AsRef<OsStr>],
+    input: &[u8],
+    variables: &[(&str, &OsStr)],
+) -> Result<Vec<u8>> {
     #[expect(clippy::disallowed_methods, reason = "this is the one route")]
     let mut command = Command::new("git");
     command.current_dir(folder).arg("--no-optional-locks");
@@ -44,8 +49,12 @@ pub(crate) fn run(folder: &Path, args: &[&str], input: &[u8], index: Option<&Pat
     for name in REDIRECTS {
         command.env_remove(name);
     }
-    command.envs(index.map(|file| ("GIT_INDEX_FILE", file)));
-    let failed = |cause| Error::Program { command: args.join(" "), cause };
+    if let Some(chosen) = crate::discover::chosen_git_dir(folder) {
+        command.env("GIT_DIR", chosen).env("GIT_WORK_TREE", folder);
+    }
+    command.envs(variables.iter().copied());
+    let typed = || args.iter().map(|word| word.as_ref().to_string_lossy()).collect::<Vec<_>>().join(" ");
+    let failed = |cause| Error::Program { command: typed(), cause };
     let output = command
         .args(args)
         .env("GIT_TERMINAL_PROMPT", "0")

@@ -56,13 +56,26 @@ impl Repository {
         Ok(branches.lines().chain(heads).filter_map(Oid::from_hex).filter(|id| !id.0.is_null()).collect())
     }
 
+    /// The local and remote copies of the branch that work is merged into, as far as there are any.
+    pub fn main_branches(&self) -> Vec<String> {
+        let of_origin = git(self.root(), &["symbolic-ref", "refs/remotes/origin/HEAD"]).unwrap_or_default();
+        let of_origin =
+            of_origin.trim().strip_prefix(b"refs/remotes/origin/").map(|name| name.to_str_lossy());
+        let copies = |name: &str| {
+            let all = ["", "origin/", "upstream/"].map(|remote| format!("{remote}{name}"));
+            all.into_iter().filter(|name| self.resolve(name).is_ok()).collect::<Vec<_>>()
+        };
+        let names = of_origin.as_deref().into_iter().chain(["main", "master", "trunk"]);
+        names.map(copies).find(|copies| !copies.is_empty()).unwrap_or_default()
+    }
+
     /// Files that are touched whenever HEAD moves. They need not all exist.
     pub fn head_files(&self) -> Vec<PathBuf> {
         let (own, common) = (self.inner.git_dir(), self.common_dir());
         let head = std::fs::read(own.join("HEAD")).unwrap_or_default();
         let branch = head.trim().strip_prefix(b"ref: ").map(|name| common.join(name.to_path_lossy()));
         let in_both = [own, common].map(|dir| dir.join("reftable/tables.list"));
-        [own.join("HEAD"), common.join("packed-refs"), common.join("shallow")]
+        [own.join("HEAD"), common.join("packed-refs"), common.join("shallow"), common.join("refs/replace")]
             .into_iter()
             .chain(in_both)
             .chain(branch)

@@ -17,25 +17,36 @@ pub struct Repository {
     pub(crate) uses_reftable: bool,
     is_partial: bool,
     pub(crate) is_sparse: bool,
-    remote_url: Option<String>,
+    pub(crate) remote_urls: Vec<String>,
+    pub(crate) user_attributes: Option<PathBuf>,
 }
 
 impl Repository {
     /// Opens the repository at a root given by [`crate::find_root`].
     pub fn open(root: &Path) -> Result<Self> {
         let options = gix::open::Options::default().config_overrides(["core.deltaBaseCacheLimit=32m"]);
-        let inner = gix::ThreadSafeRepository::open_opts(root, options).map_err(Error::read)?;
+        let chosen = crate::discover::chosen_git_dir(root);
+        let inner =
+            gix::ThreadSafeRepository::open_opts(chosen.unwrap_or(root), options).map_err(Error::read)?;
         let local = inner.to_thread_local();
+        // Whether `safe.directory` covers it is for git to say.
+        if local.git_dir_trust() != gix::sec::Trust::Full && git(root, &["rev-parse", "--git-dir"]).is_err() {
+            return Err(Error::Untrusted(root.to_owned()));
+        }
         let common_dir = dunce::canonicalize(local.common_dir()).map_err(Error::read)?;
         let config = local.config_snapshot();
         let is_promisor = |remote| config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true);
         let names = local.remote_names();
-        let others = names.iter().map(ToString::to_string);
-        let mut remotes = ["upstream".to_owned(), "origin".to_owned()].into_iter().chain(others);
+        let usual_attributes =
+            || gix::path::env::xdg_config("attributes", &mut |name| gix::path::env::var(name));
         Ok(Self {
-            remote_url: remotes
-                .find_map(|name| Some(config.string(format!("remote.{name}.url").as_str())?.to_string())),
-            has_worktree: local.workdir().is_some(),
+            remote_urls: crate::remote::remote_urls(&local),
+            user_attributes: config
+                .trusted_path("core.attributesFile")
+                .ok()
+                .flatten()
+                .or_else(usual_attributes),
+            has_worktree: local.workdir().is_some() || chosen.is_some(),
             uses_reftable: config.string("extensions.refStorage").is_some_and(|value| value == "reftable"),
             is_partial: config.string("extensions.partialClone").is_some() || names.iter().any(is_promisor),
             is_sparse: config.boolean("core.sparseCheckout") == Some(true),
@@ -75,6 +86,14 @@ impl Repository {
         listed.lines().filter_map(Oid::from_hex).collect()
     }
 
+    /// What gives commits other parents than they name: a shallow clone's boundary, and each `git replace`.
+    pub fn grafts(&self) -> Vec<Oid> {
+        let replaced = self.inner.objects.replacements().flat_map(|(old, new)| [Oid(old), Oid(new)]);
+        let mut all: Vec<Oid> = self.shallow_boundary().into_iter().chain(replaced).collect();
+        all.sort();
+        all
+    }
+
     pub fn config(&self, key: &str) -> Option<String> {
         self.inner.to_thread_local().config_snapshot().string(key).map(|value| value.to_string())
     }
@@ -89,11 +108,6 @@ impl Repository {
             listed.strip_suffix(b"\0").unwrap_or_default().split(|&byte| byte == 0).collect();
         let since_cleared = values.rsplit(|value| value.is_empty()).next().unwrap_or_default();
         since_cleared.iter().map(|value| self.root.join(value.to_path_lossy())).collect()
-    }
-
-    /// The URL of the remote where pull requests are most likely merged. It may hold credentials.
-    pub fn remote_url(&self) -> Option<String> {
-        self.remote_url.clone()
     }
 
     pub fn mailmap(&self) -> Mailmap {

@@ -3,6 +3,8 @@ use crate::{Oid, RepoPath, Repository, Result};
 use bstr::ByteSlice;
 
 impl Repository {
+    /// `index` is the one that a commit in progress stages into, which git names to its hooks.
+    ///
     /// Each staged file with its blob, which is `None` for one that is deleted or no regular file.
     pub fn staged(&self, index: Option<&std::path::Path>) -> Result<Vec<(RepoPath, Option<Oid>)>> {
         let args = [
@@ -15,7 +17,8 @@ impl Repository {
             "--no-relative",
             "--ignore-submodules=all",
         ];
-        let listing = run(self.root(), &args, &[], index)?;
+        let index = index.map(|file| ("GIT_INDEX_FILE", file.as_os_str()));
+        let listing = run(self.root(), &args, &[], index.as_slice())?;
         let fields: Vec<&[u8]> = listing.split(|&byte| byte == 0).collect();
         let entry = |[about, path]: &[&[u8]; 2]| {
             let about: Vec<&[u8]> = about.split(|&byte| byte == b' ').collect();
@@ -55,7 +58,9 @@ impl Repository {
 }
 
 fn status(root: &std::path::Path) -> Result<Vec<RepoPath>> {
-    let args = ["status", "--porcelain=v1", "-z", "--no-renames", "-uall", "--ignore-submodules=all"];
+    // Such a work tree is mostly a home folder, of which nearly everything is untracked.
+    let untracked = if crate::discover::chosen_git_dir(root).is_some() { "-uno" } else { "-uall" };
+    let args = ["status", "--porcelain=v1", "-z", "--no-renames", untracked, "--ignore-submodules=all"];
     let listing = git(root, &args)?;
     let paths = listing.split(|&byte| byte == 0).filter_map(|entry| entry.get(3..));
     // A nested repository is listed as a folder.

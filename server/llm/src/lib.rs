@@ -6,13 +6,15 @@ mod service;
 use std::time::Duration;
 
 use base64::Engine as _;
-use genai::chat::{ChatMessage, ChatOptions, ChatRequest, ContentPart, JsonSpec, StopReason};
+use genai::chat::{ChatMessage, ChatOptions, ChatRequest, ChatResponse, ContentPart, JsonSpec, StopReason};
 use postil_engine::{Error, Llm, Model, ModelError, Question, Result};
 
 use crate::service::Service;
 pub use crate::service::{check, key_variables};
 
 const MAX_REPLY_TOKENS: u32 = 4096;
+/// For a second try, if the model spent the first on thinking. Not every model may be asked for so many.
+const MAX_THINKING_TOKENS: u32 = 16_384;
 const SHORTER_BYTES: [usize; 2] = [500, 200];
 
 struct Client {
@@ -40,6 +42,15 @@ fn unbounded(schema: &serde_json::Value) -> serde_json::Value {
     kept.map(|(key, value)| (key.clone(), unbounded(value))).collect()
 }
 
+fn was_spent_on_thinking(response: &ChatResponse) -> bool {
+    let thought =
+        response.usage.completion_tokens_details.as_ref().and_then(|details| details.reasoning_tokens);
+    let has_thought = thought.is_some_and(|tokens| tokens > 0)
+        || response.reasoning_content.is_some()
+        || response.first_text().is_none_or(|text| text.trim().is_empty() || text.contains("<think>"));
+    matches!(response.stop_reason, Some(StopReason::MaxTokens(_))) && has_thought
+}
+
 impl Client {
     fn timeout(&self) -> Duration {
         Duration::from_secs(self.settings.timeout_seconds.max(1).into())
@@ -56,9 +67,10 @@ impl Model for Client {
         let parts: Vec<ContentPart> =
             [ContentPart::from_text(question.text)].into_iter().chain(image).collect();
         let request = ChatRequest::new(vec![ChatMessage::user(parts)]).with_system(question.instruction);
-        let ask = |schema: Option<&serde_json::Value>| {
+        let ask = |schema: Option<&serde_json::Value>, is_plain: bool, tokens: u32| {
             let options = ChatOptions {
-                max_tokens: Some(MAX_REPLY_TOKENS),
+                max_tokens: Some(tokens),
+                extra_body: service.extra_fields(is_plain),
                 // Some hosted models refuse any temperature but their own.
                 temperature: service.is_local.then_some(0.0),
                 response_format: schema.map(|schema| {
@@ -69,18 +81,23 @@ impl Model for Client {
             };
             retry::patiently(true, || {
                 self.runtime
-                    .block_on(client.exec_chat(service.target(), request.clone(), Some(&options)))
+                    .block_on(client.exec_chat(service.chat_target(), request.clone(), Some(&options)))
                     .map_err(Box::new)
             })
         };
-        let response = match ask(question.schema) {
+        let ask = |tokens: u32| match ask(question.schema, false, tokens) {
             // Not every server or model takes a schema, and the prompt says as much.
             Err(error)
-                if question.schema.is_some()
-                    && error.status().is_some_and(|status| matches!(status.as_u16(), 400 | 422)) =>
+                if error.status().is_some_and(|status| matches!(status.as_u16(), 400 | 422))
+                    && (question.schema.is_some()
+                        || service.extra_fields(false) != service.extra_fields(true)) =>
             {
-                ask(None)
+                ask(None, true, tokens)
             }
+            outcome => outcome,
+        };
+        let response = match ask(MAX_REPLY_TOKENS) {
+            Ok(response) if was_spent_on_thinking(&response) => ask(MAX_THINKING_TOKENS),
             outcome => outcome,
         };
         let response = response.map_err(|error| service.explain(&error))?;

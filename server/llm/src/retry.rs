@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use genai::Error::{WebAdapterCall, WebModelCall};
+
 const RETRIES: u32 = 2;
 /// A provider that asks for more is left until the next run.
 const MAX_WAIT: Duration = Duration::from_secs(30);
@@ -28,8 +30,22 @@ pub(crate) fn patiently<T>(
     }
 }
 
-/// `Retry-After` is seconds or a date.
 pub(crate) fn asked_wait(error: &genai::Error) -> Option<Duration> {
+    wait_in_header(error).or_else(|| wait_in_body(error))
+}
+
+/// Gemini's way, as in `"retryDelay": "17s"`.
+fn wait_in_body(error: &genai::Error) -> Option<Duration> {
+    let (WebModelCall { webc_error, .. } | WebAdapterCall { webc_error, .. }) = error else { return None };
+    let genai::webc::Error::ResponseFailedStatus { body, .. } = webc_error else { return None };
+    let body: serde_json::Value = serde_json::from_str(body).ok()?;
+    let delay =
+        body["error"]["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
+}
+
+/// `Retry-After` is seconds or a date.
+fn wait_in_header(error: &genai::Error) -> Option<Duration> {
     let value = error.headers()?.get("retry-after")?.to_str().ok()?.trim();
     let until = || {
         Some(

@@ -15,6 +15,7 @@ pub(crate) struct Service {
     url: Url,
     key: Option<String>,
     model: String,
+    provider: Provider,
     /// The user's own server, wherever it runs.
     pub is_local: bool,
 }
@@ -81,7 +82,7 @@ impl Service {
         if key.is_none() && !is_local && base_url.is_empty() {
             return Err(ModelError::Unavailable(format!("{} is not set", variables[0])));
         }
-        Ok(Self { adapter, url, key, model: model.to_owned(), is_local })
+        Ok(Self { adapter, url, key, model: model.to_owned(), provider, is_local })
     }
 
     pub(crate) fn target(&self) -> ServiceTarget {
@@ -90,6 +91,23 @@ impl Service {
             auth: AuthData::Key(self.key.clone().unwrap_or("none".into())),
             model: ModelIden::new(self.adapter, self.model.clone()),
         }
+    }
+
+    /// genai takes a last `-medium` or `-max` for a level of reasoning, and cuts it off. So it gets a name that has
+    /// none, and [`Self::extra_fields`] puts the true one in its place.
+    pub(crate) fn chat_target(&self) -> ServiceTarget {
+        let name = format!("{}{}", self.model, if self.adapter == AdapterKind::OpenAI { "." } else { "" });
+        ServiceTarget { model: ModelIden::new(self.adapter, name), ..self.target() }
+    }
+
+    /// `is_plain` is for a server that has refused a request.
+    pub(crate) fn extra_fields(&self, is_plain: bool) -> Option<serde_json::Value> {
+        let mut fields = serde_json::json!({"model": self.model});
+        // Its models think by default, and its usual context of 4,096 tokens has no room for that.
+        if self.provider == Provider::Ollama && !is_plain {
+            fields["reasoning_effort"] = "none".into();
+        }
+        (self.adapter == AdapterKind::OpenAI).then_some(fields)
     }
 
     pub(crate) fn client(&self, timeout: Duration) -> Result<genai::Client> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use tokio_util::sync::CancellationToken;
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, Url};
@@ -15,6 +16,8 @@ pub(crate) struct Document {
     pub file: PathBuf,
     pub text: Arc<str>,
     pub version: i32,
+    /// When the person last did something in it, which is all that tells of its being visible.
+    pub used: Instant,
     /// Cancelled once the editor has a newer text, or has closed the file.
     pub outdated: CancellationToken,
 }
@@ -41,7 +44,7 @@ impl Document {
             });
             text.replace_range(bytes.start..bytes.end.max(bytes.start), &change.text);
         }
-        (self.text, self.version) = (text.into(), version);
+        (self.text, self.version, self.used) = (text.into(), version, Instant::now());
         std::mem::take(&mut self.outdated).cancel();
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use postil_engine::{Result, Revision, files, text};
-use tower_lsp::lsp_types::{MessageType, Range};
+use tower_lsp::lsp_types::MessageType;
 
 use crate::refresh;
 use crate::session::Session;
@@ -23,7 +23,7 @@ pub(crate) struct Draft {
 }
 
 pub(crate) async fn begin(
-    session: &Session,
+    session: &Arc<Session>,
     file: PathBuf,
     note: postil_engine::Draft,
     folder: &Path,
@@ -34,7 +34,7 @@ pub(crate) async fn begin(
     for number in 1.. {
         let scratch = folder.join(format!("note-{number}.md"));
         if files::create(&scratch, template.as_bytes())? {
-            session.show(&scratch, Some(Range::default()));
+            session.show(&scratch, Some(0));
             session.drafts.lock().await.push(Draft { scratch, file, note, saved: None });
             break;
         }

@@ -8,31 +8,39 @@ mod drafts;
 mod hover;
 mod lenses;
 mod lifecycle;
-mod markdown;
 mod marks;
+mod places;
 mod positions;
 mod progress;
+mod queue;
 mod refresh;
 mod reports;
 mod server;
 mod session;
 mod settings;
+mod style;
 mod symbols;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use postil_engine::Engine;
-use tokio::sync::Notify;
 use tower_lsp::{LspService, Server};
 
-/// Serves on stdin and stdout until the editor says `exit` or goes.
+/// For requests, background work and the two streams together.
+const MAX_THREADS: usize = 24;
+
+/// Serves on stdin and stdout until the editor says `exit` or goes. False if no `shutdown` came before `exit`.
 /// `mcp` describes the co-hosted server, or is null.
-pub fn serve(engine: Engine, mcp: serde_json::Value) -> std::io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    runtime.block_on(async {
+pub fn serve(engine: Engine, mcp: serde_json::Value) -> std::io::Result<bool> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(MAX_THREADS)
+        .enable_time()
+        .build()?;
+    let was_abrupt = runtime.block_on(async {
         let (service, socket) = LspService::new(|client| server::Backend::new(engine, client, mcp));
-        let exited = Arc::new(Notify::new());
-        let service = lifecycle::Supervised { inner: service, exited: Arc::clone(&exited) };
+        let service = lifecycle::Supervised::new(service);
+        let (exited, was_abrupt) = (Arc::clone(&service.exited), Arc::clone(&service.was_abrupt));
         tokio::select! {
             () = Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).concurrency_level(16).serve(service) => {}
             () = async {
@@ -41,8 +49,9 @@ pub fn serve(engine: Engine, mcp: serde_json::Value) -> std::io::Result<()> {
                 tokio::time::sleep(std::time::Duration::from_millis(50)).await;
             } => {}
         }
+        was_abrupt.load(Ordering::Relaxed)
     });
     // A sync in progress must not outlive the editor. The next one picks up where it stopped.
     runtime.shutdown_background();
-    Ok(())
+    Ok(!was_abrupt)
 }

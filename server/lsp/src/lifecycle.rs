@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 
 use tokio::sync::Notify;
@@ -10,8 +11,17 @@ use tower_lsp::jsonrpc::{Error, Request, Response};
 use tower_service::Service;
 
 pub(crate) struct Supervised<S> {
-    pub inner: S,
+    inner: S,
     pub exited: Arc<Notify>,
+    /// Set by an `exit` that no `shutdown` came before.
+    pub was_abrupt: Arc<AtomicBool>,
+    is_shut_down: bool,
+}
+
+impl<S> Supervised<S> {
+    pub(crate) fn new(inner: S) -> Self {
+        Self { inner, exited: Arc::default(), was_abrupt: Arc::default(), is_shut_down: false }
+    }
 }
 
 impl<S> Service<Request> for Supervised<S>
@@ -29,9 +39,14 @@ where
     fn call(&mut self, mut request: Request) -> Self::Future {
         let id = request.id().cloned();
         match (request.method(), id.clone()) {
-            ("exit", _) => self.exited.notify_one(),
+            ("exit", _) => {
+                self.was_abrupt.store(!self.is_shut_down, Ordering::Relaxed);
+                self.exited.notify_one();
+            }
             // It also refuses the `"params": null` that some clients send.
-            ("shutdown", Some(id)) => request = Request::build("shutdown").id(id).finish(),
+            ("shutdown", Some(id)) => {
+                (request, self.is_shut_down) = (Request::build("shutdown").id(id).finish(), true)
+            }
             _ => {}
         }
         let mut handler = Box::pin(self.inner.call(request));
@@ -68,7 +83,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_costs_one_request() {
-        let mut service = Supervised { inner: Fragile, exited: Arc::default() };
+        let mut service = Supervised::new(Fragile);
         for (method, is_answered) in [("bad", false), ("good", true)] {
             assert_eq!(
                 service.call(Request::build(method).id(1).finish()).await.unwrap().unwrap().is_ok(),

@@ -1,14 +1,13 @@
 //! Background work: indexing, preparing line history, and noticing what changed outside the editor.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use postil_engine::{Repo, SyncMode, Watch};
+use postil_engine::{Repo, SyncMode, Watch, is_in_repository};
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use tower_lsp::lsp_types::Url;
 use tower_lsp::lsp_types::notification::Notification;
@@ -16,13 +15,10 @@ use tower_lsp::lsp_types::notification::Notification;
 use crate::diagnostics::Publisher;
 use crate::documents::Document;
 use crate::session::Session;
-use crate::{drafts, progress};
+use crate::{drafts, progress, queue};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const TYPING_PAUSE: Duration = Duration::from_millis(150);
-
-/// Restoring a session opens dozens of files, and tracing them must not take every core.
-static PREPARING: Semaphore = Semaphore::const_new(1);
 
 enum Changed {}
 
@@ -39,7 +35,7 @@ struct Worktree {
     syncing: Option<JoinHandle<bool>>,
 }
 
-async fn publish(session: &Session, document: &Document) {
+pub(crate) async fn publish(session: &Session, document: &Document) {
     let marks = session.checked_marks(document).await;
     let has_lenses = session.can(|client| Some(client.text_document.as_ref()?.code_lens.is_some()))
         || session.can(|client| Some(client.workspace.as_ref()?.code_lens.is_some()));
@@ -66,14 +62,6 @@ async fn publish(session: &Session, document: &Document) {
     }
 }
 
-pub(crate) async fn opened(session: Arc<Session>, document: Document) {
-    publish(&session, &document).await;
-    let (_turn, file) = (PREPARING.acquire().await, document.file);
-    if session.documents().contains_key(&file) {
-        session.ask(file.clone(), move |repo| repo.prepare(&repo.path_of(&file)?)).await;
-    }
-}
-
 pub(crate) async fn after_typing(session: Arc<Session>, document: Document) {
     tokio::time::sleep(TYPING_PAUSE).await;
     if session.is_current(&document) {
@@ -93,12 +81,7 @@ pub(crate) async fn after_typing(session: Arc<Session>, document: Document) {
             .filter(|(_, marks)| is_partner(marks) || marks.awaited().any(|file| file == document.file))
             .map(|(file, _)| file.clone())
             .collect();
-        for file in waiting {
-            let open = session.documents().get(&file).cloned();
-            if let Some(open) = open {
-                publish(&session, &open).await;
-            }
-        }
+        queue::add(&session, waiting);
     }
 }
 
@@ -108,10 +91,8 @@ pub(crate) fn changed(session: &Arc<Session>, root: &Path) {
     let is_within = |file: &PathBuf| {
         file.starts_with(root) || session.marks().get(file).is_some_and(|marks| marks.root == root)
     };
-    let documents: Vec<Document> = session.documents().values().cloned().collect();
-    for document in documents.into_iter().filter(|document| is_within(&document.file)) {
-        tokio::spawn(opened(Arc::clone(session), document));
-    }
+    let files: Vec<PathBuf> = session.documents().keys().cloned().collect();
+    queue::add(session, files.into_iter().filter(is_within));
     let (client, [lenses, hints]) = (
         session.client.clone(),
         [
@@ -139,13 +120,21 @@ pub(crate) fn notify(session: &Session, root: &Path) {
 /// Keeps the worktrees of the workspace and of the open files indexed, and their marks current.
 pub(crate) async fn watch(session: Arc<Session>) {
     let mut roots: HashMap<PathBuf, Option<PathBuf>> = HashMap::new();
+    let mut outside: HashSet<PathBuf> = HashSet::new();
     let mut worktrees: HashMap<PathBuf, Worktree> = HashMap::new();
     loop {
         drafts::collect(&session).await;
         let places: BTreeSet<PathBuf> =
             session.documents().keys().cloned().chain(session.engine.workspace()).collect();
+        // A folder that was in no repository is asked again once `git init` has run there.
+        for place in outside.extract_if(|place| !places.contains(place) || is_in_repository(place)) {
+            roots.remove(&place);
+        }
         roots.retain(|place, _| places.contains(place));
         for place in places.into_iter().filter(|place| !roots.contains_key(place)).collect::<Vec<_>>() {
+            if !is_in_repository(&place) {
+                outside.insert(place.clone());
+            }
             let found = session.ask(place.clone(), |repo| Ok((repo.root().to_owned(), repo.watch()))).await;
             roots.insert(place, found.as_ref().map(|(root, _)| root.clone()));
             if let Some((root, watch)) = found {

@@ -3,16 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use postil_engine::{Engine, Limits};
+use postil_engine::{Engine, Limits, Repo};
 use serde_json::Value;
 use tower_lsp::jsonrpc::{self, Result};
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, LanguageServer};
 
 use crate::documents::{Document, file_of};
+use crate::places::Place;
 use crate::session::Session;
 use crate::settings::Settings;
-use crate::{actions, commands, drafts, hover, lenses, refresh, symbols};
+use crate::{actions, commands, drafts, hover, lenses, queue, refresh, symbols};
 
 /// The protocol's `RequestFailed`.
 const REQUEST_FAILED: i64 = -32803;
@@ -53,6 +54,7 @@ impl Backend {
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         self.0.capabilities.get_or_init(|| params.capabilities);
+        self.0.editor.get_or_init(|| params.client_info.map(|client| client.name).unwrap_or_default());
         let folders =
             params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri);
         let mut folders: Vec<_> = folders.filter_map(|uri| file_of(&uri)).collect();
@@ -159,12 +161,18 @@ impl LanguageServer for Backend {
         let TextDocumentItem { uri, text, version, .. } = params.text_document;
         // A commit message or one of our scratch files is no part of the project.
         let Some(file) = file_of(&uri).filter(|file| !file.iter().any(|part| part == ".git")) else { return };
-        let document =
-            Document { uri, file: file.clone(), text: text.into(), version, outdated: Default::default() };
+        let document = Document {
+            uri,
+            file: file.clone(),
+            text: text.into(),
+            version,
+            used: std::time::Instant::now(),
+            outdated: Default::default(),
+        };
         self.0.engine.set_buffer(&file, Arc::clone(&document.text));
-        self.0.documents().insert(file, document.clone());
+        self.0.documents().insert(file.clone(), document);
         self.0.wake.notify_one();
-        tokio::spawn(refresh::opened(Arc::clone(&self.0), document));
+        queue::add(&self.0, [file]);
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
@@ -194,17 +202,26 @@ impl LanguageServer for Backend {
     #[tracing::instrument(level = "debug", skip_all)]
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let (settings, encoding) = (self.0.settings().clone(), self.0.encoding());
-        let Some(document) = self.0.document(&text_document.uri).filter(|_| settings.hover) else {
+        let Some(place) = Place::of(&text_document.uri).filter(|_| self.0.settings().hover) else {
             return Ok(None);
         };
-        Ok(self
-            .0
-            .ask_within(document.file.clone(), Limits::within(hover::TIMEOUT), move |repo| {
-                hover::hover(repo, &document, position, encoding, settings.command_links)
-            })
-            .await
-            .flatten())
+        let open = self.0.document(&text_document.uri).map(|document| document.text);
+        if open.is_none() && place.revision.is_none() {
+            return Ok(None);
+        }
+        queue::note_use(&self.0, &place.file);
+        let (style, has_command_links) = (self.0.hover_style(), self.0.settings().command_links);
+        let asked = hover::Asked {
+            uri: text_document.uri,
+            position,
+            encoding: self.0.encoding(),
+            style,
+            has_command_links,
+        };
+        let file = place.file.clone();
+        let answer =
+            move |repo: &mut Repo| place.ask(repo, |repo| hover::hover(repo, &place.file, open, &asked));
+        Ok(self.0.ask_within(file, Limits::within(hover::TIMEOUT), answer).await.flatten())
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {

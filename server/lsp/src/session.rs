@@ -10,19 +10,24 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tower_lsp::Client;
-use tower_lsp::lsp_types::{ClientCapabilities, MessageType, Range, ShowDocumentParams, Url};
+use tower_lsp::lsp_types::{
+    ClientCapabilities, MarkupKind, MessageType, Position, Range, ShowDocumentParams, Url,
+};
 
 use crate::documents::{Document, file_of};
 use crate::drafts::Draft;
 use crate::marks::Marks;
 use crate::positions::Encoding;
 use crate::settings::Settings;
+use crate::style::Style;
 
 pub(crate) struct Session {
     pub engine: Engine,
     pub client: Client,
     pub mcp: Value,
     pub capabilities: OnceLock<ClientCapabilities>,
+    /// As the editor gives it.
+    pub editor: OnceLock<String>,
     settings: Mutex<Settings>,
     documents: Mutex<HashMap<PathBuf, Document>>,
     /// The latest of each open file, which may be of an earlier text.
@@ -32,29 +37,32 @@ pub(crate) struct Session {
     pub notes_seen: DashMap<String, String>,
     /// What the editor has been told, so that a lasting fault is told once.
     reported: Mutex<HashSet<String>>,
+    pub queue: crate::queue::Queue,
     /// Has the watcher look now.
     pub wake: Notify,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Session {
     pub(crate) fn new(engine: Engine, client: Client, mcp: Value) -> Self {
-        let (capabilities, settings, documents, marks, drafts, notes_seen, reported, wake) =
+        let (capabilities, editor, settings, documents, marks, drafts, notes_seen, reported, queue, wake) =
             Default::default();
         Self {
             engine,
             client,
             mcp,
             capabilities,
+            editor,
             settings,
             documents,
             marks,
             drafts,
             notes_seen,
             reported,
+            queue,
             wake,
         }
     }
@@ -85,6 +93,31 @@ impl Session {
 
     pub(crate) fn can(&self, ability: impl Fn(&ClientCapabilities) -> Option<bool>) -> bool {
         self.capabilities.get().and_then(ability).unwrap_or(false)
+    }
+
+    fn is_editor(&self, name: &str) -> bool {
+        self.editor.get().is_some_and(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Neovim takes Markdown but shows its source, with each backslash, and wraps lines on hidden addresses.
+    pub(crate) fn hover_style(&self) -> Style {
+        let takes_markdown = self.can(|client| {
+            Some(
+                client
+                    .text_document
+                    .as_ref()?
+                    .hover
+                    .as_ref()?
+                    .content_format
+                    .as_ref()?
+                    .contains(&MarkupKind::Markdown),
+            )
+        });
+        if (takes_markdown && !self.is_editor("neovim")) || self.settings().command_links {
+            Style::Markdown
+        } else {
+            Style::Plain
+        }
     }
 
     pub(crate) async fn demand<T: Send + 'static>(
@@ -168,13 +201,20 @@ impl Session {
             .await;
     }
 
-    /// Without waiting, since an editor may answer only after our own reply.
-    pub(crate) fn show(&self, file: &std::path::Path, selection: Option<Range>) {
-        let (client, Ok(uri)) = (self.client.clone(), Url::from_file_path(file)) else { return };
+    /// Opens a file, at a line from 0, or else says where it is.
+    pub(crate) fn show(self: &Arc<Self>, file: &std::path::Path, line: Option<u32>) {
+        let Ok(uri) = Url::from_file_path(file) else { return };
+        // Helix does it without saying that it can.
+        let can_show = self.is_editor("helix")
+            || self.can(|client| Some(client.window.as_ref()?.show_document.as_ref()?.support));
+        let selection = line.map(|line| Range::new(Position::new(line, 0), Position::new(line, 0)));
+        let request = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+        let (session, message) = (Arc::clone(self), format!("open {}", file.display()));
+        // Without waiting, since an editor may answer only after our own reply.
         tokio::spawn(async move {
-            client
-                .show_document(ShowDocumentParams { uri, external: None, take_focus: Some(true), selection })
-                .await
+            if !(can_show && session.client.show_document(request).await.unwrap_or(false)) {
+                session.tell(MessageType::INFO, &message).await;
+            }
         });
     }
 }

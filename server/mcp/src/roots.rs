@@ -35,9 +35,14 @@ pub(crate) async fn of_client(
     } else {
         tokio::time::timeout(TIMEOUT, context.peer.list_roots()).await.ok().and_then(Result::ok)
     };
-    let uris =
-        listed.into_iter().flat_map(|listed| listed.roots).filter_map(|root| url::Url::parse(&root.uri).ok());
     Roots::Known(
-        uris.filter(|uri| uri.scheme() == "file").filter_map(|uri| uri.to_file_path().ok()).collect(),
+        listed.into_iter().flat_map(|listed| listed.roots).filter_map(|root| folder_of(&root.uri)).collect(),
     )
+}
+
+/// Cursor gives a bare path where a URI belongs.
+fn folder_of(uri: &str) -> Option<PathBuf> {
+    let bare = PathBuf::from(postil_engine::files::without_slash_before_drive(uri));
+    let from_uri = || url::Url::parse(uri).ok().filter(|uri| uri.scheme() == "file")?.to_file_path().ok();
+    if bare.is_absolute() { Some(bare) } else { from_uri() }
 }

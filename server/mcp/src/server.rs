@@ -60,8 +60,15 @@ impl ServerHandler for Server {
                 None,
             ));
         }
+        let agent = context
+            .meta
+            .client_info()
+            .or_else(|| context.peer.peer_info().map(|info| info.client_info.clone()))
+            .map(|client| client.name);
+        let is_cline = agent.as_ref().is_some_and(|name| name.to_lowercase().contains("cline"));
+        let announced = is_cline.then(|| self.engine.data().announced_call()).flatten();
         let workspace = self.engine.workspace().into_iter().find(|folder| self.engine.is_project(folder));
-        let mut folder = workspace.unwrap_or(self.folder.clone());
+        let mut folder = workspace.or(announced).unwrap_or(self.folder.clone());
         if !self.engine.is_project(&folder) {
             match roots::of_client(&request, &context).await {
                 Roots::Ask(question) => return Ok(question.into()),
@@ -70,11 +77,6 @@ impl ServerHandler for Server {
                 }
             }
         }
-        let agent = context
-            .meta
-            .client_info()
-            .or_else(|| context.peer.peer_info().map(|info| info.client_info.clone()))
-            .map(|client| client.name);
         let cancelled = context.ct.clone();
         let engine = self.engine.with_limits(Limits::default().until(move || cancelled.is_cancelled()));
         let run = move || {

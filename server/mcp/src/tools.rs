@@ -54,6 +54,20 @@ impl Call {
             "check" => self.check(notes),
             "remember" => self.remember(notes),
             _ => self.notes(notes),
+        });
+        // `git init` is no advice for an agent whose client started us in the wrong folder.
+        let outside = scope
+            .notes()
+            .repo()
+            .err()
+            .filter(|_| !self.engine.is_project(&folder))
+            .map(|cause| cause.to_string());
+        let answer = answer.map_err(|error| match outside == Some(error.to_string()) {
+            true => Error::with_hint(
+                format!("this server runs in {}, which is no project", folder.display()),
+                "give absolute paths, or add `repo` with a name that `repos` lists; its `add` registers a project",
+            ),
+            false => error,
         })?;
         if let Ok(repo) = scope.notes().repo() {
             self.engine.index_when_idle(repo.root().to_owned());

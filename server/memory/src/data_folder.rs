@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, Result, files, redact};
 
+const CALLING_FOLDER: &str = "calling-folder";
+
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
 /// Where each kind of data lives.
@@ -104,6 +106,20 @@ impl DataFolder {
     }
 
     /// Records a fault that nobody is there to see. A full log makes way for a new one.
+    /// Cline starts one MCP server for all its projects, and tells only its hooks which one a call comes from.
+    pub fn announce_call(&self, folder: &Path) -> Result<()> {
+        files::replace(&self.path().join(CALLING_FOLDER), folder.to_string_lossy().as_bytes())
+    }
+
+    /// The folder of a call that a hook has just announced.
+    pub fn announced_call(&self) -> Option<PathBuf> {
+        // The person may be asked for approval in between.
+        const FRESH: std::time::Duration = std::time::Duration::from_secs(300);
+        let file = self.path().join(CALLING_FOLDER);
+        let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
+        Some(std::fs::read_to_string(file).ok().filter(|_| age < FRESH)?.into())
+    }
+
     pub fn log_fault(&self, source: &str, fault: &str) {
         let path = self.log();
         if self.create().is_err() {

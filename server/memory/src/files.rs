@@ -37,6 +37,11 @@ pub fn leaves(root: &Path, path: &Path) -> bool {
         })
 }
 
+/// On Windows some clients write `/c:/src`, as in a URI.
+pub fn without_slash_before_drive(path: &str) -> &str {
+    if cfg!(windows) && matches!(path.as_bytes(), [b'/', _, b':', ..]) { &path[1..] } else { path }
+}
+
 /// `None` if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     match fs::read(path) {
@@ -58,7 +63,9 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         if let Ok(old) = target.metadata() {
             staged.as_file().set_permissions(old.permissions())?;
         }
-        staged.persist(&target)?;
+        // Unlike `persist`, this replaces a file that another process has open on Windows too.
+        let staged = staged.into_temp_path().keep()?;
+        fs::rename(&staged, &target).inspect_err(|_| _ = fs::remove_file(&staged))?;
         sync_folder(&target)
     };
     with_staged(&target, bytes, write).map_err(Error::io("write", path))
@@ -85,6 +92,12 @@ pub fn remove(path: &Path) -> Result<()> {
     fs::remove_file(path).map_err(Error::io("remove", path))
 }
 
+pub fn make_read_only(path: &Path) -> Result<()> {
+    let mut permissions = path.metadata().map_err(Error::io("read", path))?.permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(path, permissions).map_err(Error::io("write", path))
+}
+
 pub fn make_executable(path: &Path) -> Result<()> {
     #[cfg(unix)]
     fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
@@ -96,7 +109,8 @@ pub fn make_executable(path: &Path) -> Result<()> {
 pub fn open_lock(path: &Path) -> Result<File> {
     let open = || {
         fs::create_dir_all(folder_of(path))?;
-        File::options().create(true).append(true).open(path)
+        // Windows locks no file that is open only for appending.
+        File::options().create(true).truncate(false).read(true).write(true).open(path)
     };
     open().map_err(Error::io("open", path))
 }

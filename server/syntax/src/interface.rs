@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::signature::Signature;
+use crate::signature::{KeptCalls, Signature};
 use crate::{Source, Symbol, SymbolKind, changed_lines};
 
 /// Of two definitions' code, for one to be the other under a new name.
@@ -68,10 +68,11 @@ pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
     found
 }
 
-/// Whether every call of `symbol`, a function of `old`, is still good in `new`.
-pub fn keeps_calls(old: &Source, symbol: &Symbol, new: &Source) -> bool {
-    let before = Signature::of(old, symbol);
-    new.outer_symbols().any(|own| own.name == symbol.name && Signature::of(new, own).takes_calls_of(&before))
+/// The calls of `symbol`, a function of `old`, that are still good in `new`, by each definition of it there.
+pub fn kept_calls(old: &Source, symbol: &Symbol, new: &Source) -> Vec<KeptCalls> {
+    let (before, namesakes) =
+        (Signature::of(old, symbol), new.outer_symbols().filter(|own| own.name == symbol.name));
+    namesakes.filter_map(|own| Signature::of(new, own).kept_calls(&before)).collect()
 }
 
 fn was_there(old: &Source, symbol: &Symbol) -> bool {
@@ -115,9 +116,41 @@ mod tests {
         assert!(!keeps("A.java", "class A {\npublic void f() {}\n}", "class A {\nprivate void f() {}\n}"));
     }
 
-    fn keeps(name: &str, old: &str, new: &str) -> bool {
+    fn kept(name: &str, old: &str, new: &str) -> Vec<KeptCalls> {
         let [old, new] = [old, new].map(|text| Source::new(name.as_bytes(), text.into()));
-        keeps_calls(&old, old.outer_symbols().find(|own| own.short_name() == "f").unwrap(), &new)
+        kept_calls(&old, old.outer_symbols().find(|own| own.short_name() == "f").unwrap(), &new)
+    }
+
+    fn keeps(name: &str, old: &str, new: &str) -> bool {
+        kept(name, old, new).iter().any(KeptCalls::are_all)
+    }
+
+    #[test]
+    fn a_parameter_may_be_renamed_where_no_call_can_name_it() {
+        for (name, text, is_kept) in [
+            ("a.rs", "fn f(old: u8) {}", true),
+            ("a.go", "func f(old int) {}", true),
+            ("a.ts", "function f(old: number) {}", true),
+            ("A.java", "class A {\nvoid f(int old) {}\n}", true),
+            ("a.kt", "fun f(old: Int) {}", false),
+            ("a.kt", "fun f(a: old) {}", false),
+            ("a.rs", "fn f(a: old) {}", false),
+            ("a.py", "def f(old):\n  pass", false),
+            ("a.rb", "def f(old:)\n  1\nend", false),
+        ] {
+            assert_eq!(keeps(name, text, &text.replace("old", "fresh")), is_kept, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_call_that_stops_before_the_changed_parameter_is_kept() {
+        let old = "class A:\n  def f(self, a, b=1, c=2):\n    pass";
+        let kept = kept("a.py", old, &old.replace("b=1", "limit=1")).remove(0);
+        let calls = ["x.f(g(1, 2))", "x.f(1, c=3)", "x.f(1, 2)", "x.f(1, b=2)", "x.f(*rest)", "x.f(1,"];
+        assert_eq!(
+            calls.map(|call| kept.include(b"b.py", call, "f")),
+            [true, true, false, false, false, false]
+        );
     }
 
     #[test]

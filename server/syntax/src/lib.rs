@@ -30,7 +30,7 @@ pub use compare::{Comparison, Descent, Donor, Edit, LineFate, Origin, Reading, R
 pub use ecosystems::Ecosystem;
 pub use facts::{Definition, Facts, Mention, Occurrence, SideEffect, is_distinctive, name_hash};
 pub use fingerprint::{Fingerprint, Shape};
-pub use interface::{Break, breaks, keeps_calls};
+pub use interface::{Break, breaks, kept_calls};
 pub use language::Language;
 pub use line_diff::{changed_lines, edited_lines};
 pub use manifests::{Manifest, Packages, ReadFile};
@@ -39,5 +39,6 @@ pub use packed::unpack_text;
 pub use patch::{Patch, patch};
 pub use pattern::Pattern;
 pub use project::{Imported, Project, ProjectFile, Role, folder_of, shared_folders};
+pub use signature::KeptCalls;
 pub use source::{Source, Span, is_binary};
 pub use visibility::NameUse;

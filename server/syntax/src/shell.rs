@@ -27,11 +27,19 @@ pub struct Simple {
 impl Simple {
     /// Without its folder.
     pub fn program(&self) -> &str {
-        self.words
-            .first()
-            .and_then(|word| word.rsplit(['/', '\\']).next())
-            .unwrap_or_default()
-            .trim_end_matches(".exe")
+        /// PowerShell's and `cmd`'s names for what the usual programs do.
+        const SYNONYMS: [(&str, &[&str]); 4] = [
+            ("rm", &["remove-item", "del", "erase", "rd"]),
+            ("mv", &["move-item", "rename-item", "move", "ren"]),
+            ("cp", &["copy-item", "copy"]),
+            ("tee", &["set-content", "add-content", "clear-content", "out-file"]),
+        ];
+        let name = self.words.first().and_then(|word| word.rsplit(['/', '\\']).next()).unwrap_or_default();
+        let name =
+            [".exe", ".cmd", ".ps1"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+        let usual =
+            SYNONYMS.iter().find(|(_, others)| others.iter().any(|own| own.eq_ignore_ascii_case(name)));
+        usual.map_or(name, |(usual, _)| usual)
     }
 
     /// The arguments that are no flags. `valued` names the flags that take the next word.

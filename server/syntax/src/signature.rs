@@ -4,7 +4,7 @@ use crate::lexer::{Class, Layer, Token};
 use crate::{Ecosystem, Source, Symbol};
 
 /// Words before a function's name that change nothing in a call.
-const MODIFIERS: &[&[u8]] = &[b"pub", b"public", b"protected", b"export", b"final"];
+const MODIFIERS: &[&[u8]] = &[b"pub", b"public", b"protected", b"internal", b"export", b"final"];
 
 /// The tokens from the start of a function's line to the end of the line that closes its parameters, or to its body.
 pub(crate) struct Signature<'a> {
@@ -18,6 +18,34 @@ struct Parts<'a> {
     head: Vec<&'a [u8]>,
     parameters: Vec<Vec<&'a [u8]>>,
     result: Vec<&'a [u8]>,
+}
+
+/// The calls of a function that outlive a change to its signature.
+pub struct KeptCalls {
+    /// How many arguments they may give by position. `None` for any number.
+    positional: Option<usize>,
+    /// The parameters that they may not name.
+    changed: Vec<Vec<u8>>,
+}
+
+impl KeptCalls {
+    pub fn are_all(&self) -> bool {
+        self.positional.is_none()
+    }
+
+    /// For the call of `name` in one line of a file. False if it goes on in the next.
+    pub fn include(&self, file_name: &[u8], line: &str, name: &str) -> bool {
+        let Some(most) = self.positional else { return true };
+        let source = Source::new(file_name, line.into());
+        let call = Signature { source: &source, name, tokens: source.tokens(Layer::Code).to_vec() };
+        call.parts().is_some_and(|Parts { parameters: arguments, .. }| {
+            let (named, rest): (Vec<_>, Vec<_>) =
+                arguments.iter().partition(|own| matches!(own[..], [_, b"=" | b":", ..]));
+            rest.len() <= most
+                && rest.iter().all(|own| !matches!(own[..], [b"*" | b".", ..]))
+                && named.iter().all(|own| self.changed.iter().all(|name| name != own[0]))
+        })
+    }
 }
 
 impl PartialEq for Signature<'_> {
@@ -58,20 +86,29 @@ impl<'a> Signature<'a> {
         Self { source, name: symbol.short_name(), tokens }
     }
 
-    /// True only where it is plain: the old parameters stay as they were, and the new ones may be left out.
-    pub(crate) fn takes_calls_of(&self, old: &Self) -> bool {
-        let (Some(old), Some(new)) = (old.parts(), self.parts()) else { return false };
-        let ecosystem = self.source.language().ecosystem;
-        let Some((kept, added)) = new.parameters.split_at_checked(old.parameters.len()) else { return false };
-        let is_kept = |(was, is): (&Vec<&[u8]>, &Vec<&[u8]>)| {
-            is.strip_prefix(&was[..]).is_some_and(|rest| matches!(rest, [] | [b"=", ..]))
+    /// Which calls of `old` are plainly still good: those that stop before the first parameter that changed, if the
+    /// rest may be left out.
+    pub(crate) fn kept_calls(&self, old: &Self) -> Option<KeptCalls> {
+        let (old, new, ecosystem) = (old.parts()?, self.parts()?, self.source.language().ecosystem);
+        let is_kept = |(was, is): &(&Vec<&[u8]>, &Vec<&[u8]>)| {
+            let [was, is] = [was, is].map(|parameter| without_name(parameter, self.source));
+            is.strip_prefix(was).is_some_and(|rest| matches!(rest, [] | [b"=", ..]))
         };
+        let kept = old.parameters.iter().zip(&new.parameters).take_while(is_kept).count();
         // Here a function may return something without saying so.
         let is_spelled_out = old.result.is_empty() && matches!(ecosystem, Ecosystem::Node | Ecosystem::Php);
-        old.head == new.head
-            && (old.result == new.result || is_spelled_out)
-            && old.parameters.iter().zip(kept).all(is_kept)
-            && added.iter().all(|parameter| is_optional(parameter, ecosystem))
+        let is_same_kind = old.head == new.head && (old.result == new.result || is_spelled_out);
+        if !is_same_kind || !new.parameters[kept..].iter().all(|own| is_optional(own, ecosystem)) {
+            return None;
+        }
+        let has_receiver =
+            old.parameters.first().is_some_and(|own| matches!(own[..], [.., b"self" | b"cls"]));
+        let is_gone = |parameter: &&Vec<&[u8]>| !new.parameters.contains(parameter);
+        let changed = old.parameters[kept..].iter().filter(is_gone).filter_map(|own| own.first());
+        Some(KeptCalls {
+            positional: (kept < old.parameters.len()).then(|| kept.saturating_sub(usize::from(has_receiver))),
+            changed: changed.map(|name| name.to_vec()).collect(),
+        })
     }
 
     fn parts(&self) -> Option<Parts<'a>> {
@@ -104,6 +141,27 @@ fn follows_comma(source: &Source, token: &Token) -> bool {
     let all = source.tokens(Layer::Code);
     let before = all[..all.partition_point(|own| own.start < token.start)].last().map_or(0, |own| own.end);
     source.bytes()[before as usize..token.start as usize].contains(&b',')
+}
+
+/// Where no call can name a parameter, only its type and default matter.
+fn without_name<'a, 'b>(parameter: &'a [&'b [u8]], source: &Source) -> &'a [&'b [u8]] {
+    let is_word =
+        |word: &[u8]| word.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_');
+    match (source.language().ecosystem, parameter) {
+        (Ecosystem::Ruby, [_, b":", ..]) | (Ecosystem::Go | Ecosystem::Rust | Ecosystem::C, [_]) => parameter,
+        (Ecosystem::Go | Ecosystem::Node | Ecosystem::Ruby | Ecosystem::Rust, [name, rest @ ..])
+            if is_word(name) =>
+        {
+            rest
+        }
+        // Kotlin and Scala, whose calls can, put the name first.
+        (Ecosystem::C | Ecosystem::Jvm, [rest @ .., name])
+            if is_word(name) && !parameter.contains(&&b":"[..]) =>
+        {
+            rest
+        }
+        _ => parameter,
+    }
 }
 
 /// It has a default, or takes any number of arguments.

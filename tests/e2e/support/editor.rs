@@ -22,7 +22,8 @@ pub(crate) fn range(line: u32, from: u32, to: u32) -> Value {
 impl Editor {
     pub(crate) fn start(project: &Project, encodings: &[&str]) -> Self {
         let mut peer = Peer::start(project, "lsp");
-        let capabilities = json!({"general": {"positionEncodings": encodings}, "workspace": {"codeLens": {"refreshSupport": true}}});
+        let capabilities = json!({"general": {"positionEncodings": encodings}, "workspace": {"codeLens": {"refreshSupport": true}},
+            "textDocument": {"hover": {"contentFormat": ["markdown"]}}, "window": {"showDocument": {"support": true}}});
         let answer = peer.request("initialize", json!({"capabilities": capabilities}));
         assert_eq!(answer["capabilities"]["positionEncoding"], *encodings.first().unwrap_or(&"utf-16"));
         peer.notify("initialized", json!({}));
@@ -36,6 +37,14 @@ impl Editor {
         editor.peer.notify("initialized", json!({}));
         editor.open(&uri(project, name), &project.read(name));
         editor
+    }
+
+    #[track_caller]
+    pub(crate) fn command(&mut self, name: &str, arguments: Value) -> Value {
+        self.peer.request(
+            "workspace/executeCommand",
+            json!({"command": format!("postil.{name}"), "arguments": arguments}),
+        )
     }
 
     pub(crate) fn actions(&mut self, line: u32, context: Value) -> Value {

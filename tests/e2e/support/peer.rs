@@ -166,14 +166,24 @@ impl Peer {
         reply.split([' ', '.']).nth(if reply.starts_with("Saved") { 2 } else { 1 }).unwrap().to_owned()
     }
 
+    #[cfg(target_os = "linux")]
+    pub(crate) fn threads(&self) -> usize {
+        std::fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap().count()
+    }
+
     pub(crate) fn close_stdin(&mut self) {
         self.stdin = None;
     }
 
     #[track_caller]
-    pub(crate) fn assert_exits(&mut self) {
+    pub(crate) fn exit_code(&mut self) -> Option<i32> {
         eventually("the server exits", || self.child.try_wait().unwrap().is_some());
-        assert!(self.child.wait().unwrap().success());
+        self.child.wait().unwrap().code()
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_exits(&mut self) {
+        assert_eq!(self.exit_code(), Some(0));
     }
 }
 

@@ -73,7 +73,7 @@ impl Project {
 
     /// Another folder of the same world.
     pub(crate) fn at(&self, name: &str) -> Self {
-        Self { root: self.world.0.path().canonicalize().unwrap().join(name), ..self.clone() }
+        Self { root: postil_engine::real_path(self.world.0.path()).join(name), ..self.clone() }
     }
 
     pub(crate) fn init(&self, name: &str, flags: &[&str]) -> Self {
@@ -89,7 +89,7 @@ impl Project {
             &[
                 &["clone", "-q"],
                 flags,
-                &[&format!("file://{}", self.root.display()), clone.root.to_str().unwrap()],
+                &[url::Url::from_file_path(&self.root).unwrap().as_str(), clone.root.to_str().unwrap()],
             ]
             .concat(),
         );
@@ -133,6 +133,11 @@ impl Project {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.home()).env("POSTIL_HOME", self.data()).env("GIT_CONFIG_NOSYSTEM", "1");
+        if cfg!(windows) {
+            let kept = ["SystemRoot", "PATHEXT", "TEMP", "TMP", "ComSpec"];
+            command.envs(kept.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            command.envs(["USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home())));
+        }
         for role in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{role}_NAME"), "Tester")
@@ -248,7 +253,13 @@ impl Project {
     }
 
     pub(crate) fn index_file(&self) -> PathBuf {
-        self.data().join(format!("index/{}.db", self.read(".git/postil/id").trim()))
+        let start = format!("{}-", self.read(".git/postil/id").trim());
+        let names =
+            std::fs::read_dir(self.data().join("index")).unwrap().flatten().map(|own| own.file_name());
+        let mut names = names.filter_map(|name| name.into_string().ok());
+        self.data()
+            .join("index")
+            .join(names.find(|name| name.starts_with(&start) && name.ends_with(".db")).unwrap())
     }
 
     /// Holds the lock that an indexer holds, so that any sync must wait or give way.
@@ -261,7 +272,10 @@ impl Project {
     /// A recorded payload, moved to this project. It is Claude Code's unless a folder names another client.
     pub(crate) fn payload(&self, name: &str) -> Value {
         let file = fixture(&format!("{}{name}.json", if name.contains('/') { "" } else { "claude-code/" }));
-        serde_json::from_str(&self.read(file).replace("/home/dev/shop", self.root.to_str().unwrap())).unwrap()
+        serde_json::from_str(
+            &self.read(file).replace("/home/dev/shop", &self.root.to_str().unwrap().replace('\\', "/")),
+        )
+        .unwrap()
     }
 
     /// Why the hook denies a tool call, or nothing.

@@ -14,6 +14,10 @@ use super::Project;
 pub(crate) enum Fault {
     /// With `Retry-After` in seconds.
     RateLimit(u32),
+    /// With the seconds in the body, as Gemini gives them.
+    RetryDelay(u32),
+    /// The model ran out of tokens before it began to answer.
+    Thinking,
     Status(u16),
     /// The model ran out of tokens.
     CutOff,
@@ -101,6 +105,17 @@ impl State {
         let fault = self.faults.pop_front();
         let (status, headers, body) = match fault {
             Some(Fault::RateLimit(seconds)) => (429, format!("Retry-After: {seconds}\r\n"), refusal),
+            Some(Fault::RetryDelay(seconds)) => (
+                429,
+                String::new(),
+                json!({"error": {"message": "busy", "details": [{}, {"retryDelay": format!("{seconds}s")}]}})
+                    .to_string(),
+            ),
+            Some(Fault::Thinking) => {
+                let choice =
+                    json!({"message": {"role": "assistant", "content": ""}, "finish_reason": "length"});
+                (200, String::new(), json!({"model": "m", "choices": [choice]}).to_string())
+            }
             Some(Fault::Status(status)) => (status, String::new(), refusal),
             Some(Fault::NotJson | Fault::Dropped) => (200, String::new(), "{\"choices\": [{".into()),
             Some(Fault::Silence) => {

@@ -4,11 +4,16 @@ use serde_json::{Value, json};
 
 use super::Dialect;
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Os, Part, Setup, skills};
 use crate::tool;
 
-pub(super) const DIALECT: Dialect =
-    Dialect { parse, reply, takes_advice: |kind| *kind == EventKind::BeforeModel, notice_field: None };
+pub(super) const DIALECT: Dialect = Dialect {
+    parse,
+    reply,
+    takes_advice: |kind| *kind == EventKind::BeforeModel,
+    notice_field: None,
+    sample_edit: None,
+};
 
 fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {
     let call = &payload["toolCall"];
@@ -42,8 +47,10 @@ fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {
     })
 }
 
-fn reply(_: &Event, say: Say) -> Output {
+fn reply(event: &Event, say: Say) -> Output {
     match say {
+        // For an entry that an upgrade has yet to take out. `{}` would deny, and `allow` would speak for the user.
+        Say::Nothing if event.name == "PreToolUse" => json!({"decision": "ask"}),
         Say::Nothing => json!({}),
         Say::Advice(text) => json!({"injectSteps": [{"ephemeralMessage": text}]}),
         Say::Deny(text) => json!({"decision": "deny", "reason": text}),
@@ -65,7 +72,9 @@ fn entries(site: &InstallEnv) -> Vec<Entry> {
     let hooks = ["PreToolUse", "PostToolUse", "PreInvocation", "Stop"].map(|event| {
         let handler = json!({"type": "command", "command": site.hook(&format!("antigravity {event}"), "{}"), "timeout": HOOK_TIMEOUT_SECONDS});
         let value = if event.ends_with("ToolUse") { json!({"matcher": TOOLS, "hooks": [handler]}) } else { handler };
-        Entry::hook(&folder.join("hooks.json"), "postil", event, value)
+        // No answer before a tool is known to be neutral, nor any command for Windows, where a failure ends the turn.
+        let is_harmless = event != "PreToolUse" && site.os != Os::Windows;
+        Entry::hook(&folder.join("hooks.json"), "postil", event, if is_harmless { value } else { Value::Null })
     });
     let server = Entry::server(folder.join("mcp_config.json"), site.mcp_entry());
     hooks.into_iter().chain([server]).chain(skills::in_folder(&folder.join("skills"))).collect()

@@ -7,13 +7,13 @@ use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text};
 use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, READ_ONLY_TOOLS, Setup, skills};
 use crate::tool;
 
-/// Each event, with the tools that it is wanted for.
+/// Each event, with the tools that it is wanted for. `Delete` is Cursor's, which runs these too.
 const EVENTS: &[(&str, &str)] = &[
     ("SessionStart", ""),
     ("UserPromptSubmit", ""),
-    ("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash"),
-    ("PostToolUse", "Edit|MultiEdit|Write|NotebookEdit|Bash|Read"),
-    ("PostToolUseFailure", "Bash"),
+    ("PreToolUse", "Edit|MultiEdit|Write|NotebookEdit|Delete|Bash|PowerShell|Monitor"),
+    ("PostToolUse", "Edit|MultiEdit|Write|NotebookEdit|Delete|Bash|PowerShell|Read"),
+    ("PostToolUseFailure", "Bash|PowerShell"),
     ("Stop", ""),
     ("SessionEnd", ""),
 ];
@@ -23,6 +23,10 @@ pub(super) const DIALECT: Dialect = Dialect {
     reply,
     takes_advice: |kind| *kind != EventKind::Stop,
     notice_field: Some("systemMessage"),
+    sample_edit: Some(|file| {
+        let input = json!({"file_path": file, "content": "x"});
+        json!({"hook_event_name": "PreToolUse", "session_id": "trial", "tool_name": "Write", "tool_input": input})
+    }),
 };
 
 /// Other clients have copied this shape, and differ in how a tool's outcome looks.
@@ -55,7 +59,9 @@ fn outcome(payload: &Value) -> Outcome {
     let is_unfinished = payload["is_interrupt"] == true
         || response["interrupted"] == true
         || payload["tool_input"]["run_in_background"] == true
-        || !response["backgroundTaskId"].is_null();
+        || !response["backgroundTaskId"].is_null()
+        // Neither says how its command ended.
+        || matches!(payload["tool_name"].as_str(), Some("Monitor" | "exec"));
     let output = text(payload, &["error"]).unwrap_or_else(|| {
         ["stdout", "stderr"].map(|key| response[key].as_str().unwrap_or_default()).join("\n")
     });
@@ -100,7 +106,7 @@ fn entries(site: &InstallEnv) -> Vec<Entry> {
     entries.extend(Entry::hook_groups(
         &settings,
         EVENTS,
-        &site.posix_hook("claude-code", ""),
+        &site.grouped_hook("claude-code", ""),
         HOOK_TIMEOUT_SECONDS,
     ));
     entries.extend(skills::in_folder(&folder.join("skills")));

@@ -79,7 +79,7 @@ pub(crate) fn awaits_trust(site: &InstallEnv) -> bool {
         .unwrap_or_default()
         .parse::<toml_edit::DocumentMut>()
         .unwrap_or_default();
-    let names = [hooks.canonicalize().unwrap_or(hooks.clone()), hooks].map(|path| path.display().to_string());
+    let names = [postil_engine::real_path(&hooks), hooks].map(|path| path.display().to_string());
     let state = settings.get("hooks").and_then(|hooks| hooks.get("state")?.as_table_like());
     !state.is_some_and(|state| state.iter().any(|(key, _)| names.iter().any(|name| key.contains(name))))
 }

@@ -7,7 +7,14 @@ use crate::event::{Event, EventKind, Outcome, Output, Say, Start, folder, text};
 use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Part, Setup, skills};
 use crate::tool;
 
-pub(super) const DIALECT: Dialect = Dialect { parse, reply, ..claude_code::DIALECT };
+pub(super) const DIALECT: Dialect = Dialect {
+    parse,
+    reply,
+    sample_edit: Some(
+        |file| json!({"sessionId": "trial", "toolName": "create", "toolArgs": {"path": file, "file_text": "x"}}),
+    ),
+    ..claude_code::DIALECT
+};
 
 /// Its own payloads do not name their event, but their fields do.
 fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
@@ -18,6 +25,8 @@ fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
     ) {
         (Some(tool), _) if payload["toolResult"].is_null() => EventKind::BeforeTool(tool),
         (Some(tool), _) => EventKind::AfterTool(tool, outcome(payload)),
+        // It tells the model of a finished background command in the user's place.
+        (_, Some(prompt)) if prompt.starts_with("<system_notification>") => return None,
         (_, Some(prompt)) => EventKind::Prompt(prompt),
         _ if payload["source"].is_string() => EventKind::SessionStart(Start::Plain),
         _ => EventKind::Stop,
@@ -28,12 +37,13 @@ fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
 fn outcome(payload: &Value) -> Outcome {
     let result =
         if payload["toolResult"].is_null() { &payload["tool_result"] } else { &payload["toolResult"] };
-    let outcome = Outcome::labelled(
-        &text(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default(),
-        "completed with exit code ",
-    );
-    let has_run = text(result, &["resultType", "result_type"]).is_none_or(|kind| kind == "success");
-    Outcome { passed: outcome.passed.map(|passed| passed && has_run), ..outcome }
+    const LABEL: &str = "completed with exit code ";
+    let said = text(result, &["textResultForLlm", "text_result_for_llm"]).unwrap_or_default();
+    let outcome = Outcome::labelled(&said, LABEL);
+    // A command that still runs is reported too, and its output so far may hold anything.
+    let has_ended = said.trim_end().lines().next_back().is_some_and(|last| last.contains(LABEL));
+    let has_failed = text(result, &["resultType", "result_type"]).is_some_and(|kind| kind != "success");
+    Outcome { passed: if has_failed { Some(false) } else { outcome.passed.filter(|_| has_ended) }, ..outcome }
 }
 
 fn reply(event: &Event, say: Say) -> Output {

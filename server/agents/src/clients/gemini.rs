@@ -13,6 +13,10 @@ pub(super) const DIALECT: Dialect = Dialect {
         other => claude_code::reply(event, other),
     },
     notice_field: claude_code::DIALECT.notice_field,
+    sample_edit: Some(|file| {
+        let input = json!({"file_path": file, "content": "x"});
+        json!({"hook_event_name": "BeforeTool", "session_id": "trial", "tool_name": "write_file", "tool_input": input})
+    }),
     takes_advice: |kind| !matches!(kind, EventKind::BeforeTool(_) | EventKind::Stop),
 };
 

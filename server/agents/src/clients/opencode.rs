@@ -12,6 +12,9 @@ pub(super) const DIALECT: Dialect = Dialect {
     reply,
     takes_advice: |kind| matches!(kind, EventKind::AfterTool(..) | EventKind::BeforeModel),
     notice_field: Some("notice"),
+    sample_edit: Some(
+        |file| json!({"input": {"tool": "write", "sessionID": "trial"}, "output": {"args": {"filePath": file, "content": "x"}}}),
+    ),
 };
 
 fn parse(payload: &Value, name: Option<&str>) -> Option<Event> {

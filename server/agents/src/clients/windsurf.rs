@@ -1,10 +1,10 @@
-//! Windsurf, whose hooks can deny but cannot advise.
+//! Windsurf: Cascade, whose hooks can deny but cannot advise, and Devin, whose hooks are shaped like Claude Code's.
 
 use serde_json::{Value, json};
 
-use super::Dialect;
+use super::{Dialect, claude_code};
 use crate::event::{Event, EventKind, Outcome, Output, Say, folder, text};
-use crate::install::{Entry, InstallEnv, Part, Setup, skills};
+use crate::install::{Entry, HOOK_TIMEOUT_SECONDS, InstallEnv, Os, Part, Setup, skills};
 use crate::tool;
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -15,6 +15,21 @@ pub(super) const DIALECT: Dialect = Dialect {
     },
     notice_field: None,
     takes_advice: |_| false,
+    sample_edit: Some(|file| {
+        let info = json!({"file_path": file, "edits": [{"old_string": "", "new_string": "x"}]});
+        json!({"agent_action_name": "pre_write_code", "trajectory_id": "trial", "tool_info": info})
+    }),
+};
+
+/// Whether its `success` follows a command's exit code is not known.
+pub(super) const DEVIN: Dialect = Dialect {
+    parse: |payload, _| claude_code::parse(payload, |_| Outcome::default()),
+    reply: |event, say| match say {
+        Say::Deny(_) => (DIALECT.reply)(event, say),
+        other => claude_code::reply(event, other),
+    },
+    notice_field: None,
+    ..claude_code::DIALECT
 };
 
 fn parse(payload: &Value, _: Option<&str>) -> Option<Event> {
@@ -43,7 +58,10 @@ pub(crate) const SETUP: Setup = Setup {
 };
 
 fn entries(site: &InstallEnv) -> Vec<Entry> {
-    let (of_user, renamed) = ((SETUP.folder)(site), site.xdg_config().join("devin"));
+    let (of_user, renamed) = (
+        (SETUP.folder)(site),
+        if site.os == Os::Windows { site.app_settings() } else { site.xdg_config() }.join("devin"),
+    );
     let folder = site.either(".windsurf", of_user.clone());
     // It denies by exit code 2, so only the other failures are turned into success.
     let command = format!("{} hook windsurf || [ $? -ne 2 ] || exit 2", site.program());
@@ -59,10 +77,24 @@ fn entries(site: &InstallEnv) -> Vec<Entry> {
     ];
     let mut entries: Vec<Entry> =
         events.map(|event| Entry::hook(&folder.join("hooks.json"), "hooks", event, hook.clone())).into();
+    // Which shell Devin uses on Windows is not known.
+    if site.os != Os::Windows {
+        const TOOLS: &str = "exec|edit|write|apply_patch";
+        let events = [
+            ("SessionStart", ""),
+            ("UserPromptSubmit", ""),
+            ("PreToolUse", TOOLS),
+            ("PostToolUse", TOOLS),
+            ("Stop", ""),
+        ];
+        let file = site.either(".devin/hooks.v1.json", renamed.join("config.json"));
+        let groups = Entry::hook_groups(&file, &events, &command, HOOK_TIMEOUT_SECONDS).into_iter();
+        entries.extend(groups.map(|entry| if site.project.is_some() { entry.at_top() } else { entry }));
+    }
     // Its servers are the user's alone.
     if site.project.is_none() {
-        let servers =
-            if of_user.join("mcp_config.json").exists() && !renamed.exists() { &of_user } else { &renamed };
+        let has_servers = |folder: &std::path::Path| folder.join("mcp_config.json").exists();
+        let servers = if has_servers(&of_user) && !has_servers(&renamed) { &of_user } else { &renamed };
         entries.push(Entry::server(servers.join("mcp_config.json"), site.mcp_entry()));
     }
     entries.extend(skills::in_folder(&folder.join("skills")));

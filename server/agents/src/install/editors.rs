@@ -2,16 +2,8 @@
 
 use super::{Entry, InstallEnv, Os, Part, Setup};
 
-macro_rules! neovim_files {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../../extensions/neovim/", $name)))),*] };
-}
-
-const NEOVIM_FILES: &[(&str, &str)] = neovim_files![
-    "doc/postil.txt",
-    "lua/postil/commands.lua",
-    "lua/postil/health.lua",
-    "lua/postil/init.lua"
-];
+const NEOVIM_HELP: &str = include_str!("../../../../extensions/neovim/doc/postil.txt");
+const NEOVIM_MODULES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/neovim_modules.rs"));
 
 pub(super) const VSCODE: Setup = Setup {
     name: "vscode",
@@ -57,8 +49,9 @@ fn neovim(site: &InstallEnv) -> Vec<Entry> {
     let start = format!(
         "-- Written by `postil install neovim`.\nrequire('postil').setup({{ cmd = {{ {program:?}, 'lsp' }}{variables} }})\n"
     );
-    let files = NEOVIM_FILES
+    let files = NEOVIM_MODULES
         .iter()
+        .chain(&[("doc/postil.txt", NEOVIM_HELP)])
         .map(|(name, text)| (*name, (*text).to_owned()))
         .chain([("plugin/postil.lua", start), ("doc/tags", help_tags())]);
     files
@@ -70,11 +63,8 @@ fn neovim(site: &InstallEnv) -> Vec<Entry> {
 
 /// As `:helptags` would write them.
 fn help_tags() -> String {
-    let help = NEOVIM_FILES
-        .iter()
-        .filter(|(name, _)| name.starts_with("doc/"))
-        .flat_map(|(_, text)| text.split_whitespace());
-    let mut tags: Vec<&str> = help
+    let mut tags: Vec<&str> = NEOVIM_HELP
+        .split_whitespace()
         .filter_map(|word| word.strip_prefix('*')?.strip_suffix('*'))
         .filter(|tag| !tag.is_empty())
         .collect();

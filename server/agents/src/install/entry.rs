@@ -28,7 +28,8 @@ pub(super) enum Shape {
         key: &'static str,
         value: Value,
     },
-    /// JSON: an item of the list `UNDER.EVENT`, which replaces any older one of ours.
+    /// JSON: an item of the list `UNDER.EVENT`, which replaces any older one of ours. A null only takes that out.
+    /// With an empty `under`, the lists are at the top.
     Hook {
         under: &'static str,
         event: &'static str,
@@ -38,8 +39,12 @@ pub(super) enum Shape {
     /// TOML: `[mcp_servers.postil]`.
     TomlServer(Value),
     Helix(helix::Languages),
-    /// A line in one of git's hooks.
-    ScriptLine(String),
+    /// A line in one of git's hooks. `None` where an earlier one must go.
+    ScriptLine(Option<String>),
+    Lefthook {
+        hook: &'static str,
+        command: String,
+    },
     File {
         text: String,
         is_executable: bool,
@@ -121,6 +126,14 @@ impl Entry {
         events.iter().map(|(event, tools)| Self::hook(file, "hooks", event, group(tools))).collect()
     }
 
+    /// For a file that has its events at the top.
+    pub(crate) fn at_top(mut self) -> Self {
+        if let Shape::Hook { under, .. } = &mut self.shape {
+            *under = "";
+        }
+        self
+    }
+
     /// A file that is ours alone.
     pub(crate) fn file(part: Part, file: PathBuf, text: String) -> Self {
         Self { part, file, shape: Shape::File { is_executable: text.starts_with("#!"), text } }
@@ -150,13 +163,14 @@ impl Entry {
             }
             Shape::Hook { under, event, value, needs_version } => JsonFile::edit(text, |file| {
                 needs_version.then(|| file.set_if_absent("version", &1.into())).transpose()?;
-                file.set_hook(under, event, value, true)
+                file.set_hook(under, event, value, !value.is_null())
             }),
             Shape::TomlServer(value) => {
                 toml_file::edit(text, |file| toml_file::set_server(file, "mcp_servers", value, "env"))
             }
             Shape::Helix(languages) => toml_file::edit(text, |file| languages.put_in(file)),
-            Shape::ScriptLine(line) => git::with_line(text, Some(line)),
+            Shape::ScriptLine(line) => git::with_line(text, line.as_deref()),
+            Shape::Lefthook { hook, command } => git::with_lefthook(text, hook, Some(command)),
             Shape::File { .. } if text.is_some_and(|text| !is_ours(text)) => Err("it is not Postil's".into()),
             Shape::File { text, .. } => Ok(Some(text.clone())),
         }
@@ -181,6 +195,7 @@ impl Entry {
             }),
             Shape::Helix(_) => toml_file::edit(text, helix::take_out),
             Shape::ScriptLine(_) => git::with_line(text, None),
+            Shape::Lefthook { hook, .. } => git::with_lefthook(text, hook, None),
             Shape::File { .. } => Ok(text.filter(|text| !is_ours(text)).map(str::to_owned)),
         }
     }
@@ -193,7 +208,7 @@ impl Entry {
             Shape::Helix(_) => toml_file::server(text, helix::SERVERS).as_ref().map(Launch::of_server),
             Shape::Hook { under, event, .. } => {
                 let file = JsonFile::value(text)?;
-                let handlers = file[under][event].as_array()?.iter();
+                let handlers = if under.is_empty() { &file } else { &file[under] }[event].as_array()?.iter();
                 let mut handlers = handlers.flat_map(|item| {
                     item["hooks"].as_array().map_or(std::slice::from_ref(item), Vec::as_slice)
                 });

@@ -51,6 +51,8 @@ pub struct Presence {
     /// What they start, and whether that is just what we would have written.
     pub launches: BTreeSet<(Part, Launch, bool)>,
     pub outdated: BTreeSet<Part>,
+    /// Git's hooks that were installed, and no longer start us.
+    pub lost: BTreeSet<PathBuf>,
 }
 
 fn unusable(file: &Path) -> impl Fn(String) -> InstallError {
@@ -268,7 +270,11 @@ impl<'a> Installer<'a> {
             None => site.clone(),
         };
         let mut presence = Presence::default();
+        let expects_all = setup.name == "git" && self.ledger.install(setup.name, site).is_some();
         for entry in (setup.entries)(site) {
+            if expects_all && !is_present(&entry).unwrap_or(false) {
+                presence.lost.insert(entry.file.clone());
+            }
             let Some(text) =
                 read(&entry.file).ok().flatten().filter(|text| text.to_lowercase().contains("postil"))
             else {

@@ -40,12 +40,14 @@ impl JsonFile {
     }
 
     fn object(&self, path: &[&str]) -> Option<CstObject> {
-        path.iter().try_fold(self.0.object_value()?, |object, key| object.object_value(key))
+        path.iter()
+            .filter(|key| !key.is_empty())
+            .try_fold(self.0.object_value()?, |object, key| object.object_value(key))
     }
 
     fn object_or_new(&self, path: &[&str]) -> Result<CstObject, String> {
         let top = self.0.object_value_or_create().ok_or("its content is not an object")?;
-        path.iter().try_fold(top, |object, key| {
+        path.iter().filter(|key| !key.is_empty()).try_fold(top, |object, key| {
             object.object_value_or_create(key).ok_or(format!("its `{key}` is not an object"))
         })
     }

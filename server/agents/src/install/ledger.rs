@@ -47,7 +47,17 @@ impl Install {
     pub(super) fn is(&self, client: &str, site: &InstallEnv) -> bool {
         self.client == client
             && self.site.project == site.project
-            && (client != "git" || self.site.git_hooks == site.git_hooks)
+            && (client != "git" || self.is_in_repository_of(site))
+    }
+
+    /// A hook manager may have moved the hooks folder since.
+    fn is_in_repository_of(&self, site: &InstallEnv) -> bool {
+        let own =
+            self.site.git_folders.as_ref().map(|folders| &folders.common).or(self.site.git_hooks.as_ref());
+        self.site.git_hooks == site.git_hooks
+            || own
+                .zip(site.git_folders.as_ref())
+                .is_some_and(|(own, now)| *own == now.common || *own == now.common.join("hooks"))
     }
 }
 

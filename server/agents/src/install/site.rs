@@ -30,6 +30,8 @@ pub struct InstallEnv {
     pub project: Option<PathBuf>,
     /// The hooks folder of the repository at hand.
     pub git_hooks: Option<PathBuf>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git_folders: Option<GitFolders>,
     /// Absolute, since a client started from a desktop has no shell's PATH.
     pub binary: PathBuf,
     /// Given if the environment chose it, because some clients scrub the environment.
@@ -38,7 +40,20 @@ pub struct InstallEnv {
     pub environment: BTreeMap<String, PathBuf>,
 }
 
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct GitFolders {
+    pub root: PathBuf,
+    /// The git directory that all worktrees share.
+    pub common: PathBuf,
+}
+
 impl InstallEnv {
+    /// For the hooks of a repository.
+    pub fn with_git(self, repo: &postil_engine::Repo) -> postil_engine::Result<Self> {
+        let folders = GitFolders { root: repo.root().to_owned(), common: repo.common_dir().to_owned() };
+        Ok(Self { git_hooks: Some(repo.hooks_folder()?), git_folders: Some(folders), ..self })
+    }
+
     /// What decides where clients and their settings are.
     pub const VARIABLES: &[&str] = &[
         "APPDATA",
@@ -128,15 +143,23 @@ impl InstallEnv {
         format!("{} hook {words} || {otherwise}", self.program())
     }
 
-    pub(crate) fn powershell_hook(&self, words: &str, neutral: &str) -> String {
-        let quote = |word: &str| format!("'{}'", word.replace('\'', "''"));
+    /// Cursor appends a here-document to the command, which must reach the program and not its fallback.
+    pub(crate) fn grouped_hook(&self, words: &str, neutral: &str) -> String {
+        format!("{{ {}; }}", self.posix_hook(words, neutral))
+    }
+
+    /// For PowerShell: what sets the data folder, and the program.
+    pub(crate) fn powershell_program(&self) -> (String, String) {
         let (program, data_folder) = self.launch();
         let variable =
-            data_folder.map(|folder| format!("$env:POSTIL_HOME = {}; ", quote(&folder))).unwrap_or_default();
+            data_folder.map(|folder| format!("$env:POSTIL_HOME = {}; ", powershell_quoted(&folder)));
+        (variable.unwrap_or_default(), powershell_quoted(&program))
+    }
+
+    pub(crate) fn powershell_hook(&self, words: &str, neutral: &str) -> String {
+        let ((variable, program), neutral) = (self.powershell_program(), powershell_quoted(neutral));
         format!(
-            "{variable}try {{ & {} hook {words}; exit $LASTEXITCODE }} catch {{ {}; exit 0 }}",
-            quote(&program),
-            quote(neutral)
+            "{variable}try {{ & {program} hook {words}; exit $LASTEXITCODE }} catch {{ {neutral}; exit 0 }}"
         )
     }
 
@@ -148,4 +171,10 @@ impl InstallEnv {
             self.posix_hook(words, neutral)
         }
     }
+}
+
+/// PowerShell takes the typographic single quotes for plain ones.
+fn powershell_quoted(word: &str) -> String {
+    let doubled = word.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
+    format!("'{}'", doubled.collect::<String>())
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::app::App;
 use crate::environment;
+use crate::package::{Origin, Package};
 use crate::terminal::{Style, plain};
 
 const MAX_FAULTS_SHOWN: usize = 3;
@@ -89,9 +90,16 @@ pub(crate) fn run(app: &App) -> Result<bool> {
 
 fn binary(site: &postil_agents::InstallEnv) -> Check {
     let here = format!("postil {} at {}", Release::OURS, site.binary.display());
-    let fix = format!("export PATH={}:\"$PATH\"", quoted(site.binary.parent().unwrap_or(&site.binary)));
+    let folder = site.binary.parent().unwrap_or(&site.binary);
+    let fix = if cfg!(windows) {
+        format!("add {} to PATH", folder.display())
+    } else {
+        format!("export PATH={}:\"$PATH\"", quoted(folder))
+    };
+    // What npm puts on PATH may be a script.
+    let is_from_npm = Package::running().is_ok_and(|package| package.origin == Origin::Npm);
     match site.find_program("postil") {
-        Some(found) if found.canonicalize().ok() == site.binary.canonicalize().ok() => {
+        Some(found) if is_from_npm || found.canonicalize().ok() == site.binary.canonicalize().ok() => {
             Check::ok("binary", here)
         }
         Some(other) => {

@@ -1,7 +1,6 @@
 //! Editing a note in the person's own editor.
 
 use std::path::Path;
-use std::process::Command;
 
 use postil_engine::{Error, Note, Result, files};
 
@@ -57,14 +56,7 @@ fn open(file: &Path) -> Result<()> {
         }
     };
     // Through the shell, as git does it, since the setting may hold arguments.
-    #[expect(clippy::disallowed_methods, reason = "an editor needs the terminal")]
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    if cfg!(windows) {
-        command.args(["/C", &editor]);
-    } else {
-        command.args(["-c", &format!("{editor} \"$@\""), "sh"]);
-    }
-    match command.arg(file).status() {
+    match crate::programs::shell(&editor, Some(file)).status() {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(Error::request(format!("the editor `{editor}` failed ({status})"))),
         Err(error) => Err(Error::request(format!("cannot start the editor `{editor}`: {error}"))),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::args::InstallArgs;
+use crate::package::{Package, copy_program};
 use crate::terminal::{self, Style, plain};
 use crate::{environment, render};
 
@@ -41,7 +42,9 @@ pub(crate) fn run(app: &App, args: &InstallArgs, action: Action) -> Result<()> {
     if args.project || is_git {
         let repo = app.engine.open(&app.folder, Caller::Person)?;
         site.project = args.project.then(|| repo.root().to_owned());
-        site.git_hooks = is_git.then(|| repo.hooks_folder()).transpose()?;
+        if is_git {
+            site = site.with_git(&repo)?;
+        }
     }
     let request = Request { app, args, site, action };
     let (mut report, mut failures, mut found) = (Report::default(), Vec::new(), Vec::new());
@@ -146,8 +149,7 @@ impl Request<'_> {
         let Some(root) = app.folder.ancestors().find(|folder| folder.join(".git").exists()) else {
             return Ok(());
         };
-        let count =
-            postil_agents::past_transcripts(&self.site, &root.canonicalize().unwrap_or(root.into())).len();
+        let count = postil_agents::past_transcripts(&self.site, &postil_engine::real_path(root)).len();
         let found = format!("Your agents have {} in this repository.", text::count(count, "past session"));
         if count > 0 && (app.json || self.args.yes || !terminal::is_interactive()) {
             let step = format!("{found} `postil session import` gives their commits their prompts.");
@@ -174,7 +176,14 @@ impl Request<'_> {
         }
         let mut installer = Installer::new(&self.app.engine);
         let mut plan = installer.plan(setup, &self.site, self.action, parts).map_err(explained)?;
-        let mut said = Vec::new();
+        let (mut said, package) = (Vec::new(), Package::running()?);
+        if is_install && self.site.project.is_none() && package.is_passing() {
+            (!is_dry_run).then(|| copy_program(&package.program, &self.site.binary)).transpose()?;
+            said.push(format!(
+                "This copy of Postil is in a package manager's cache, so the entries run a copy at {}.",
+                self.site.binary.display()
+            ));
+        }
         if setup.name == "vscode" && self.site.project.is_none() {
             let vsix = self.args.vsix.as_ref().map(|file| self.app.folder.join(file));
             let has_extension =
@@ -212,7 +221,7 @@ impl Request<'_> {
                     .iter()
                     .map(|_| "These entries run `postil` from PATH, so they can be committed. The client may ask you to trust this folder.".to_owned()),
             );
-            said.extend(setup.steps(&offered).map(str::to_owned));
+            said.extend(setup.steps(&self.site, &offered).map(str::to_owned));
             let has_hooks = installer
                 .presence(setup, &self.site)
                 .is_ok_and(|presence| presence.parts.contains(&Part::Hooks));

@@ -3,14 +3,23 @@
 use std::path::Path;
 use std::process::Stdio;
 
-use postil_engine::{Error, Release, Result, files, redact};
+use postil_engine::{Error, Release, Result, redact};
 use serde_json::json;
 
 use crate::app::App;
+use crate::package::{Origin, Package, copy_program};
 use crate::programs;
 use crate::terminal::plain;
 
 pub(crate) fn run(app: &App, is_check: bool, is_dry_run: bool) -> Result<()> {
+    let Package { program: binary, origin } = Package::running()?;
+    if !is_check && origin != Origin::Plain {
+        let way = if origin == Origin::Npm { "with npm" } else { "from a wheel" };
+        return Err(Error::with_hint(
+            format!("Postil was installed {way}"),
+            "install the newer package in the same way",
+        ));
+    }
     let source = app.engine.user_settings()?.update.source;
     if source.is_empty() {
         return Err(Error::with_hint(
@@ -21,9 +30,6 @@ pub(crate) fn run(app: &App, is_check: bool, is_dry_run: bool) -> Result<()> {
     let source = as_url(source);
     let (newest, tag) = Release::newest_at(&source)?;
     let is_newer = Some(newest) > Release::parse(Release::OURS);
-    let binary = std::env::current_exe().and_then(|path| path.canonicalize());
-    let binary =
-        binary.map_err(|error| Error::request(format!("cannot find this program's own path: {error}")))?;
     let words = match (is_newer, is_check, is_dry_run) {
         (false, ..) => format!("Postil {} is up to date.", Release::OURS),
         (_, true, _) => {
@@ -64,12 +70,6 @@ fn replace(binary: &Path, source: &str, tag: &str) -> Result<()> {
     cargo.env("CARGO_NET_GIT_FETCH_WITH_CLI", "true").current_dir(root.path());
     programs::output(cargo.stderr(Stdio::inherit())).map_err(failed)?;
     programs::output(programs::command(&built).arg("--version")).map_err(failed)?;
-    let bytes =
-        std::fs::read(&built).map_err(|error| failed(format!("cannot read the new program: {error}")))?;
-    // Windows lets a running program be renamed, but not replaced.
-    if cfg!(windows) {
-        std::fs::rename(binary, binary.with_extension("old")).map_err(|error| failed(error.to_string()))?;
-    }
-    files::replace(binary, &bytes)?;
+    copy_program(&built, binary)?;
     programs::output(programs::command(binary).arg("refresh")).map(drop).map_err(Error::request)
 }

@@ -47,7 +47,7 @@ pub(crate) fn check_health(repo: &Repo) -> Result<Health> {
     };
     let index = match inspect() {
         Err(Error::Index(cause)) if sqlite::is_damaged(&cause) => {
-            IndexHealth::Damaged(repo.engine.data().index(repo.id()))
+            IndexHealth::Damaged(crate::index::index_file(repo.engine.data(), repo.id()))
         }
         outcome => outcome?,
     };

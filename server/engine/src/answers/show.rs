@@ -1,6 +1,6 @@
 //! `show`: commits with their diffs, and pull requests.
 
-use postil_git::{Change, Entry, EntryKind, Oid, RepoPath};
+use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
 use postil_syntax::{Patch, Source, is_binary, patch};
 use serde::Serialize;
 
@@ -40,6 +40,15 @@ pub struct ChangedFile {
     pub renamed_from: Option<RepoPath>,
     pub added: u32,
     pub removed: u32,
+    /// With the two lines that name the file.
+    #[serde(skip)]
+    pub diff: Vec<String>,
+}
+
+impl ChangedFile {
+    pub fn old_path(&self) -> &RepoPath {
+        self.renamed_from.as_ref().unwrap_or(&self.path)
+    }
 }
 
 /// With `paths`, only changes at or below them. Each diff is cut to `max_lines`.
@@ -53,16 +62,27 @@ pub(crate) fn show_commits(
     repo.head()?;
     let (mut commits, mut pull_requests) = (Vec::new(), Vec::new());
     for revision in revisions {
-        let id = match revision.trim().strip_prefix(['#', '!']).and_then(|digits| digits.parse().ok()) {
-            None => Some(repo.git.resolve(revision)?),
-            Some(number) => match fetched_pull(repo, number)? {
-                Some(pull) => pull_requests.push_mut(pull).sha,
-                None => Some(commit_for_unfetched(repo, number)?),
-            },
-        };
+        let (id, pull) = commit_or_pull(repo, revision)?;
+        pull_requests.extend(pull);
         commits.extend(id.map(|id| show_one(repo, id, paths, max_lines)).transpose()?);
     }
     Ok(Shown { commits, pull_requests, coverage: repo.coverage()? })
+}
+
+/// A revision, or `#123` for a pull request, which has a commit only if it landed.
+fn commit_or_pull(repo: &Repo, revision: &str) -> Result<(Option<Oid>, Option<PullView>)> {
+    let Some(number) = revision.trim().strip_prefix(['#', '!']).and_then(|digits| digits.parse().ok()) else {
+        return Ok((Some(repo.git.resolve(revision)?), None));
+    };
+    Ok(match fetched_pull(repo, number)? {
+        Some(pull) => (pull.sha, Some(pull)),
+        None => (Some(commit_for_unfetched(repo, number)?), None),
+    })
+}
+
+pub(super) fn named_commit(repo: &Repo, revision: &str) -> Result<Oid> {
+    let (id, _) = commit_or_pull(repo, revision)?;
+    id.ok_or_else(|| Error::request(format!("pull request {revision} has no commit in this clone")))
 }
 
 /// By its own number, or by that of an issue that it closes.
@@ -85,12 +105,26 @@ fn commit_for_unfetched(repo: &Repo, number: u32) -> Result<Oid> {
 }
 
 fn show_one(repo: &Repo, id: Oid, paths: &[RepoPath], max_lines: usize) -> Result<ShownCommit> {
-    let header = repo.reader.header(id)?;
+    let files = changed_files(repo, &repo.reader.header(id)?, paths)?;
+    let lines = || files.iter().flat_map(|file| &file.diff);
+    Ok(ShownCommit {
+        commit: with_pull(repo, load_commit(repo, id)?, &Topic::default())?,
+        diff: lines().take(max_lines).map(|line| format!("{line}\n")).collect(),
+        omitted_lines: lines().count().saturating_sub(max_lines),
+        files,
+    })
+}
+
+pub(super) fn changed_files(
+    repo: &Repo,
+    header: &CommitHeader,
+    paths: &[RepoPath],
+) -> Result<Vec<ChangedFile>> {
     let mut changes = Vec::new();
     if header.is_boundary {
-        repo.warn(format!("{} is where this shallow clone ends, so its diff is unknown", id.short()));
+        repo.warn(format!("{} is where this shallow clone ends, so its diff is unknown", header.id.short()));
     } else {
-        changes = repo.reader.changes_in(&header)?;
+        changes = repo.reader.changes_in(header)?;
         repo.reader.find_renames(&mut changes)?;
     }
     // The caller knows a file by today's name, which it may not have had then.
@@ -103,15 +137,17 @@ fn show_one(repo: &Repo, id: Oid, paths: &[RepoPath], max_lines: usize) -> Resul
             || wanted.iter().any(|path| change.path.is_within(path) || change.old_path().is_within(path))
     });
 
-    let (mut files, mut lines) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
     for change in &changes {
         let Patch { lines: body, added, removed } = patch_of(repo, change)?;
         let side = |entry: Option<Entry>, prefix, path| {
             entry.map_or("/dev/null".to_owned(), |_| format!("{prefix}/{path}"))
         };
-        lines.push(format!("--- {}", side(change.old, 'a', change.old_path())));
-        lines.push(format!("+++ {}", side(change.new, 'b', &change.path)));
-        lines.extend(body);
+        let names = [
+            format!("--- {}", side(change.old, 'a', change.old_path())),
+            format!("+++ {}", side(change.new, 'b', &change.path)),
+        ];
+        let diff = names.iter().chain(&body).map(|line| text::clip(line, MAX_DIFF_LINE_CHARS).into_owned());
         let status = match change {
             Change { old: None, .. } => "added",
             Change { new: None, .. } => "deleted",
@@ -124,19 +160,10 @@ fn show_one(repo: &Repo, id: Oid, paths: &[RepoPath], max_lines: usize) -> Resul
             renamed_from: change.renamed_from.clone(),
             added,
             removed,
+            diff: diff.collect(),
         });
     }
-    let diff = lines
-        .iter()
-        .take(max_lines)
-        .map(|line| text::clip(line, MAX_DIFF_LINE_CHARS).into_owned() + "\n")
-        .collect();
-    Ok(ShownCommit {
-        commit: with_pull(repo, load_commit(repo, id)?, &Topic::default())?,
-        files,
-        diff,
-        omitted_lines: lines.len().saturating_sub(max_lines),
-    })
+    Ok(files)
 }
 
 fn patch_of(repo: &Repo, change: &Change) -> Result<Patch> {

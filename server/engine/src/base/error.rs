@@ -47,6 +47,9 @@ impl Error {
             Self::Git(Git::NotARepository(_)) => {
                 "run Postil inside a git repository, or make one with `git init`"
             }
+            Self::Git(Git::Untrusted(_)) => {
+                "if you trust it, add its path with `git config --global --add safe.directory`"
+            }
             Self::Git(Git::Missing(_) | Git::Damaged(_)) => {
                 "`git fsck` shows what is wrong, and `git fetch --refetch` may mend it"
             }

@@ -54,7 +54,10 @@ impl Traits {
 /// A document that names everything once, and describes nothing.
 pub(crate) fn is_changelog(path: &RepoPath) -> bool {
     postil_syntax::Language::of(path.file_name()).is_document()
-        && has_word(path, &["changelog", "changes", "history", "news", "relnotes", "releases"])
+        && (has_word(
+            path,
+            &["changelog", "changes", "history", "news", "relnotes", "releases", "releasenotes", "whatsnew"],
+        ) || (has_word(path, &["release"]) && has_word(path, &["notes"])))
 }
 
 /// A document that names code as it once was, and rightly goes on doing so.

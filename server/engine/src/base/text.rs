@@ -39,6 +39,22 @@ pub fn line(text: &str, limit: usize) -> String {
     clip(&inert(text).split_whitespace().collect::<Vec<_>>().join(" "), limit).into_owned()
 }
 
+/// Of text that is filled for people to read.
+pub const WIDTH: usize = 96;
+
+/// One inert paragraph, filled to the width.
+pub fn wrapped(text: &str, indent: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in inert(text).split_whitespace() {
+        let fits = |line: &&mut String| indent.len() + line.chars().count() + word.chars().count() < WIDTH;
+        match lines.last_mut().filter(fits) {
+            Some(line) => *line = format!("{line} {word}"),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.iter().map(|line| format!("{indent}{line}\n")).collect()
+}
+
 /// For a model: a name that someone else chose, such as a path, on one line and unable to open a tag.
 pub fn name(name: impl ToString) -> String {
     const MAX_CHARS: usize = 200;
@@ -79,8 +95,6 @@ pub fn untagged(text: &str) -> String {
 }
 
 /// One line that can form no link, image, heading or HTML. Code spans stay, since nothing acts inside them.
-///
-/// Neovim shows the source, so only what could act is escaped.
 pub fn markdown(stored: &str, limit: usize) -> String {
     let line = self::line(stored, limit);
     // An autolink can swallow a backtick, and so turn what looks like a span inside out.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use postil_git::{Oid, RepoPath};
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What a commit did to a line, from the least to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub(crate) enum LineEffect {
     Renamed,
     Formatted,
@@ -20,7 +20,7 @@ pub(crate) enum LineEffect {
     Wrote,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
     Introduced,
@@ -107,6 +107,10 @@ pub(crate) struct Trace {
     pub cut_short: Option<&'static str>,
     /// The work that the walk took, in bytes compared.
     pub work: usize,
+    /// The commit that made the traced version of the file, and its order.
+    pub start: Option<(Oid, u32)>,
+    /// The walk reached an earlier version whose trace was kept.
+    pub goes_on_from_kept: bool,
 }
 
 /// A revert, and hashes of the lines around where it took code out.

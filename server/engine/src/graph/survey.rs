@@ -4,7 +4,7 @@ use postil_git::RepoPath;
 use postil_syntax::Role;
 
 use super::shape::Shape;
-use super::view::NodeView;
+use super::view::{Companion, NodeView};
 use super::{Edge, Graph, build_graph};
 use crate::base::{Result, paths};
 use crate::history::RecentChanges;
@@ -19,11 +19,37 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
+    /// For each node, among those that are `shown`.
+    pub(super) fn companions(&self, shown: &[bool]) -> Vec<Vec<Companion>> {
+        const MOST: usize = 10;
+        let (places, mut all) = (self.graph.by_path_id(), vec![Vec::new(); shown.len()]);
+        for (at, node) in self.graph.nodes.iter().enumerate().filter(|&(at, _)| shown[at]) {
+            let others = self
+                .recent
+                .of(node.path_id)
+                .flat_map(|commit| &commit.paths)
+                .filter_map(|path| places.get(path));
+            let mut others: Vec<usize> =
+                others.copied().filter(|&other| other != at && shown[other]).collect();
+            others.sort_unstable();
+            let mut runs: Vec<&[usize]> =
+                others.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).collect();
+            runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+            let companion = |run: &&[usize]| Companion {
+                path: self.graph.nodes[run[0]].path.clone(),
+                together: run.len() as u32,
+            };
+            all[at] = runs.iter().take(MOST).map(companion).collect();
+        }
+        all
+    }
+
     pub(crate) fn node(&self, at: usize) -> NodeView {
         let node = &self.graph.nodes[at];
         NodeView {
             path: node.path.clone(),
             role: node.role,
+            changelog: paths::is_changelog(&node.path),
             lines: node.facts.lines,
             commits: self.recent.of(node.path_id).count(),
             fixes: self.recent.of(node.path_id).filter(|commit| commit.is_fix).count(),
@@ -33,6 +59,7 @@ impl Survey {
             effects: node.facts.effects.iter().map(|effect| effect.as_str()).collect(),
             state: node.facts.state.clone(),
             notes: Vec::new(),
+            partners: Vec::new(),
         }
     }
 

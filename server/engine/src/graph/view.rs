@@ -23,6 +23,8 @@ pub struct GraphView {
     pub nodes: Vec<NodeView>,
     pub edges: Vec<EdgeView>,
     pub cycles: Vec<Vec<RepoPath>>,
+    /// Those that have notes.
+    pub folders: Vec<FolderView>,
     pub unparsed: Unparsed,
     #[serde(flatten)]
     pub coverage: Coverage,
@@ -32,6 +34,8 @@ pub struct GraphView {
 pub struct NodeView {
     pub path: RepoPath,
     pub role: Role,
+    /// It changes with everything, so its activity says nothing.
+    pub changelog: bool,
     pub lines: u32,
     /// Among the project's latest commits: see [`RecentChanges`].
     pub commits: usize,
@@ -42,6 +46,15 @@ pub struct NodeView {
     pub effects: Vec<&'static str>,
     pub state: Vec<String>,
     pub notes: Vec<NoteMark>,
+    /// Of the files in the same view, those that share most commits with it, whether or not that makes an edge.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub partners: Vec<Companion>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Companion {
+    pub path: RepoPath,
+    pub together: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,6 +62,13 @@ pub struct NoteMark {
     pub id: String,
     pub kind: Kind,
     pub title: String,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FolderView {
+    pub path: RepoPath,
+    pub notes: Vec<NoteMark>,
 }
 
 #[derive(Debug, Serialize)]
@@ -179,18 +199,27 @@ pub(crate) fn graph_view(code: &CodeIndex, target: Option<&Target>) -> Result<Gr
     edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let mut shown = inside.clone();
     edges.iter().for_each(|edge| (shown[edge.from], shown[edge.to]) = (true, true));
-    let mut marks: BTreeMap<RepoPath, Vec<NoteMark>> = BTreeMap::new();
+    let (mut marks, mut folders): (BTreeMap<_, Vec<NoteMark>>, BTreeMap<_, Vec<NoteMark>>) =
+        Default::default();
     for note in peek_notes(&Notes::of(repo), &Location::whole(RepoPath::default(), true))? {
-        for path in note.anchors.iter().map(|anchor| &anchor.location.path).collect::<BTreeSet<_>>() {
-            marks.entry(path.clone()).or_default().push(NoteMark {
-                id: note.id.clone(),
-                kind: note.kind,
-                title: note.title.clone(),
-            });
+        let places =
+            note.anchors.iter().map(|anchor| (anchor.location.path.clone(), anchor.location.is_folder));
+        for (path, is_folder) in places.collect::<BTreeSet<_>>() {
+            let (id, title, text) = (note.id.clone(), note.title.clone(), note.text.clone());
+            let all = if is_folder { &mut folders } else { &mut marks };
+            all.entry(path).or_default().push(NoteMark { id, kind: note.kind, title, text });
         }
     }
+    folders.retain(|folder, _| {
+        (0..shown.len()).any(|at| shown[at] && survey.graph.nodes[at].path.is_within(folder))
+    });
     let path = |at: usize| survey.graph.nodes[at].path.clone();
-    let node = |at: usize| NodeView { notes: marks.remove(&path(at)).unwrap_or_default(), ..survey.node(at) };
+    let mut companions = survey.companions(&shown);
+    let node = |at: usize| NodeView {
+        notes: marks.remove(&path(at)).unwrap_or_default(),
+        partners: std::mem::take(&mut companions[at]),
+        ..survey.node(at)
+    };
     let edge = |edge: &Edge| EdgeView {
         from: path(edge.from),
         to: path(edge.to),
@@ -204,6 +233,7 @@ pub(crate) fn graph_view(code: &CodeIndex, target: Option<&Target>) -> Result<Gr
         nodes: survey.by_importance(|at| shown[at]).into_iter().map(node).collect(),
         edges: edges.into_iter().map(edge).collect(),
         cycles: survey.cycles(|at| inside[at]),
+        folders: folders.into_iter().map(|(path, notes)| FolderView { path, notes }).collect(),
         unparsed: code.unparsed()?,
         coverage: code.coverage()?,
     })

@@ -56,6 +56,9 @@ pub(crate) fn co_changes(repo: &Repo, path: &RepoPath) -> Result<CoChanges> {
     Ok(CoChanges { changes_with, tests })
 }
 
+/// Below this, [`likely_partners`] leaves a file out.
+pub(crate) const LEAST_CHANCE: f32 = 0.2;
+
 /// The files that the next commit to a file is likeliest to change too, each with its chance, best first.
 pub(crate) fn likely_partners(repo: &Repo, path: &RepoPath) -> Result<Vec<(RepoPath, f32)>> {
     const HALF_LIFE_COMMITS: f32 = 10.0;
@@ -63,7 +66,6 @@ pub(crate) fn likely_partners(repo: &Repo, path: &RepoPath) -> Result<Vec<(RepoP
     const USUAL_FILES: f32 = 5.0;
     /// As if this many more commits had changed the file alone, for the doubt that a short history leaves.
     const DOUBT: f32 = 1.5;
-    const LEAST_CHANCE: f32 = 0.2;
     let work_out = || {
         let history = repo.index()?.file_history(path)?;
         let counted: Vec<&Touch> =

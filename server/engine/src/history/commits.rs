@@ -6,9 +6,10 @@ use postil_git::{Message, Oid, RepoPath, Trailer};
 use serde::Serialize;
 
 use super::checkpoints::checkpoint_prompts;
-use super::pulls::{ClosedIssue, with_pull};
+use super::pulls::{ClosedIssue, forge_of, with_pull};
+use crate::base::forge::Landed;
 use crate::base::reason::{Topic, reason};
-use crate::base::{Forge, LineChange, Result, forge, message, text, words};
+use crate::base::{LineChange, Result, message, text, words};
 use crate::index::Repo;
 
 pub(crate) const MAX_PROMPTS: usize = 10;
@@ -215,11 +216,11 @@ fn rfc3339(seconds: i64, offset: i32) -> String {
 pub(crate) fn load_commit(repo: &Repo, id: Oid) -> Result<Commit> {
     let commit = repo.reader.commit(id)?;
     let (name, email) = repo.mailmap().resolve(&commit.author.name, &commit.author.email);
-    let forge = repo.registration.remote.as_deref().and_then(Forge::at);
-    let pull_request = pull_request_of(repo, id, &commit.message)?.map(|(number, title)| PullRequest {
-        number,
+    let forge = forge_of(repo);
+    let pull_request = pull_request_of(repo, id, &commit.message)?.map(|(landed, title)| PullRequest {
+        number: landed.number,
         title: title.filter(|title| *title != commit.message.subject),
-        url: forge.as_ref().map(|forge| forge.pull_request_url(number)),
+        url: landed.url.clone().or_else(|| forge.as_ref()?.pull_request_url(&landed)),
         ..PullRequest::default()
     });
     let mut told = Commit {
@@ -248,18 +249,14 @@ pub(crate) fn load_commit(repo: &Repo, id: Oid) -> Result<Commit> {
 }
 
 /// Named by the commit itself, or else by the nearest merge that brought it in.
-fn pull_request_of(repo: &Repo, id: Oid, own: &Message) -> Result<Option<(u32, Option<String>)>> {
-    if let Some(number) = forge::pull_request_number(own) {
-        return Ok(Some((number, None)));
+fn pull_request_of(repo: &Repo, id: Oid, own: &Message) -> Result<Option<(Landed, Option<String>)>> {
+    if let Some(landed) = Landed::by(own) {
+        return Ok(Some((landed, None)));
     }
     for merge in repo.index()?.merges_of(id)? {
         let message = repo.reader.commit(merge)?.message;
-        if let Some(number) = forge::pull_request_number(&message) {
-            let title = match message.subject.rsplit_once(" (#") {
-                Some((title, _)) => Some(title),
-                None => message.body.lines().next().filter(|line| !line.starts_with("See merge request")),
-            };
-            return Ok(Some((number, title.map(str::to_owned))));
+        if let Some(landed) = Landed::by(&message) {
+            return Ok(Some((landed, Landed::title_in(&message).map(str::to_owned))));
         }
     }
     Ok(None)

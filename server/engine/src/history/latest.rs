@@ -60,7 +60,10 @@ pub(crate) fn latest_changes(
     if let Some((name, stamp, blob)) = &key
         && let Some(table) = repo.index()?.recall::<Table>(name, *stamp)?
     {
-        let hunks = changed_lines(&repo.engine.source(path, repo.reader.blob(*blob)?), working);
+        let hunks = changed_lines(
+            &repo.engine.source(path, repo.read_blob(path, *blob, usize::MAX)?.unwrap_or_default()),
+            working,
+        );
         let in_head = |line: u32| match hunks.iter().rfind(|(_, came)| came.start <= line) {
             Some((went, came)) if came.contains(&line) => went.clone().nth((line - came.start) as usize),
             Some((went, came)) => Some(went.end + line - came.end),

@@ -136,7 +136,7 @@ pub(crate) fn line_history(
 
 /// That of a file which is open in an editor.
 fn prepared_trace(repo: &Repo, file: &CommittedFile) -> Result<Option<Arc<Trace>>> {
-    Ok(repo.engine.trace(&file.path.on_disk(repo.root()), repo.head()?.id, repo.git.shallow_boundary().len()))
+    Ok(repo.engine.trace(&file.path.on_disk(repo.root()), repo.head()?.id, repo.git.grafts().len()))
 }
 
 /// Each committed line of some ranges with the step that decided it, and why some have none.

@@ -15,6 +15,7 @@ pub(crate) use self::fetch::{fetch_pulls, forge_status, forget_pulls, refresh_pu
 pub use self::review::Comment;
 pub(crate) use self::review::discussion_of;
 pub use self::site::ForgeChoice;
+pub(super) use self::site::forge_of;
 use super::commits::{Commit, PullRequest};
 use crate::base::reason::{Topic, reason};
 use crate::base::{Error, ForgeSite, Issue, Pull, Result, closed_issues, forge, text, words};

@@ -4,6 +4,7 @@
 //! `judge` says what a commit did to a span, and `regions` follows whole functions in the same walk.
 
 mod judge;
+mod kept;
 mod parent;
 mod regions;
 mod restored;
@@ -16,6 +17,8 @@ use postil_git::{CommitHeader, Oid, RepoPath};
 use postil_syntax::{LineFate, Origin, Region, Source, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::kept::KeptTrace;
+pub(super) use self::kept::keep_trace;
 use self::parent::{LastRead, Parent};
 use self::shortcut::Shortcuts;
 use super::lines::ignored_revisions;
@@ -88,6 +91,8 @@ struct Tracer<'a> {
     waiting: FxHashMap<Oid, Waiting>,
     order: u32,
     shortcuts: Shortcuts,
+    /// With the path that it is for.
+    kept: Option<(RepoPath, KeptTrace)>,
     trace: Trace,
 }
 
@@ -101,6 +106,9 @@ pub(super) fn trace_lines(
     reach: Reach,
 ) -> Result<Trace> {
     let (queue, waiting, last_read) = Default::default();
+    // A walk with a budget is shorter than reading this.
+    let may_use_kept = regions.is_empty() && reach.most_work == usize::MAX;
+    let kept = may_use_kept.then(|| KeptTrace::load(repo, &file.path)).transpose()?.flatten();
     let mut tracer = Tracer {
         repo,
         last_read: &last_read,
@@ -110,6 +118,7 @@ pub(super) fn trace_lines(
         waiting,
         order: 0,
         shortcuts: Shortcuts::default(),
+        kept: kept.map(|kept| (file.path.clone(), kept)),
         trace: Trace::default(),
     };
     let pieces = lines
@@ -220,6 +229,11 @@ impl Tracer<'_> {
         let Traced { mut pieces, regions } = traced;
         pieces.sort_by_key(|Piece { line, span, .. }| (span.bytes.start, span.bytes.end, *line));
         pieces.dedup_by(|a, b| (a.line, &a.span) == (b.line, &b.span));
+        let is_start = self.trace.start.is_none();
+        self.trace.start.get_or_insert((commit.id, self.order));
+        if self.take_from_kept(commit.id, file, &mut pieces) {
+            self.trace.goes_on_from_kept = !is_start;
+        }
         let mut handed: FxHashMap<(usize, Option<usize>), Vec<Piece>> = FxHashMap::default();
         for mut piece in pieces {
             if let Some((index, origin)) = self.step_piece(commit, file, &mut parents, &mut piece)? {
@@ -234,6 +248,28 @@ impl Tracer<'_> {
             }
         }
         regions.iter().try_for_each(|region| self.step_region(commit.id, file, &mut parents, region))
+    }
+
+    /// If this version's trace was kept, gives each piece that is one whole line of it the rest of its steps.
+    fn take_from_kept(&mut self, commit: Oid, file: &CommittedFile, pieces: &mut Vec<Piece>) -> bool {
+        let Some((_, kept)) =
+            self.kept.as_ref().filter(|(path, kept)| *path == file.path && kept.starts_at(commit))
+        else {
+            return false;
+        };
+        let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
+        pieces.iter().for_each(|piece| *counts.entry(piece.line).or_default() += 1);
+        pieces.retain(|Piece { line, span, shed }| {
+            let is_as_traced = counts[line] == 1 && shed.is_empty() && *span == file.source.span(span.line);
+            let Some(mut steps) = is_as_traced.then(|| kept.steps(span.line, self.order)).flatten() else {
+                return true;
+            };
+            let decision = steps.iter().position(|step| step.effect >= LineEffect::Edited);
+            steps.truncate(decision.filter(|_| self.reach.stops_at_decision).map_or(usize::MAX, |at| at + 1));
+            self.trace.lines.entry(*line).or_default().extend(steps);
+            false
+        });
+        true
     }
 
     /// Records what the commit did to one piece, and returns the parent and the place in which the walk goes on.

@@ -41,7 +41,7 @@ pub(super) fn head_file(repo: &Repo, path: &RepoPath) -> Result<Option<Committed
     let tree = repo.head()?.tree;
     let Some(blob) = repo.reader.file(tree, path)? else { return Ok(None) };
     // Unlike older versions, this one cannot be skipped: every line would seem uncommitted.
-    let source = repo.engine.source(path, repo.reader.blob(blob)?);
+    let source = repo.engine.source(path, repo.read_blob(path, blob, usize::MAX)?.unwrap_or_default());
     Ok((!is_binary(source.bytes())).then(|| CommittedFile { path: path.clone(), blob, source }))
 }
 

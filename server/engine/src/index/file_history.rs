@@ -116,18 +116,32 @@ impl Index {
 
     /// Newest first. A change that was cherry-picked is there once.
     pub(crate) fn file_history(&self, path: &RepoPath) -> Result<Vec<Touch>> {
-        let Some(id) = self.path_id(path)? else { return Ok(Vec::new()) };
-        let renames = self.renames()?;
-        let mut touches = Vec::new();
-        for name in renames.names(id) {
-            touches.extend(
-                self.touches("x.path_id = ?", [name])?
-                    .into_iter()
-                    .filter(|touch| renames.follow(name, touch.rank) == id),
-            );
+        let (mut touches, subtrees) = (self.touches_along(path, None)?, self.subtrees()?);
+        let names = if subtrees.is_empty() {
+            Vec::new()
+        } else {
+            [vec![path.clone()], self.former_names(path)?].concat()
+        };
+        for folder in subtrees.values().collect::<FxHashSet<_>>() {
+            for inner in names.iter().filter_map(|name| name.below(folder)) {
+                touches.extend(self.touches_along(&RepoPath::from_bytes(inner), Some(folder))?);
+            }
         }
         sort(&mut touches);
         Ok(distinct(touches))
+    }
+
+    /// Under each name that led to `path`, among the commits of one subtree or of none.
+    fn touches_along(&self, path: &RepoPath, subtree: Option<&RepoPath>) -> Result<Vec<Touch>> {
+        let Some(id) = self.path_id(path)? else { return Ok(Vec::new()) };
+        let (renames, subtrees, mut touches) = (self.renames()?, self.subtrees()?, Vec::new());
+        for name in renames.names(id) {
+            let leads_here = |touch: &Touch| {
+                renames.follow(name, touch.rank) == id && subtrees.get(&touch.commit_id) == subtree
+            };
+            touches.extend(self.touches("x.path_id = ?", [name])?.into_iter().filter(leads_here));
+        }
+        Ok(touches)
     }
 
     /// Newest first: the commits that changed the file of this name, or renamed it away.
@@ -138,9 +152,11 @@ impl Index {
     /// A commit's files, by the names that they have now.
     pub(crate) fn present_paths(&self, commit_id: u32, rank: i64) -> Result<Vec<u32>> {
         let renames = self.renames()?;
-        self.rows("SELECT path_id FROM changes WHERE commit_id = ?", [commit_id], |row| {
-            Ok(renames.follow(row.get(0)?, rank))
-        })
+        let sql = "SELECT path_id FROM changes WHERE commit_id = ?";
+        let paths = self.rows(sql, [commit_id], |row| Ok(renames.follow(row.get(0)?, rank)))?;
+        let Some(folder) = self.subtrees()?.get(&commit_id) else { return Ok(paths) };
+        let moved = |id: u32| self.path_id(&folder.join(self.path(id)?.as_bytes()));
+        paths.into_iter().filter_map(|id| moved(id).transpose()).collect()
     }
 
     /// One touch for each commit, newest first.

@@ -21,6 +21,7 @@ pub(crate) fn index_when_idle(engine: &Engine, root: PathBuf) {
         let _claim = claim;
         let step = || {
             let repo = Repo::of(Worktree::open(&engine, &root, Caller::Agent, false)?)?;
+            super::free_space(&repo)?;
             Ok(sync_code(&repo, SyncMode::Background, &|_, _, _| {})?
                 + deepen_some(&repo, SyncMode::Background, COMMITS_AT_A_TIME, &|_, _, _| {})?)
         };

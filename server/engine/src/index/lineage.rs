@@ -62,6 +62,27 @@ impl Ancestry {
         self.ids.iter().find(|(_, id)| *id == first).map(|(&oid, _)| oid)
     }
 
+    /// For each history that began apart from that of `head`: the merge that joined it, and its commits.
+    pub(super) fn joined_histories(&self, head: Oid) -> Vec<(Oid, Vec<u32>)> {
+        let merged_by = self.merged_by(&[head]);
+        let is_joined =
+            |&id: &usize| self.parents[id].is_empty() && ![UNREACHED, MAINLINE].contains(&merged_by[id]);
+        let roots: Vec<usize> = (0..self.parents.len()).filter(is_joined).collect();
+        let mut children = vec![Vec::new(); if roots.is_empty() { 0 } else { self.parents.len() }];
+        for (id, parents) in self.parents.iter().enumerate().take(children.len()) {
+            parents.first().inspect(|&&parent| children[parent as usize].push(id as u32));
+        }
+        let history = |root: usize| {
+            let (mut commits, mut next) = (vec![root as u32], 0);
+            while let Some(&id) = commits.get(next) {
+                commits.extend(&children[id as usize]);
+                next += 1;
+            }
+            Some((*self.ids.iter().find(|(_, id)| **id == merged_by[root])?.0, commits))
+        };
+        roots.into_iter().filter_map(history).collect()
+    }
+
     pub(super) fn store_lineage(&self, index: &Index, head: Oid) -> Result<()> {
         index.store_lineage(head, self.merged_by(&[head]).into_iter().flat_map(u32::to_le_bytes).collect())
     }

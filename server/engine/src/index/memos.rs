@@ -8,6 +8,9 @@ use super::Index;
 use super::repo::Repo;
 use crate::base::Result;
 
+/// Starts the names of those that refer to commits by their shas alone, and so outlive a rebase.
+pub(crate) const KEPT_TRACE: &str = "trace ";
+
 /// A name, a stamp and JSON.
 pub(super) type Memo = (String, i64, Vec<u8>);
 

@@ -75,7 +75,7 @@ pub(crate) fn remove_repository(engine: &Engine, known: &Known, caller: Caller) 
     if let Some(registration) = journal.repository(&known.id)? {
         journal.register(&Registration { is_removed: true, ..registration })?;
     }
-    Index::discard(&engine.data().index(&known.id));
+    super::space::index_files(engine.data(), &known.id).iter().for_each(|file| Index::discard(file));
     Ok(())
 }
 

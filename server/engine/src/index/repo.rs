@@ -10,7 +10,7 @@ use postil_memory::sqlite;
 use serde::Serialize;
 
 use super::file_history::Touch;
-use super::{Index, Pulls};
+use super::{Index, Pulls, index_file};
 use crate::base::{Error, Result};
 use crate::worktree::{Caller, Engine, Storage, Target, Worktree, once};
 
@@ -54,12 +54,12 @@ impl Repo {
 
     pub(crate) fn of(worktree: Worktree) -> Result<Self> {
         let Worktree { engine, caller, .. } = &worktree;
-        let file = engine.data().index(worktree.id());
+        let file = index_file(engine.data(), worktree.id());
         if engine.storage == Storage::Nothing {
             let index = OnceCell::from(Index::empty(&worktree.worktree_key())?);
             return Ok(Self { worktree, index_file: PathBuf::new(), index, pulls: OnceCell::from(None) });
         }
-        let index_file = engine.home_of(&file, *caller)?.index(worktree.id());
+        let index_file = index_file(&engine.home_of(&file, *caller)?, worktree.id());
         Ok(Self::with_index(worktree, index_file))
     }
 
@@ -107,7 +107,7 @@ impl Repo {
     /// Drops what was read of history before a sync changed it.
     pub(super) fn forget_history(&mut self) {
         if let Some(index) = self.index.get_mut() {
-            (index.lineage, index.renames) = Default::default();
+            (index.lineage, index.renames, index.subtrees) = Default::default();
         }
     }
 

@@ -61,6 +61,9 @@ CREATE TABLE line_changes (
 -- For each worktree, how its HEAD reaches each commit: see `Lineage`.
 CREATE TABLE lineages (worktree TEXT PRIMARY KEY, head BLOB NOT NULL, merged_by BLOB NOT NULL);
 
+-- The commits that a subtree merge brought in, and the folder that it put their files in.
+CREATE TABLE subtrees (commit_id INTEGER PRIMARY KEY, folder BLOB NOT NULL);
+
 -- Where each symbol anchor had got to by some commit, so that following it goes on from there.
 CREATE TABLE followed (
     anchor INTEGER PRIMARY KEY,

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::lineage::Ancestry;
 use super::repo::{Coverage, Repo};
+use super::subtrees::store_subtrees;
 use super::walk::walk;
 use super::write_commits::write_commits;
 use super::{Index, oid_at};
@@ -71,9 +72,7 @@ pub(crate) fn is_up_to_date(repo: &Repo) -> Result<bool> {
 
 fn wanted_state(repo: &Repo) -> Result<Wanted> {
     let (head, tips) = (repo.head()?.id, repo.tips()?);
-    let mut boundary: Vec<Oid> = repo.git.shallow_boundary().into_iter().collect();
-    boundary.sort();
-    Ok(Wanted { head, tips, boundary: packed(&boundary) })
+    Ok(Wanted { head, tips, boundary: packed(&repo.git.grafts()) })
 }
 
 fn index_matches(repo: &Repo, wanted: &Wanted) -> Result<bool> {
@@ -123,7 +122,7 @@ fn bring_up_to_date(repo: &Repo, mode: SyncMode, progress: Progress) -> Result<S
 
 fn add_commits(repo: &Repo, wanted: &Wanted, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
     let index = repo.index()?;
-    // Deepening a shallow clone gives its boundary commits parents and changes.
+    // Deepening a shallow clone gives its boundary commits parents and changes, and so does `git replace`.
     if index.meta("boundary")?.as_ref() != Some(&wanted.boundary) {
         forget(index, &index.rows("SELECT id FROM commits", [], |row| row.get(0))?)?;
         index.db.execute("DELETE FROM meta WHERE key = 'tips'", [])?;
@@ -166,6 +165,7 @@ fn add_commits(repo: &Repo, wanted: &Wanted, mode: SyncMode, progress: Progress)
     }
     let transaction = index.db.unchecked_transaction()?;
     ancestry.store_lineage(index, wanted.head)?;
+    store_subtrees(repo, &ancestry, wanted.head)?;
     index.set_meta("commits", &((ancestry.ids.len() - report.removed) as u32).to_le_bytes())?;
     index.set_meta("tips", &packed(&wanted.tips))?;
     transaction.commit()?;
@@ -192,8 +192,8 @@ fn forget(index: &Index, commits: &[u32]) -> Result<()> {
     }
     let transaction = index.db.unchecked_transaction()?;
     // Row ids are used again, so no lineage can outlive the commits in it.
-    transaction
-        .execute_batch("DELETE FROM lineages; DELETE FROM memos; DELETE FROM meta WHERE key = 'tips';")?;
+    transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
+    transaction.execute("DELETE FROM memos WHERE name NOT LIKE ? || '%'", [super::KEPT_TRACE])?;
     let by_commit = ["changes", "line_changes", "trailers", "messages", "deepened", "symbol_changes"]
         .map(|table| (table, "commit_id"));
     index.delete(

@@ -228,8 +228,7 @@ pub(super) fn drop_unused(index: &Index, all: impl Iterator<Item = u32>) -> Resu
         [],
         |row| Ok((row.get::<_, String>(0)?, row.get::<_, Vec<u8>>(1)?)),
     )? {
-        // A path that is not UTF-8 is stored lossily, and cannot be looked for.
-        if std::path::Path::new(&worktree).exists() || worktree.contains('\u{fffd}') {
+        if !super::space::is_gone(&worktree) {
             used.extend(unpacked(&members));
         } else {
             index.db.execute("DELETE FROM checkouts WHERE worktree = ?", [&worktree])?;

@@ -118,6 +118,10 @@ pub(super) fn candidates_in(
     if (has_words || is_listing) && has_history && search.wants("commit") {
         found.extend(commit_candidates(repo, wanted, best)?);
     }
+    if let Some(id) = commit_named(repo, search.query.trim()).filter(|_| search.wants("commit")) {
+        found.retain(|(_, own)| !matches!(own, Found::Commit(known) if *known == id));
+        found.insert(0, (1.0, Found::Commit(id)));
+    }
     if has_words && has_history && search.wants("pull_request") && wanted.path.is_none() {
         found.extend(pull_candidates(repo, search, wanted)?);
     }
@@ -129,6 +133,12 @@ pub(super) fn candidates_in(
     }
     drop_doubles(&mut found);
     Ok(found)
+}
+
+/// For a query that is a sha, or as much of one as git abbreviates it to.
+pub(super) fn commit_named(repo: &Repo, typed: &str) -> Option<Oid> {
+    let is_sha = typed.len() >= 7 && typed.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_sha.then(|| repo.git.resolve(&typed.to_ascii_lowercase()).ok()).flatten()
 }
 
 /// BM25 lets many common words outweigh a rare one, so what has only the rare one may not have been looked at.

@@ -55,7 +55,7 @@ pub(crate) fn bind_new_commits(repo: &Repo, busy_session: Option<&str>) -> Resul
     if is_behind()?.is_none() {
         return Ok(());
     }
-    let path = repo.index_file.with_extension("settle");
+    let path = repo.index_file.with_file_name(format!("{}.settle", repo.id()));
     let lock = files::open_lock(&path)?;
     if repo.caller.policy().has_time {
         lock.lock().map_err(postil_memory::Error::io("lock", &path))?;

@@ -66,7 +66,10 @@ pub(crate) fn edit_fates<'a>(
     fates_given(repo, records, patch, |record, path| {
         let root = Path::new(&record.worktree);
         let file = Some(path.on_disk(root)).filter(|file| !postil_memory::files::leaves(root, file));
-        file.and_then(|file| std::fs::read(file).ok()).unwrap_or_default()
+        let bytes = file.and_then(|file| std::fs::read(file).ok());
+        bytes
+            .map(|bytes| if root == repo.root() { repo.as_compared(path, bytes) } else { bytes })
+            .unwrap_or_default()
     })
 }
 

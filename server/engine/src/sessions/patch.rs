@@ -28,18 +28,18 @@ pub(super) fn patch_of_commit(
         return Ok(Vec::new());
     }
     repo.reader.find_renames(&mut changes)?;
-    let read = |entry: Option<Entry>| {
+    let read = |path: &postil_git::RepoPath, entry: Option<Entry>| {
         Ok::<_, Error>(
             entry
                 .and_then(Entry::file)
-                .map(|blob| repo.reader.blob_within(blob, MAX_COMPARED_BYTES))
+                .map(|blob| repo.read_blob(path, blob, MAX_COMPARED_BYTES))
                 .transpose()?
                 .flatten()
                 .unwrap_or_default(),
         )
     };
     let patch = |change: &postil_git::Change| {
-        let (before, after) = (read(change.old)?, read(change.new)?);
+        let (before, after) = (read(change.old_path(), change.old)?, read(&change.path, change.new)?);
         let edit = line_hashes::edit(&change.path, &before, &after);
         let (old, new) = (Source::new(b"", before), Source::new(b"", after));
         let added = changed_lines(&old, &new)

@@ -2,7 +2,7 @@
 
 use super::bind::bind_new_commits;
 use crate::base::Result;
-use crate::index::{CodeIndex, Progress, Repo, SyncMode, SyncReport, sync_code, sync_history};
+use crate::index::{CodeIndex, Progress, Repo, SyncMode, SyncReport, free_space, sync_code, sync_history};
 
 pub(crate) fn sync(repo: &mut Repo, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
     let report = sync_history(repo, mode, progress)?;
@@ -18,6 +18,7 @@ pub(crate) fn sync(repo: &mut Repo, mode: SyncMode, progress: Progress) -> Resul
 pub(crate) fn sync_all(repo: &mut Repo, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
     let mut report = sync(repo, mode, progress)?;
     report.files_read = sync_and_answer(repo, mode, progress, |repo| sync_code(repo, mode, progress))?;
+    free_space(repo)?;
     report.coverage =
         if report.coverage.partial { report.coverage } else { CodeIndex::as_it_stands(repo).coverage()? };
     Ok(report)

@@ -327,7 +327,7 @@ impl Engine {
 }
 
 /// With links resolved, as far as the path exists.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     let resolved = |existing: &Path| {
         let rest = path.strip_prefix(existing).ok()?;
         Some(dunce::canonicalize(existing).ok()?.components().chain(rest.components()).collect())

@@ -119,7 +119,7 @@ pub(super) fn is_same_project(engine: &Engine, git: &Repository, other: &Registr
         let notes = NoteDir::private(engine.data(), &other.id).load(&mut Vec::new());
         notes.into_iter().flat_map(|stored| stored.note.anchors)
     };
-    (other.remote.is_some() && other.remote == git.remote_url().and_then(|url| forge::address(&url)))
+    (other.remote.is_some() && other.remote == forge::address(git.remote_urls()))
         || other.first_commit.as_ref().is_some_and(is_ours)
         || anchors().any(|anchor| anchor.commit.as_ref().is_some_and(is_ours))
 }
@@ -131,7 +131,7 @@ pub(super) fn described(git: &Repository, known: Registration) -> Registration {
     let still_there =
         Some(known.root.as_path()).filter(|root| known.common_dir == common_dir && root.exists());
     let root = main.or(still_there).unwrap_or(git.root()).to_owned();
-    Registration { root, common_dir, remote: git.remote_url().and_then(|url| forge::address(&url)), ..known }
+    Registration { root, common_dir, remote: forge::address(git.remote_urls()), ..known }
 }
 
 /// A registered repository.

@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use postil_git::{EntryKind, RepoPath};
 use postil_syntax::{Lookup, Source, Symbol};
 use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::engine::real_path;
 use super::versions::Version;
@@ -144,13 +145,34 @@ impl Worktree {
     pub fn path_of(&self, path: &Path) -> Result<RepoPath> {
         let inside = real_path(&self.folder.join(path));
         let relative = inside.strip_prefix(self.root()).ok().and_then(RepoPath::from_relative);
-        relative.ok_or_else(|| {
+        relative.map(|path| self.as_git_spells(path)).ok_or_else(|| {
             Error::request(format!(
                 "{} is outside the repository at {}",
                 path.display(),
                 self.root().display()
             ))
         })
+    }
+
+    /// An accent may be part of its letter or follow it. Keyboards give the first, and macOS often the second.
+    fn as_git_spells(&self, path: RepoPath) -> RepoPath {
+        let Some(typed) = path.as_bytes().to_str().ok().filter(|typed| !typed.is_ascii()) else {
+            return path;
+        };
+        let forms =
+            [typed.to_owned(), typed.nfc().collect(), typed.nfd().collect()].map(RepoPath::from_bytes);
+        let file = |own: &RepoPath| own.on_disk(self.root());
+        // Where the file system tells the two apart, a file of the very name that was typed is another.
+        let is_meant = |own: &&RepoPath| {
+            !file(&path).exists() || same_file::is_same_file(file(&path), file(own)).unwrap_or(false)
+        };
+        let is_committed = |own: &&RepoPath| {
+            self.head
+                .as_ref()
+                .is_some_and(|head| self.reader.entry(head.tree, own).is_ok_and(|entry| entry.is_some()))
+        };
+        let meant = || forms.iter().filter(is_meant);
+        meant().find(is_committed).or_else(|| meant().find(|own| file(own).exists())).unwrap_or(&path).clone()
     }
 
     /// Reads a target that a person or an agent gave. Its path starts at the current folder, else at the root.

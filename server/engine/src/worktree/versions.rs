@@ -43,14 +43,34 @@ impl Worktree {
                         && meta.len() <= MAX_FILE_BYTES as u64
                         && !files::leaves(self.root(), &file) =>
                 {
-                    Ok(Some(std::fs::read(&file).map_err(postil_memory::Error::io("read", &file))?))
+                    let bytes = std::fs::read(&file).map_err(postil_memory::Error::io("read", &file))?;
+                    Ok(Some(self.as_compared(path, bytes)))
                 }
                 Err(_) if self.is_left_out(path)? => self.read_bytes(Version::Tree(self.head()?.tree), path),
                 _ => Ok(None),
             };
         };
         let Some(blob) = self.reader.file(tree, path)? else { return Ok(None) };
-        Ok(self.tolerate(self.reader.blob_within(blob, MAX_FILE_BYTES).map_err(Error::from))?.flatten())
+        Ok(self.tolerate(self.read_blob(path, blob, MAX_FILE_BYTES))?.flatten())
+    }
+
+    /// A committed file, or `None` if it is over the limit. One that a filter stores as binary, as git-crypt does, is turned back.
+    pub(crate) fn read_blob(&self, path: &RepoPath, blob: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        let stored = self.reader.blob_within(blob, limit)?;
+        let is_sealed = stored.as_deref().is_some_and(is_binary) && self.filters.apply_to(&self.git, path);
+        Ok(is_sealed.then(|| self.git.smudged(path, blob).ok()).flatten().or(stored))
+    }
+
+    /// A working file in the form that [`Self::read_blob`] would give once it was committed.
+    pub(crate) fn as_compared(&self, path: &RepoPath, on_disk: Vec<u8>) -> Vec<u8> {
+        if !self.filters.apply_to(&self.git, path) {
+            return on_disk;
+        }
+        let cleaned = self
+            .git
+            .cleaned(path)
+            .inspect_err(|error| self.warn(format!("{path} is read as it is: {error}")));
+        cleaned.ok().filter(|cleaned| !is_binary(cleaned)).unwrap_or(on_disk)
     }
 
     /// Whether a sparse checkout keeps a file, or something in a folder, off the disk. It is then as HEAD has it.

@@ -1,15 +1,14 @@
 //! Each client's entries, judged by starting what they name.
 
-use postil_agents::{InstallEnv, Installer, Part, Presence, Setup};
-use postil_engine::{Caller, Release};
+use postil_agents::{InstallEnv, Installer, Part, Presence, Setup, Trial};
+use postil_engine::{Caller, Release, text};
 
 use super::{Check, probe, quoted};
 use crate::app::App;
 
 pub(super) fn check(app: &App, site: &InstallEnv) -> Vec<Check> {
     let repo = app.engine.open(&app.folder, Caller::Person).ok();
-    let of_user =
-        InstallEnv { git_hooks: repo.as_ref().and_then(|repo| repo.hooks_folder().ok()), ..site.clone() };
+    let of_user = repo.as_ref().and_then(|repo| site.clone().with_git(repo).ok()).unwrap_or(site.clone());
     let sites: Vec<InstallEnv> = [of_user]
         .into_iter()
         .chain(repo.map(|repo| InstallEnv { project: Some(repo.root().to_owned()), ..site.clone() }))
@@ -20,9 +19,17 @@ pub(super) fn check(app: &App, site: &InstallEnv) -> Vec<Check> {
         for site in &sites {
             let name = format!("{}{}", setup.name, if site.project.is_some() { " --project" } else { "" });
             match installer.presence(setup, site) {
+                Ok(Presence { lost, .. }) if !lost.is_empty() => {
+                    let files: Vec<_> = lost.iter().map(|file| file.display()).collect();
+                    let message = format!(
+                        "its line is gone from {}; a hook manager may have replaced it",
+                        text::some(&files, 2)
+                    );
+                    checks.push(Check::warning(&name, message, "postil install git"));
+                }
                 Ok(presence) if presence.parts.is_empty() => {}
                 Ok(presence) => {
-                    checks.extend(judge(app, site, &name, &presence));
+                    checks.extend(judge(app, site, setup, &name, &presence));
                     if presence.parts.contains(&Part::Hooks) && setup.awaits_trust(site) {
                         checks.push(Check::warning(
                             &name,
@@ -56,13 +63,14 @@ pub(super) fn check(app: &App, site: &InstallEnv) -> Vec<Check> {
     checks
 }
 
-fn judge(app: &App, site: &InstallEnv, name: &str, presence: &Presence) -> Vec<Check> {
+fn judge(app: &App, site: &InstallEnv, setup: &Setup, name: &str, presence: &Presence) -> Vec<Check> {
     let words = |part: &Part| match part {
         Part::Base => ("entry", ""),
         Part::Hooks => ("hooks", " --hooks"),
         Part::Skills => ("skills", " --skills"),
     };
-    let (mut checks, mut is_started) = (Vec::new(), false);
+    let (mut checks, mut is_started, mut has_denied) = (Vec::new(), false, false);
+    let are_hooks_on = app.engine.user_settings().is_ok_and(|settings| settings.hooks.enabled);
     for part in &presence.parts {
         let ((what, flag), is_project) = (words(part), site.project.is_some());
         let fix = format!("postil install {name}{flag}");
@@ -95,6 +103,11 @@ fn judge(app: &App, site: &InstallEnv, name: &str, presence: &Presence) -> Vec<C
                 Ok(found) if found.version != Release::OURS => {
                     Some(Check::warning(name, format!("{what}: it starts Postil {}", found.version), &fix))
                 }
+                Ok(found) if *part == Part::Hooks && are_hooks_on => {
+                    let outcome = probe::try_hook(launch, site, &Trial::of(setup.name, &found.data_folder)?);
+                    has_denied = true;
+                    outcome.err().map(|cause| Check::problem(name, format!("{what}: {cause}"), &fix))
+                }
                 Ok(_) => None,
             }
         };
@@ -112,7 +125,11 @@ fn judge(app: &App, site: &InstallEnv, name: &str, presence: &Presence) -> Vec<C
             format!(
                 "{} in place{}",
                 parts.join(", "),
-                if is_started { "; it starts and answers" } else { "" }
+                match (is_started, has_denied) {
+                    (_, true) => "; it starts and answers, and denies an edit of a locked file",
+                    (true, _) => "; it starts and answers",
+                    _ => "",
+                }
             ),
         ));
     }

@@ -1,12 +1,12 @@
-//! Starts an entry as its client would, and asks the Postil at the other end who it is.
+//! Starts an entry as its client would, and asks the Postil at the other end who it is, or to deny an edit.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use postil_agents::{InstallEnv, Launch};
+use postil_agents::{InstallEnv, Launch, Trial};
 use postil_engine::{Engine, Release, text};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,7 +16,18 @@ use crate::{programs, terminal};
 const VARIABLE: &str = "POSTIL_PROBE";
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// About what a client started from a desktop passes on.
-const KEPT_VARIABLES: &[&str] = &["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "SystemRoot", "PATH"];
+const KEPT_VARIABLES: &[&str] = &[
+    "HOME",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
+    "SystemRoot",
+    "PATH",
+    "PATHEXT",
+    "TEMP",
+    "TMP",
+    "ComSpec",
+];
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Identity {
@@ -26,11 +37,7 @@ pub(super) struct Identity {
 
 impl Identity {
     pub(super) fn of(engine: &Engine) -> Self {
-        let folder = engine.data().path();
-        Self {
-            version: Release::OURS.into(),
-            data_folder: folder.canonicalize().unwrap_or(folder.to_owned()),
-        }
+        Self { version: Release::OURS.into(), data_folder: postil_engine::real_path(engine.data().path()) }
     }
 }
 
@@ -43,12 +50,16 @@ pub(crate) fn answer(engine: &Engine) -> bool {
     is_asked
 }
 
-pub(super) fn start(launch: &Launch, site: &InstallEnv) -> Result<Identity, String> {
-    let shell = if cfg!(windows) { ["powershell", "-Command"] } else { ["sh", "-c"] };
+fn command_of(launch: &Launch, site: &InstallEnv) -> Result<Command, String> {
+    // Git for Windows has a shell, but puts only its `cmd` folder on PATH.
+    let of_git = site.find_program("git").and_then(|git| Some(git.parent()?.parent()?.join("bin/sh.exe")));
+    let sh = of_git.filter(|file| file.is_file()).map_or("sh".into(), |file| file.display().to_string());
     let (words, variables) = match launch {
         Launch::Program { words, environment } => (words.clone(), &environment[..]),
-        Launch::Shell(line) if line.contains("||") => (vec!["sh".into(), "-c".into(), line.clone()], &[][..]),
-        Launch::Shell(line) => (vec![shell[0].into(), shell[1].into(), line.clone()], &[][..]),
+        Launch::Shell(line) if cfg!(windows) && !line.contains("||") => {
+            (["powershell", "-NoProfile", "-Command", line].map(String::from).into(), &[][..])
+        }
+        Launch::Shell(line) => (vec![sh, "-c".into(), line.clone()], &[][..]),
     };
     let (program, arguments) = words.split_first().ok_or("it names no command")?;
     let mut command = programs::command(program);
@@ -56,11 +67,39 @@ pub(super) fn start(launch: &Launch, site: &InstallEnv) -> Result<Identity, Stri
     command
         .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
         .envs(variables.iter().cloned());
-    command.env(VARIABLE, "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|error| format!("cannot start {program}: {error}"))?;
-    let outcome = converse(&mut child, arguments.iter().any(|word| word == "mcp"));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    Ok(command)
+}
+
+fn spawn(command: &mut Command) -> Result<Child, String> {
+    command.spawn().map_err(|error| format!("cannot start {}: {error}", command.get_program().display()))
+}
+
+pub(super) fn start(launch: &Launch, site: &InstallEnv) -> Result<Identity, String> {
+    let mut command = command_of(launch, site)?;
+    let mut child = spawn(command.env(VARIABLE, "1"))?;
+    let outcome = converse(&mut child, command.get_args().any(|word| word == "mcp"));
     let _ = (child.kill(), child.wait());
     outcome
+}
+
+/// Sends a hook an edit in each way that a client may. It has answered [`start`], and so ends in time.
+pub(super) fn try_hook(launch: &Launch, site: &InstallEnv, trial: &Trial) -> Result<(), String> {
+    let mut ways = vec![(launch.clone(), &*trial.payload, "")];
+    if let (Launch::Shell(line), true) = (launch, trial.may_come_as_here_document && !cfg!(windows)) {
+        let appended = format!("{line} <<'PAYLOAD'\n{}\nPAYLOAD", trial.payload);
+        ways.push((Launch::Shell(appended), "", " when it comes as Cursor sends it"));
+    }
+    for (launch, input, how) in ways {
+        let mut child = spawn(&mut command_of(&launch, site)?)?;
+        // A hook that does not read it denies nothing, which is told below.
+        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
+        let output = child.wait_with_output().map_err(|error| error.to_string())?;
+        if !trial.is_denied_by(&String::from_utf8_lossy(&output.stdout), output.status.code()) {
+            return Err(format!("an edit of a locked file is not denied{how}"));
+        }
+    }
+    Ok(())
 }
 
 fn lines_of(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {

@@ -31,8 +31,7 @@ pub(super) fn vscode_extension(
         }
         _ => {}
     }
-    let beside = site.binary.canonicalize().ok().map(|binary| binary.with_file_name("postil.vsix"));
-    let (vsix, mut has_it) = (chosen.or(beside.filter(|file| file.is_file())), false);
+    let (vsix, mut has_it) = (chosen.or(crate::package::Package::running()?.extension()), false);
     for editor in &editors {
         let run = |words: &[&std::ffi::OsStr]| programs::output(programs::command(editor).args(words));
         let is_there = || {
@@ -54,6 +53,10 @@ pub(super) fn vscode_extension(
         has_it = is_install;
         let verb = if is_dry_run { format!("Would {planned}") } else { done.to_owned() };
         said.push(format!("{verb} the extension with {}.", editor.display()));
+    }
+    let on_path = site.find_program("postil").map(|found| postil_engine::real_path(&found));
+    if has_it && is_install && on_path != Some(postil_engine::real_path(&site.binary)) {
+        said.push(format!("Set `postil.path` to {} in the editor.", site.binary.display()));
     }
     if let Some(vsix) = vsix.filter(|_| is_install && !has_it) {
         said.push(format!(

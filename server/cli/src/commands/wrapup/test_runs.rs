@@ -25,8 +25,8 @@ pub(super) fn run(command: String, root: &Path, limit: Duration) -> Result<TestR
     let attempt = || {
         // A file, since a pipe would keep us waiting for any server that the tests leave behind.
         let (mut log, started) = (tempfile::tempfile()?, Instant::now());
-        let mut shell = crate::programs::command(if cfg!(windows) { "cmd" } else { "sh" });
-        shell.args([if cfg!(windows) { "/C" } else { "-c" }, &command]).current_dir(root);
+        let mut shell = crate::programs::unattended(crate::programs::shell(&command, None));
+        shell.current_dir(root);
         // Several runners would otherwise wait for changes.
         let mut child = shell.env("CI", "true").stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
         while child.try_wait()?.is_none() && started.elapsed() < limit {
@@ -62,11 +62,14 @@ fn kill_tree(child: u32) {
         true,
         ProcessRefreshKind::nothing().without_tasks(),
     );
-    let is_below = |pid: Pid| {
-        std::iter::successors(Some(pid), |&pid| system.process(pid)?.parent())
-            .take(100)
-            .any(|pid| pid.as_u32() == child)
+    // Windows keeps the number of a parent that has ended, and may have given it to a later process.
+    let parent = |&pid: &Pid| {
+        let own = system.process(pid)?;
+        own.parent()
+            .filter(|&parent| system.process(parent).is_some_and(|its| its.start_time() <= own.start_time()))
     };
+    let is_below =
+        |pid: Pid| std::iter::successors(Some(pid), parent).take(100).any(|pid| pid.as_u32() == child);
     system
         .processes()
         .values()

@@ -10,7 +10,7 @@ use super::{CardItem, Planned};
 use crate::answers::impact::{callers_of_signatures, twins_of};
 use crate::base::{Result, paths};
 use crate::graph::subject_of;
-use crate::history::{Effort, likely_partners};
+use crate::history::{Effort, LEAST_CHANCE, likely_partners};
 use crate::index::{CodeIndex, Repo};
 use crate::sessions::is_like_head;
 
@@ -61,7 +61,7 @@ pub(super) fn other_code(
 /// together, while a small edit to either mostly comes alone. A pair is a test and the code that it is named after.
 fn least_chance(is_pair: bool, edits_test: bool, adds_behaviour: bool) -> f32 {
     match (is_pair, edits_test, adds_behaviour) {
-        (true, _, true) => 0.2,
+        (true, _, true) => LEAST_CHANCE,
         (true, _, false) | (false, true, false) => 0.7,
         (false, ..) => 0.55,
     }

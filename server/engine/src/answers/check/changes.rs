@@ -228,7 +228,7 @@ pub(super) fn working_versions(repo: &Repo, base: Option<Oid>, path: &RepoPath) 
 
 pub(super) fn staged_versions(repo: &Repo, index: Option<&Path>) -> Result<Vec<Versions>> {
     let staged = |(path, blob): (RepoPath, Option<Oid>)| {
-        let after = blob.map(|blob| repo.reader.blob_within(blob, MAX_FILE_BYTES)).transpose()?;
+        let after = blob.map(|blob| repo.read_blob(&path, blob, MAX_FILE_BYTES)).transpose()?;
         let before = bytes_in(repo, repo.head.as_ref().map(|head| head.tree), &path)?;
         Ok((path, before, after.map(|bytes| bytes.unwrap_or(OVERSIZED.to_vec()))))
     };

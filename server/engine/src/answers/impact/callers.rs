@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postil_git::RepoPath;
-use postil_syntax::{Break, Source, Symbol, breaks, changed_lines, keeps_calls};
+use postil_syntax::{Break, KeptCalls, Source, Symbol, breaks, changed_lines, kept_calls};
 use rustc_hash::FxHashMap;
 
 use super::edits::Versions;
@@ -58,30 +58,36 @@ pub(crate) fn callers_of_signatures(
     old: &Source,
     new: &Arc<Source>,
 ) -> Result<Vec<Use>> {
-    let changed = breaks(old, new)
-        .into_iter()
-        .filter(|(symbol, kind)| *kind == Break::Signature && !keeps_calls(old, symbol, new));
-    let wanted: Vec<Defined> =
-        changed.map(|(symbol, _)| called_as(path, old, symbol)).take(MAX_SYMBOLS).collect();
+    let changed = breaks(old, new).into_iter().filter(|(_, kind)| *kind == Break::Signature);
+    let (wanted, kept): (Vec<Defined>, Vec<Vec<KeptCalls>>) = changed
+        .map(|(symbol, _)| (called_as(path, old, symbol), kept_calls(old, symbol, new)))
+        .filter(|(_, kept)| !kept.iter().any(KeptCalls::are_all))
+        .take(MAX_SYMBOLS)
+        .unzip();
     let (mut found, hunks) = (
         calls_of(code, &wanted, [(path.clone(), Arc::clone(new))].into_iter().collect())?,
         changed_lines(old, new),
     );
     let is_written =
         |own: &Use| own.path == *path && hunks.iter().any(|(_, came)| came.contains(&(own.line - 1)));
-    let only_names_type = |own: &Use| {
-        wanted.iter().any(|Defined { symbol, .. }| {
-            symbol.is_type() && symbol.name == own.symbol && !constructs(&own.text, symbol.short_name())
+    let is_unharmed = |own: &Use| {
+        let mut called = wanted.iter().zip(&kept).filter(|(defined, _)| defined.symbol.name == own.symbol);
+        called.any(|(Defined { symbol, .. }, kept)| {
+            let name = symbol.short_name();
+            (symbol.is_type() && !constructs(&own.text, name))
+                || kept.iter().any(|kept| kept.include(own.path.file_name(), &own.text, name))
         })
     };
-    found.retain(|own| own.is_sure && !own.is_import && !paths::is_prose(&own.path));
-    found.retain(|own| !is_written(own) && !only_names_type(own));
+    // A file of type declarations calls nothing.
+    let has_calls = |path: &RepoPath| !paths::is_prose(path) && !path.file_name().ends_with(b".d.ts");
+    found.retain(|own| own.is_sure && !own.is_import && has_calls(&own.path));
+    found.retain(|own| !is_written(own) && !is_unharmed(own));
     Ok(found)
 }
 
 /// A subclass counts, since it calls the constructor too.
 fn constructs(line: &str, name: &str) -> bool {
-    [format!("{name}("), format!("new {name}"), format!("{name}.new"), "class ".into()]
+    [format!("{name}("), format!("= {name}<"), format!("new {name}"), format!("{name}.new"), "class ".into()]
         .iter()
         .any(|call| line.contains(call))
 }

@@ -151,7 +151,10 @@ pub(super) fn materials_of(
 }
 
 fn chunk_bytes(repo: &Repo) -> usize {
-    (repo.settings.llm.chunk_chars as usize).max(LEAST_CHUNK_BYTES)
+    let (llm, usual) = (&repo.settings.llm, crate::base::Llm::default().chunk_chars);
+    // Ollama silently drops what is over its usual context of 4,096 tokens, and no request of ours can raise that.
+    let is_tight = llm.provider == crate::base::Provider::Ollama && llm.chunk_chars == usual;
+    (if is_tight { usual / 2 } else { llm.chunk_chars } as usize).max(LEAST_CHUNK_BYTES)
 }
 
 /// Joins the unsent blocks, in order, into as few materials as will hold them.

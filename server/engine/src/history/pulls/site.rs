@@ -1,6 +1,7 @@
 //! Where a repository's forge is. Only the user's flags and git's own settings say so, never a file of the project.
 
-use crate::base::{Error, ForgeKind, ForgeSite, Result, forge};
+use crate::base::forge::{Forge, Remote, fetchable_kind};
+use crate::base::{Error, ForgeKind, ForgeSite, Result};
 use crate::index::Repo;
 
 /// What the user typed. The rest is remembered from an earlier fetch, or read from the remote's URL.
@@ -9,16 +10,6 @@ pub struct ForgeChoice {
     pub kind: Option<ForgeKind>,
     pub url: Option<String>,
     pub project: Option<String>,
-}
-
-fn kind_of(host: &str) -> Option<ForgeKind> {
-    let has = |names: &[&str]| names.iter().any(|name| host.contains(name));
-    match () {
-        () if has(&["github"]) || host.ends_with(".ghe.com") => Some(ForgeKind::GitHub),
-        () if has(&["gitlab"]) => Some(ForgeKind::GitLab),
-        () if has(&["gitea", "forgejo", "codeberg"]) => Some(ForgeKind::Gitea),
-        () => None,
-    }
 }
 
 /// Returns it with a scheme, and without the slash at its end.
@@ -44,10 +35,10 @@ fn checked_url(typed: &str) -> Result<String> {
     Ok(format!("{scheme}://{}", if root == "api.github.com" { "github.com" } else { root }))
 }
 
-fn site_from(choice: &ForgeChoice, known: Option<&ForgeSite>, remote: Option<&str>) -> Result<ForgeSite> {
-    let address = remote.and_then(forge::address);
+fn site_from(choice: &ForgeChoice, known: Option<&ForgeSite>, remote: Option<&Remote>) -> Result<ForgeSite> {
+    let address = remote.map(Remote::address);
     let (host, path) = address.as_deref().and_then(|address| address.split_once('/')).unzip();
-    let scheme = if remote.is_some_and(|remote| remote.starts_with("http://")) { "http" } else { "https" };
+    let scheme = remote.map_or("https", Remote::scheme);
     let url = choice.url.as_deref().map(checked_url).transpose()?;
     let url = url.or(known.map(|site| site.url.clone())).or(host.map(|host| format!("{scheme}://{host}")));
     let url = url.ok_or_else(|| {
@@ -72,17 +63,25 @@ fn site_from(choice: &ForgeChoice, known: Option<&ForgeSite>, remote: Option<&st
             "give it as --project OWNER/NAME",
         ));
     }
-    let kind = choice.kind.or(known.map(|site| site.kind)).or(kind_of(forge_host)).ok_or_else(|| {
-        Error::with_hint(
-            format!("cannot tell what kind of forge {forge_host} is"),
-            "add --kind github, --kind gitlab or --kind gitea; it is remembered",
-        )
-    })?;
+    let kind =
+        choice.kind.or(known.map(|site| site.kind)).or(fetchable_kind(forge_host)).ok_or_else(|| {
+            Error::with_hint(
+                format!("cannot tell what kind of forge {forge_host} is"),
+                "add --kind github, --kind gitlab or --kind gitea; it is remembered",
+            )
+        })?;
     Ok(ForgeSite { kind, url: project_page.unwrap_or(&url).to_owned(), project: project.to_owned() })
 }
 
 pub(super) fn chosen_site(repo: &Repo, choice: &ForgeChoice, known: Option<&ForgeSite>) -> Result<ForgeSite> {
-    site_from(choice, known, repo.git.remote_url().as_deref())
+    let remote = repo.remotes().min_by_key(|remote| Forge::at(remote).is_none());
+    site_from(choice, known, remote.as_ref())
+}
+
+/// Where links lead: to the site that pull requests were fetched from, or else by the remote.
+pub(crate) fn forge_of(repo: &Repo) -> Option<Forge> {
+    let fetched = repo.pulls().and_then(|pulls| pulls.state::<ForgeSite>("site").ok()?);
+    fetched.map(Forge::of_site).or_else(|| repo.remotes().find_map(|remote| Forge::at(&remote)))
 }
 
 #[cfg(test)]
@@ -112,7 +111,7 @@ mod tests {
             ("git@work:o/r", Some("file:///etc"), "`file:///etc` is not a forge's address"),
         ] {
             let choice = ForgeChoice { url: url.map(str::to_owned), ..ForgeChoice::default() };
-            let told = site_from(&choice, None, Some(remote)).map_or_else(
+            let told = site_from(&choice, None, Remote::parse(remote).as_ref()).map_or_else(
                 |error| error.to_string(),
                 |site| format!("{:?} {} {}", site.kind, site.url, site.project),
             );

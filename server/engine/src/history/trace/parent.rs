@@ -245,7 +245,7 @@ impl<'a> Parent<'a> {
 
 /// `None` for what is not text. Old versions are read once, so they bypass the engine's cache.
 pub(super) fn load(repo: &Repo, path: RepoPath, blob: Oid, limit: usize) -> Result<Option<CommittedFile>> {
-    let bytes = repo.reader.blob_within(blob, limit)?.filter(|bytes| !is_binary(bytes));
+    let bytes = repo.read_blob(&path, blob, limit)?.filter(|bytes| !is_binary(bytes));
     Ok(bytes.map(|bytes| CommittedFile {
         source: Arc::new(Source::new(path.file_name(), bytes)),
         path,

@@ -1,0 +1,33 @@
+//! An edit that a hook must deny, with which `doctor` tries an installed one.
+
+use std::path::Path;
+
+use postil_engine::Lock;
+
+use crate::event::{Output, Say};
+use crate::{Client, advice};
+
+pub struct Trial {
+    pub payload: String,
+    /// Cursor appends the payload to the command, and runs Claude Code's entries too.
+    pub may_come_as_here_document: bool,
+    denial: Output,
+}
+
+impl Trial {
+    /// `None` for a client that asks no hook before an edit. Files in the data folder are always locked.
+    pub fn of(client: &str, data_folder: &Path) -> Option<Self> {
+        let (client, file) = (Client::named(client)?, data_folder.join("config.toml").display().to_string());
+        let payload = (client.dialect.sample_edit?)(&file);
+        let event = (client.dialect.parse)(&payload, None)?;
+        Some(Self {
+            payload: payload.to_string(),
+            may_come_as_here_document: matches!(client.name, "cursor" | "claude-code"),
+            denial: (client.dialect.reply)(&event, Say::Deny(advice::locked(&Lock::OwnFile(file)))),
+        })
+    }
+
+    pub fn is_denied_by(&self, stdout: &str, code: Option<i32>) -> bool {
+        stdout.trim() == self.denial.stdout && code == Some(self.denial.code.into())
+    }
+}
