@@ -24,6 +24,7 @@ VSIX = CHECKOUT / "vscode" / "postil.vsix"
 
 # Nothing may move, pop up or complete a word on its own.
 CALM = {
+    "diffEditor.useInlineViewWhenSpaceIsLimited": False,
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
     "editor.stickyScroll.enabled": False,
@@ -32,6 +33,7 @@ CALM = {
     "git.enabled": False,
     "remote.autoForwardPorts": False,
     "security.workspace.trust.startupPrompt": "never",
+    "terminal.integrated.gpuAcceleration": "off",
     "workbench.hover.delay": 3_600_000,
     "workbench.reduceMotion": "on",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -78,9 +80,16 @@ class CodeServer:
         # At the end of its input, the driver closes Chromium.
         case.addCleanup(self._driver.communicate, timeout=PATIENCE)
 
-    def open(self, file: Path) -> None:
+    def open(self, file: Path, workspace: Path | None = None) -> None:
+        """Loads the window anew, on the sandbox's repository or on a workspace file."""
+        place = {"workspace": workspace} if workspace else {"folder": self.box.repo}
         payload = [["openFile", f"{self.origin.replace('http', 'vscode-remote')}{file}"]]
-        self.do("open", "/?" + urlencode({"folder": self.box.repo, "payload": json.dumps(payload)}))
+        self.do("open", "/?" + urlencode({**place, "payload": json.dumps(payload)}))
+
+    def reload(self) -> None:
+        self.do("mark")
+        self.command("Developer: Reload Window")
+        self.wait_for("html:not([data-marked]) .monaco-workbench")
 
     def do(self, action: str, *args: str) -> Any:
         """Runs an action of `vscode.cjs`."""
@@ -154,8 +163,19 @@ class CodeServer:
     def command(self, title: str) -> None:
         self.pick(f">{title}", title)
 
-    def show(self, file: Path) -> None:
-        self.pick(str(file), file.name)
+    def choose(self, item: str) -> None:
+        """Clicks in a menu, which ignores the pointer until that has moved."""
+
+        def attempt() -> bool:
+            if self.text(item):
+                self.do("nudge", item)
+                self.do("click", item)
+            return not self.text(item)
+
+        self.eventually(attempt)
+
+    def show(self, file: Path, line: int | None = None) -> None:
+        self.pick(f"{file}:{line}" if line else str(file), file.name)
         self.wait_for(f'.editor-instance .monaco-editor[data-uri$="/{file.name}"] .view-line')
 
     def _configure(self, settings: dict[str, Any]) -> None:

@@ -1,15 +1,24 @@
 import * as vscode from "vscode";
-import { registerCommands } from "./commands";
-import { Drafts } from "./drafts";
+import { type Parts, registerCommands } from "./commands";
 import { Focus } from "./focus";
+import { Cursor } from "./history/cursor";
+import { Diffs } from "./history/diffs";
+import { FileBlame } from "./history/fileBlame";
+import { showLineBlame } from "./history/lineBlame";
+import { serveRevisions } from "./history/revisions";
 import { runInPlace } from "./inPlace";
 import { offerMcp } from "./mcp";
+import { Drafts } from "./notes/drafts";
+import { Rescued } from "./notes/rescued";
+import { Threads } from "./notes/threads";
+import { Unsaved } from "./notes/unsaved";
 import { Server } from "./server";
 import { showStatus } from "./status";
-import { Threads } from "./threads";
-import { impactView } from "./views/impact";
+import { branchView } from "./views/branch";
+import { lineHistoryView } from "./views/lineHistory";
 import { notesView } from "./views/notes";
 import { reviewView } from "./views/review";
+import { whyView } from "./views/why";
 
 let running: Server | undefined;
 
@@ -17,20 +26,33 @@ export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context.extensionPath));
   const focus = new Focus(server);
   const controller = vscode.comments.createCommentController("postil", "Postil");
-  const threads = new Threads(controller, server, focus);
-  const drafts = new Drafts(controller, server, focus);
-  server.intercept = (command, args) => runInPlace(threads, drafts, command, args);
+  const unsaved = new Unsaved(context.workspaceState, controller.id);
+  const rescued = new Rescued(controller, server, unsaved);
+  const threads = new Threads(controller, server, focus, unsaved, rescued);
+  const drafts = new Drafts(controller, server, focus, unsaved, rescued);
+  const diffs = new Diffs(server);
+  const cursor = new Cursor(server, diffs);
+  const fileBlame = new FileBlame(server);
+  const parts: Parts = { server, focus, threads, drafts, rescued, diffs, cursor, fileBlame };
+  server.intercept = (command, args) => runInPlace(parts, command, args);
   context.subscriptions.push(
     focus,
     controller,
+    unsaved,
     threads,
     drafts,
-    notesView(server, focus),
+    cursor,
+    fileBlame,
+    showLineBlame(server),
+    serveRevisions(server),
+    whyView(context.extensionPath, cursor, diffs),
+    lineHistoryView(cursor),
+    notesView(focus),
     reviewView(server, focus),
-    impactView(server, focus),
+    branchView(server, focus),
     showStatus(server, focus),
     offerMcp(server, focus),
-    ...registerCommands({ extensionId: context.extension.id, server, focus, threads, drafts }),
+    ...registerCommands(context.extension.id, parts),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("postil.path") || change.affectsConfiguration("postil.mcp")) {
@@ -38,6 +60,7 @@ export function activate(context: vscode.ExtensionContext): void {
       }
     }),
   );
+  rescued.restore();
   void server.restart();
 }
 

@@ -1,12 +1,11 @@
 // Stored text, made safe to display.
 
 import * as vscode from "vscode";
+import { isSame } from "./places";
 
 /** Keeps lists, emphasis and code, but forms no image, no HTML and no link other than a bare address. */
 export function render(text: string): vscode.MarkdownString {
-  // No run of backticks in the text can close this.
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = fenceFor(text);
   let opener: string | undefined;
   const lines = text.split(/\r\n?|\n/).map((line) => {
     const [, marks, language = ""] = /^\s*(`{3,}|~{3,})\s*([\w+#-]*)\s*$/.exec(line) ?? [];
@@ -20,7 +19,18 @@ export function render(text: string): vscode.MarkdownString {
     }
     return line;
   });
-  return new vscode.MarkdownString(lines.join("\n"));
+  return new vscode.MarkdownString([...lines, opener ? fence : ""].join("\n"));
+}
+
+/** The text exactly as it is. */
+export function codeBlock(text: string): vscode.MarkdownString {
+  const fence = fenceFor(text);
+  return new vscode.MarkdownString(`${fence}text\n${text}\n${fence}`);
+}
+
+/** No run of backticks in the text can close this. */
+function fenceFor(text: string): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1);
 }
 
 function prose(line: string): string {
@@ -34,19 +44,29 @@ function prose(line: string): string {
 
 /**
  * The server escapes what it quotes in a hover, but this holds even where its idea of Markdown is not
- * the editor's: there is no image, and the only command link is the one that ends the hover.
+ * the editor's: there is no image, and a command link can only show the history of the hovered file.
  */
-export function disarm(hover: vscode.Hover): vscode.Hover {
-  const ownLink = /^\]\(command:postil\.showHistory\?[\w%]+\)\s*$/;
+export function disarm(hover: vscode.Hover, hovered: vscode.Uri): vscode.Hover {
   for (const part of hover.contents) {
     if (part instanceof vscode.MarkdownString) {
       part.value = part.value.replace(
         /!(?=\[)|\](?=\((?!https?:\/\/))|<(?=command:)/gi,
-        (mark, at: number, all: string) => (ownLink.test(all.slice(at)) ? mark : `${mark}\u200b`),
+        (mark, at: number, all: string) => (isOwnLink(all.slice(at), hovered) ? mark : `${mark}\u200b`),
       );
     }
   }
   return hover;
+}
+
+function isOwnLink(text: string, hovered: vscode.Uri): boolean {
+  const [, query] =
+    /^\]\(command:postil\.show(?:History|Commit)\?([\w%.~-]+)(?: "[^"\n]*")?\)/.exec(text) ?? [];
+  try {
+    const [place] = JSON.parse(decodeURIComponent(query ?? "")) as [string];
+    return isSame(vscode.Uri.parse(place), hovered);
+  } catch {
+    return false;
+  }
 }
 
 /** For labels, where `$(name)` would draw an icon. */

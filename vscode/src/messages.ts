@@ -10,20 +10,26 @@ export function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function inform(text: string): void {
-  void vscode.window.showInformationMessage(withoutLinks(text));
+/** Each is a button. */
+type Choices = Record<string, () => unknown>;
+
+export function inform(text: string, choices: Choices = {}): void {
+  follow(vscode.window.showInformationMessage(withoutLinks(text), ...Object.keys(choices)), choices);
 }
 
-/** Each remedy is a button. */
-export function warn(text: string, remedies: Record<string, () => unknown> = {}): void {
-  void vscode.window
-    .showWarningMessage(withoutLinks(text), ...Object.keys(remedies))
-    .then((choice) => choice && remedies[choice]?.());
+export function warn(text: string, choices: Choices = {}): void {
+  follow(vscode.window.showWarningMessage(withoutLinks(text), ...Object.keys(choices)), choices);
 }
 
-/** The editor empties its input box on submit, so this is the only copy of the text. */
-export function warnUnsaved(error: unknown, text: string): void {
-  warn(`The note was not saved: ${describe(error)}`, {
-    "Copy Its Text": () => vscode.env.clipboard.writeText(text),
-  });
+/** Does what the user asked for, and shows a failure as a warning. */
+export async function attempt(action: () => unknown): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    warn(describe(error));
+  }
+}
+
+function follow(answer: Thenable<string | undefined>, choices: Choices): void {
+  void answer.then((choice) => attempt(() => choice && choices[choice]?.()));
 }

@@ -1,18 +1,22 @@
 // Runs `postil lsp` and carries requests to it.
 
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { findBinary } from "./binary";
 import { disarm } from "./markdown";
 import { describe, inform, warn } from "./messages";
-import type { Answers } from "./protocol";
+import type { Answers, Note, NoteAction } from "./protocol";
 
-export type State = "untrusted" | "missing" | "starting" | "running" | "failed";
+export type State = "untrusted" | "missing" | "starting" | "slow" | "running" | "failed";
 
 /** Returns true if it has dealt with a command from a lens or a code action, in place of the server. */
 type Interceptor = (command: string, args: unknown[]) => Promise<boolean>;
 
 const MAX_REVIVALS = 3;
+const EXIT_MS = 2000;
+const SLOW_START_MS = 10_000;
 
 /** The stock client raises four notifications for one failed start. */
 class QuietClient extends lsp.LanguageClient {
@@ -29,6 +33,7 @@ export class Server {
   /** Fires when `state` has changed, or any answer may have. */
   readonly onDidChange = this.changed.event;
   private client?: lsp.LanguageClient;
+  private launch?: { process: ChildProcess; settled: Promise<void> };
   private restarts = Promise.resolve();
   private revivals = 0;
 
@@ -43,11 +48,18 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    const client = this.client;
-    this.client = undefined;
+    const { client, launch } = this;
+    this.client = this.launch = undefined;
+    if (client && !client.isRunning()) {
+      // The client cannot stop while it starts. Left to finish, it would take the next one's commands.
+      launch?.process.kill("SIGKILL");
+      launch?.process.stdout?.destroy();
+      await launch?.settled;
+    }
     await client?.dispose().catch((error: unknown) => {
       this.log.warn(describe(error));
     });
+    setTimeout(() => launch?.process.kill("SIGKILL"), EXIT_MS).unref();
   }
 
   /** `place` is any file or folder of the repository. */
@@ -55,17 +67,44 @@ export class Server {
     return this.execute(`postil.${name}`, [place.toString(), ...args]) as Promise<Answers[Name]>;
   }
 
-  /** As `ask`, for a command that changes notes. */
-  async change(name: keyof Answers, place: vscode.Uri, ...args: unknown[]): Promise<void> {
-    await this.ask(name, place, ...args);
-    this.changed.fire();
+  /** As `ask`, for an answer that may no longer be wanted when it comes. */
+  askUntil<Name extends keyof Answers>(
+    token: vscode.CancellationToken,
+    name: Name,
+    place: vscode.Uri,
+    ...args: unknown[]
+  ): Promise<Answers[Name]> {
+    return this.execute(`postil.${name}`, [place.toString(), ...args], token) as Promise<Answers[Name]>;
   }
 
-  private async execute(command: string, args: unknown[]): Promise<unknown> {
+  /** As `ask`, for a command that changes notes. */
+  async change(name: NoteAction, place: vscode.Uri, ...args: unknown[]): Promise<Note> {
+    const note = await this.ask(name, place, ...args);
+    this.changed.fire();
+    return note;
+  }
+
+  /** Resolves once the server is running, or is not about to. */
+  async started(): Promise<void> {
+    while (this.state === "starting") {
+      await new Promise<void>((resolve) => {
+        const subscription = this.onDidChange(() => {
+          subscription.dispose();
+          resolve();
+        });
+      });
+    }
+  }
+
+  private async execute(
+    command: string,
+    args: unknown[],
+    token?: vscode.CancellationToken,
+  ): Promise<unknown> {
     if (!this.client?.isRunning()) {
       throw new Error("Postil's server is not running. The Postil view says why.");
     }
-    return this.client.sendRequest(lsp.ExecuteCommandRequest.type, { command, arguments: args });
+    return this.client.sendRequest(lsp.ExecuteCommandRequest.type, { command, arguments: args }, token);
   }
 
   private start(): void {
@@ -84,7 +123,14 @@ export class Server {
     this.enter("starting");
     const args = settings.get("mcp") ? ["lsp", "--mcp"] : ["lsp"];
     this.log.info(`Starting ${command} ${args.join(" ")}`);
-    const client = new QuietClient("postil", "Postil", { command, args }, this.options());
+    const cwd = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath).find(existsSync);
+    const process = spawn(command, args, { cwd, windowsHide: true });
+    const spawned = new Promise<ChildProcess>((resolve, reject) => {
+      process.on("error", reject).on("spawn", () => {
+        resolve(process);
+      });
+    });
+    const client = new QuietClient("postil", "Postil", () => spawned, this.options());
     this.client = client;
     client.onNotification("postil/changed", () => {
       this.changed.fire();
@@ -97,8 +143,14 @@ export class Server {
         this.lose(client);
       }
     });
+    setTimeout(() => {
+      if (this.client === client && this.state === "starting") {
+        this.log.warn(`${command} has not answered in ${SLOW_START_MS / 1000} seconds.`);
+        this.enter("slow");
+      }
+    }, SLOW_START_MS);
     // Not awaited, so that a program that hangs does not hold up a restart.
-    client.start().then(
+    const settled = client.start().then(
       () => {
         if (this.client === client && client.isRunning()) {
           this.enter("running");
@@ -108,6 +160,7 @@ export class Server {
         this.lose(client);
       },
     );
+    this.launch = { process, settled };
   }
 
   private lose(client: lsp.LanguageClient): void {
@@ -128,7 +181,7 @@ export class Server {
   private options(): lsp.LanguageClientOptions {
     return {
       // A wildcard ranks below a language's own server, so its hover stays on top. Naming the
-      // scheme would rank as high, so the server is left to ignore buffers that are not files.
+      // scheme would rank as high, so the server is left to ignore buffers that are neither files nor revisions.
       documentSelector: [{ language: "*" }],
       initializationOptions: () => ({
         ...vscode.workspace.getConfiguration().get<object>("postil"),
@@ -137,7 +190,7 @@ export class Server {
       }),
       // eslint-disable-next-line @typescript-eslint/no-deprecated -- the server takes pushed settings
       synchronize: { configurationSection: "postil" },
-      markdown: { isTrusted: { enabledCommands: ["postil.showHistory"] } },
+      markdown: { isTrusted: { enabledCommands: ["postil.showHistory", "postil.showCommit"] } },
       outputChannel: this.log,
       revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,
       initializationFailedHandler: (error) => {
@@ -151,7 +204,7 @@ export class Server {
       middleware: {
         provideHover: async (document, position, token, next) => {
           const hover = await next(document, position, token);
-          return hover && disarm(hover);
+          return hover && disarm(hover, document.uri);
         },
         executeCommand: async (command, args) => {
           try {
@@ -177,7 +230,7 @@ function explainMissing(configured: string): void {
     ? `The postil.path setting is not the absolute path of a program: ${configured}`
     : "Postil needs the postil program, which is not on PATH or in ~/.cargo/bin.";
   warn(problem, {
-    "How to Install": () => vscode.commands.executeCommand("postil.views.notes.focus"),
+    "How to Install": () => vscode.commands.executeCommand("postil.views.status.focus"),
     "Set Its Path": () => vscode.commands.executeCommand("workbench.action.openSettings", "postil.path"),
   });
 }

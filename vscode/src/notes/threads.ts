@@ -1,11 +1,12 @@
 // Notes as comment threads in the gutter, where they can be edited.
 
 import * as vscode from "vscode";
-import type { Focus } from "./focus";
-import { render } from "./markdown";
-import { warnUnsaved } from "./messages";
-import { menuContext, type Placed, remarks, startOf, writer } from "./note";
-import type { Server } from "./server";
+import type { Focus } from "../focus";
+import { startOf } from "../places";
+import type { Server } from "../server";
+import { bodyOf, fullText, menuContext, type Placed, remarks, writer } from "./note";
+import type { Rescued } from "./rescued";
+import type { Draft, Unsaved } from "./unsaved";
 
 export interface NoteComment extends vscode.Comment, Placed {
   key: string;
@@ -28,6 +29,8 @@ export class Threads implements vscode.Disposable {
     private readonly controller: vscode.CommentController,
     private readonly server: Server,
     private readonly focus: Focus,
+    private readonly unsaved: Unsaved,
+    private readonly rescued: Rescued,
   ) {
     this.subscriptions = vscode.Disposable.from(
       focus.onDidChange(() => {
@@ -59,13 +62,21 @@ export class Threads implements vscode.Disposable {
     return true;
   }
 
-  async saveEdit({ key, file, note, body }: NoteComment): Promise<void> {
-    const text = typeof body === "string" ? body : body.value;
-    // `note` is as it was when the editing began, so the server can tell if it has changed since.
-    await this.server.change("editNote", file, note.id, text, { seen: note.text }).catch((error: unknown) => {
-      warnUnsaved(error, text);
-    });
+  async saveEdit(comment: NoteComment): Promise<void> {
+    const { key, file, note } = comment;
+    const shown = this.shown.get(key);
+    if (!shown || !isBeingEdited(shown)) {
+      // The second click of two.
+      return;
+    }
+    const draft = draftOf(comment, bodyOf(comment));
     this.draw(key, vscode.CommentMode.Preview);
+    try {
+      // `note` is as it was when the editing began, so the server can tell if it has changed since.
+      await this.server.change("editNote", file, note.id, draft.text, { seen: note.text });
+    } catch (error) {
+      await this.rescued.refuse(draft, error);
+    }
   }
 
   cancelEdit({ key }: NoteComment): void {
@@ -116,15 +127,24 @@ export class Threads implements vscode.Disposable {
       ...placed,
       key,
       mode,
-      body: mode === vscode.CommentMode.Editing ? note.text : render(note.text),
+      body: mode === vscode.CommentMode.Editing ? note.text : fullText(note),
       author: { name: writer(note) },
       label: remarks(placed).join(", "),
       timestamp: note.created ? new Date(note.created) : undefined,
       contextValue: menuContext(placed),
     };
+    if (mode === vscode.CommentMode.Editing) {
+      this.unsaved.track(key, draftOf(placed, note.text));
+    } else {
+      this.unsaved.forget(key);
+    }
     thread.label = anchor?.symbol ?? "Note";
     thread.comments = [comment];
   }
+}
+
+function draftOf({ file, anchor, note }: Placed, text: string): Draft {
+  return { file: file.toString(), lines: [anchor?.line ?? 1], text, note: { id: note.id, text: note.text } };
 }
 
 function isBeingEdited({ thread }: Shown): boolean {
@@ -132,5 +152,10 @@ function isBeingEdited({ thread }: Shown): boolean {
 }
 
 function appearance(placed: Placed): string {
-  return JSON.stringify([placed.note.text, placed.note.file, placed.anchor?.symbol, remarks(placed)]);
+  return JSON.stringify([
+    fullText(placed.note).value,
+    placed.note.file,
+    placed.anchor?.symbol,
+    remarks(placed),
+  ]);
 }

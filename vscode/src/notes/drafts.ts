@@ -1,28 +1,33 @@
 // New notes, written in an empty comment thread.
 
 import * as vscode from "vscode";
-import type { Focus } from "./focus";
-import { warnUnsaved } from "./messages";
-import type { Server } from "./server";
+import type { Focus } from "../focus";
+import type { Server } from "../server";
+import type { Rescued } from "./rescued";
 import { threadsAreOn } from "./threads";
+import { announceSaved } from "./undo";
+import type { Unsaved } from "./unsaved";
 
 const PROMPT = "What should the next reader know?";
 const KINDS = ["note", "decision", "constraint", "invariant", "lesson", "dead-end", "goal"];
 
-/** One line, or the first and last of several, counting from 1. */
-export function linesOf({ start, end }: vscode.Range): number[] {
-  const last = end.character === 0 ? end.line : end.line + 1;
-  return last > start.line + 1 ? [start.line + 1, last] : [start.line + 1];
+interface Options {
+  kind?: string;
+  shared?: boolean;
 }
 
 export class Drafts implements vscode.Disposable {
   private offeredIn = "";
+  /** So that a double click saves once. */
+  private readonly submitted = new WeakSet<vscode.CommentThread>();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
     private readonly controller: vscode.CommentController,
     private readonly server: Server,
     private readonly focus: Focus,
+    private readonly unsaved: Unsaved,
+    private readonly rescued: Rescued,
   ) {
     controller.options = { prompt: "Add a note", placeHolder: PROMPT };
     const offer = (): void => {
@@ -48,6 +53,7 @@ export class Drafts implements vscode.Disposable {
     if (notes?.every(({ anchor }) => (anchor?.line ?? 1) !== last)) {
       // A thread made through the API would leave the cursor in the code.
       await vscode.window.showTextDocument(file);
+      this.unsaved.next = { file: file.toString(), lines };
       await vscode.commands.executeCommand("workbench.action.addComment", {
         range: { startLineNumber: first, startColumn: 1, endLineNumber: last, endColumn: 1 },
       });
@@ -60,30 +66,36 @@ export class Drafts implements vscode.Disposable {
       ignoreFocusOut: true,
     });
     if (text) {
-      await this.server.change("addNote", file, ...lines, text).catch((error: unknown) => {
-        warnUnsaved(error, text);
-      });
+      await this.add(file, lines, text);
     }
   }
 
   async save(
     { thread, text }: vscode.CommentReply,
-    options: { kind?: string; shared?: boolean } = {},
+    options: Options | (() => Promise<Options>) = {},
   ): Promise<void> {
+    if (this.submitted.has(thread)) {
+      return;
+    }
+    this.submitted.add(thread);
     // A comment on the whole file has no range, although these typings promise one.
     const { range } = thread as { range?: vscode.Range };
     const lines = range ? [...new Set([range.start.line + 1, range.end.line + 1])] : [];
-    try {
-      await this.server.change("addNote", thread.uri, ...lines, text, options);
-      thread.dispose();
-    } catch (error) {
-      warnUnsaved(error, text);
-    }
+    await this.add(thread.uri, lines, text, typeof options === "function" ? await options() : options);
+    thread.dispose();
   }
 
   async saveAs(reply: vscode.CommentReply): Promise<void> {
     const placeHolder = "The note's kind (Escape saves a plain note)";
-    await this.save(reply, { kind: await vscode.window.showQuickPick(KINDS, { placeHolder }) });
+    await this.save(reply, async () => ({ kind: await vscode.window.showQuickPick(KINDS, { placeHolder }) }));
+  }
+
+  private async add(file: vscode.Uri, lines: number[], text: string, options: Options = {}): Promise<void> {
+    try {
+      announceSaved(this.server, file, await this.server.change("addNote", file, ...lines, text, options));
+    } catch (error) {
+      await this.rescued.refuse({ file: file.toString(), lines, text }, error);
+    }
   }
 
   /** Setting the provider is what makes the editor ask again. */

@@ -2,7 +2,9 @@
 
 import { realpath } from "node:fs/promises";
 import * as vscode from "vscode";
-import type { Anchor, Note } from "./protocol";
+import { codeBlock, render } from "../markdown";
+import { inRepository } from "../places";
+import type { Anchor, Note } from "../protocol";
 
 /** What every command on a note is given, whether it comes from a thread or a view. */
 export interface Placed {
@@ -22,13 +24,32 @@ export async function placeIn(file: vscode.Uri, root: string, notes: Note[]): Pr
   });
 }
 
-export function inRepository(root: string, path: string): vscode.Uri {
-  return vscode.Uri.joinPath(vscode.Uri.file(root), path);
+/** Each guard in words: `rule` is its `action` and `scope` together. */
+export function describeGuards({
+  guards,
+  anchors,
+}: Note): Record<"pattern" | "action" | "scope" | "rule", string>[] {
+  const places = anchors.map(({ path, symbol }) =>
+    symbol ? `${path}#${symbol}` : path || "the whole repository",
+  );
+  return guards.map(({ pattern, is_regex, action: effect, language }) => {
+    const action = `${effect === "block" ? "Blocks" : "Warns of"} ${is_regex ? "this regex" : "this code"}`;
+    const scope = `in ${[...new Set(places)].join(", ") || "the whole repository"}${language ? ` (${language})` : ""}`;
+    return { pattern, action, scope, rule: `${action} ${scope}` };
+  });
 }
 
-export function startOf(line: number | null | undefined): vscode.Range {
-  const start = new vscode.Position(Math.max(0, (line ?? 1) - 1), 0);
-  return new vscode.Range(start, start);
+/** The note's text, and what its guards forbid. */
+export function fullText(note: Note): vscode.MarkdownString {
+  const text = render(note.text);
+  for (const { rule, pattern } of describeGuards(note)) {
+    text.appendMarkdown(`\n\n${render(`${rule}:`).value}\n\n${codeBlock(pattern).value}`);
+  }
+  return text;
+}
+
+export function bodyOf({ body }: vscode.Comment): string {
+  return typeof body === "string" ? body : body.value;
 }
 
 export function writer(note: Note): string {

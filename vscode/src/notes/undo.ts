@@ -1,0 +1,14 @@
+// Says what was done to a note, with a button that takes it back.
+
+import type * as vscode from "vscode";
+import { inform } from "../messages";
+import type { Note } from "../protocol";
+import type { Server } from "../server";
+
+export function announceSaved(server: Server, place: vscode.Uri, { id, title }: Note): void {
+  inform(`Saved “${title}”.`, { Undo: () => server.change("removeNote", place, id) });
+}
+
+export function announceTrashed(server: Server, place: vscode.Uri, { id, title }: Note): void {
+  inform(`Moved “${title}” to the trash.`, { Undo: () => server.change("restoreNote", place, id) });
+}
