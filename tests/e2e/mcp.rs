@@ -111,7 +111,7 @@ fn the_home_folder_is_never_registered() {
     home.commit("Dotfiles", &[("docs/a.txt", "a\n")]);
     assert_has(
         &Peer::mcp(&home.at("home/docs")).refusal("why", json!({"target": "a.txt:1"})),
-        &["is not registered"],
+        &["which is no project"],
     );
     assert_eq!(home.hook(&home.edit_payload("docs/a.txt", "a", "b")), "");
     assert_eq!(home.json(&["repos"])["repos"], json!([]));

@@ -47,8 +47,9 @@ fn removing_drops_the_index_and_keeps_the_notes() {
     let [api, web] = two_projects();
     web.note("Kept", &["--at", "cart.py"]);
     web.json(&["sync"]);
+    let index = web.index_file();
     api.json(&["remove", "web"]);
-    assert!(!web.index_file().exists());
+    assert!(!index.exists());
     assert_eq!(web.hook(&web.edit_payload("cart.py", "count", "units")), "", "a hook does not undo it");
     assert_eq!(api.json(&["search", "kept"])["hits"], json!([]));
     api.json(&["add", "../team/web"]);

@@ -129,8 +129,9 @@ pub(super) fn trace_lines(
     while let Some(Waiting { header, files }) =
         tracer.queue.pop().and_then(|(_, id)| tracer.waiting.remove(&id))
     {
-        repo.engine.limits.check()?;
         if repo.is_out_of_time() || tracer.trace.work >= reach.most_work {
+            // A walk that was cancelled gives no partial answer.
+            repo.engine.limits.check()?;
             tracer.trace.cut_short = Some("older history was not reached in time");
             break;
         }

@@ -49,7 +49,8 @@ pub(crate) fn free_space(repo: &Repo) -> Result<()> {
         }
     }
     let index = repo.index()?;
-    let mut gone: Vec<String> = index.rows("SELECT worktree FROM lineages", [], |row| row.get(0))?;
+    let sql = "SELECT worktree FROM lineages UNION SELECT worktree FROM checkouts";
+    let mut gone: Vec<String> = index.rows(sql, [], |row| row.get(0))?;
     gone.retain(|worktree| is_gone(worktree));
     if gone.is_empty() {
         return Ok(());
