@@ -48,7 +48,7 @@ class Repo:
 
     def blame(self, rev: str, path: str, line: int, *options: str) -> tuple[str, str, int]:
         """The commit, and the line's path and number in it."""
-        options += ("--porcelain", "--no-ignore-revs-file", f"-L{line},{line}")
+        options = ("--porcelain", "--no-ignore-revs-file", f"-L{line},{line}", *options)
         rows = self.git("-c", "core.quotePath=false", "blame", *options, rev, "--", path).split("\n")
         sha, number, *_ = rows[0].split()
         return sha, next(row for row in rows if row.startswith("filename ")).partition(" ")[2], int(number)

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Measure how often `postil why` leads with a cosmetic commit, beside `git blame -w -M`."""
+"""Measure how often `postil why` leads with a cosmetic commit, beside `git blame -w -M -C`.
+
+Blame also gets the repository's `.git-blame-ignore-revs`, if it has one.
+"""
 
 import argparse
 import random
@@ -16,6 +19,7 @@ from runs import Run, line_run
 from why_judge import Verdict, judge
 
 MAX_COSMETIC = 0.01
+IGNORE_FILE = ".git-blame-ignore-revs"
 
 Tally = Counter[tuple[str, str]]  # By tool and kind of verdict.
 
@@ -40,9 +44,10 @@ def ask_postil(repo: Repo, binary: Path, path: str, line: int) -> str:
 
 def measure(repo: Repo, name: str, args: argparse.Namespace) -> Tally:
     tally = Tally()
+    ignored = [f"--ignore-revs-file={IGNORE_FILE}"] if repo.file("HEAD", IGNORE_FILE) else []
     for run in islice(code_lines(repo, args.seed), args.lines):
         path, line = run.code.file.path, run.line
-        blamed = repo.blame("HEAD", path, line, "-w", "-M")[0]
+        blamed = repo.blame("HEAD", path, line, "-w", "-M", "-C", *ignored)[0]
         answers = {"blame": (blamed, judge(repo, run, blamed))}
         if args.postil:
             try:
