@@ -4,12 +4,17 @@
 caught        Each change that a `This reverts commit` message takes back is made again, with HEAD at
               the revert. Reverts of reverts are left out.
 caught later  The same, 100 commits on, if it still applies there and has not landed again.
+reformatted, renamed, in part
+              As `caught`, but only the source files that it adds or modifies are changed, and not
+              exactly (see inexact.py). A change counts only where the variant alters it.
 false alarms  A sample of ordinary commits, each left uncommitted on its parent. A commit is ordinary
               unless it is a merge or its message speaks of reverting or landing again.
-plain lines   The baseline's false alarms: any added line that an earlier revert removed.
 on complete   How often `missing-change` fires on those same commits.
 on withheld   How often it fires when one modified file of such a commit is left out,
 names it      and how often it then names that file.
+
+Two baselines compare lines without their indentation. `any line` fires on an added line that a revert
+removed, and `half the lines` when a change undoes half of the lines that one revert changed.
 
 Each repository is walked forward in time, so the index never holds a descendant of the commit judged.
 """
@@ -19,21 +24,28 @@ import random
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from common import Repo, print_table, share
+from common import Repo, print_table, read, share
+from inexact import VARIANTS, applied, edits_between
 from past import Commit, Stage, changed_lines, empty_stage, has_all_files, history
+from replay import SOURCE_SUFFIXES
 
 LATER = 100
-COLUMNS = ("caught", "caught later", "false alarms", "plain lines", "on complete", "on withheld", "names it")
+REVERTED = ("caught", "caught later", *VARIANTS, "false alarms")
+MISSING = ("on complete", "on withheld", "names it")
+BASELINES = ("any line", "half the lines")
 AT_LEAST = {"caught": 0.9, "names it": 0.7}
 AT_MOST = {"false alarms": 0.01, "on complete": 0.025}
 
 REVERTS = re.compile(r"This reverts commit\s+([0-9a-f]{7,40})")
 NOT_ORDINARY = re.compile(r"\brevert|\bre-?(land|appl)", re.IGNORECASE)
+
+Lines = tuple[set[str], set[str]]  # Those that went and those that came.
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,45 @@ def later_head(source: Repo, revert: Commit, position: dict[str, int]) -> str | 
     return head
 
 
+def count_baselines(tally: Tally, column: str, change: Lines, reverts: list[Lines]) -> None:
+    went, came = change
+    tally.count(f"{column}, any line", any(came & removed for removed, _ in reverts))
+    undone = ((len(came & gone) + len(went & back), len(gone) + len(back)) for gone, back in reverts)
+    tally.count(f"{column}, half the lines", any(0 < total <= 2 * count for count, total in undone))
+
+
+def inexact_trees(stage: Stage, head: str, tree: str) -> Iterator[tuple[str, str]]:
+    """Each variant's name, and the tree that it makes of `head`."""
+    olds, edits = {}, []
+    for change in stage.repo.changes(head, tree):
+        old, new = change.old, change.new
+        if new and new.path.endswith(SOURCE_SUFFIXES) and (not old or old.path == new.path):
+            olds[new.path] = read(stage.repo, old) if old else ""
+            edits += edits_between(new.path, olds[new.path], read(stage.repo, new))
+    for name, vary in VARIANTS.items():
+        if (varied := vary(edits, olds)) == edits:
+            continue
+        stage.set(head, head)
+        for path in {edit.path for edit in varied}:
+            file = stage.repo.root / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            text = applied(olds[path], [edit for edit in varied if edit.path == path])
+            file.write_text(text, errors="surrogateescape")
+        stage.repo.git("add", "--all", "--force")
+        yield name, stage.repo.git("write-tree").strip()
+
+
+def replay_again(stage: Stage, head: str, tree: str, column: str, revert: Revert, tally: Tally) -> None:
+    stage.set(head, tree)
+    is_caught = bool(of_kind("reverted", stage.findings()))
+    tally.count(column, is_caught)
+    taken_back = changed_lines(stage.repo, revert.commit.parents[0], revert.commit.sha)
+    count_baselines(tally, column, changed_lines(stage.repo, head, tree), [taken_back])
+    if not is_caught:
+        files = stage.repo.git("diff-tree", "-r", "--numstat", head, tree).splitlines()
+        tally.tell(f"missed, {column}", revert.commit, f"tried: {revert.tried}", f"HEAD: {head}", *files)
+
+
 def replay_reverts(source: Repo, stage: Stage, commits: list[Commit], tally: Tally) -> None:
     position = {commit.sha: at for at, commit in enumerate(commits)}
     cases = []
@@ -112,12 +163,9 @@ def replay_reverts(source: Repo, stage: Stage, commits: list[Commit], tally: Tal
             continue
         tree = stage.tree_after(head, "cherry-pick", revert.tried.sha)
         if tree := tree or stage.tree_after(head, "revert", revert.commit.sha):
-            stage.set(head, tree)
-            is_caught = bool(of_kind("reverted", stage.findings()))
-            tally.count(column, is_caught)
-            if not is_caught:
-                files = stage.repo.git("diff-tree", "-r", "--numstat", head, tree).splitlines()
-                tally.tell(f"not {column}", revert.commit, f"tried: {revert.tried}", f"HEAD: {head}", *files)
+            replay_again(stage, head, tree, column, revert, tally)
+            for variant, varied in inexact_trees(stage, head, tree) if column == "caught" else ():
+                replay_again(stage, head, varied, variant, revert, tally)
 
 
 def ordinary_sample(source: Repo, commits: list[Commit], size: int, seed: int) -> set[str]:
@@ -157,14 +205,14 @@ def measure(source: Repo, args: argparse.Namespace) -> Tally:
     tally, commits = Tally(source.root.name, args.verbose), history(source)
     with empty_stage(source, args.postil) as stage:
         replay_reverts(source, stage, commits, tally)
-    sample, reverted_lines = ordinary_sample(source, commits, args.commits, args.seed), set[str]()
+    sample, taken_back = ordinary_sample(source, commits, args.commits, args.seed), list[Lines]()
     with empty_stage(source, args.postil) as stage:
         for commit in commits:
             if len(commit.parents) == 1 and REVERTS.search(commit.message):
-                reverted_lines |= changed_lines(source, commit.parents[0], commit.sha)[0]
+                taken_back.append(changed_lines(source, commit.parents[0], commit.sha))
             elif commit.sha in sample:
-                came = changed_lines(source, commit.parents[0], commit.sha)[1]
-                tally.count("plain lines", bool(came & reverted_lines))
+                change = changed_lines(source, commit.parents[0], commit.sha)
+                count_baselines(tally, "false alarms", change, taken_back)
                 replay_complete(stage, commit, tally)
                 if path := withheld_file(source, commit, args.seed):
                     replay_withheld(stage, commit, path, tally)
@@ -190,9 +238,12 @@ def main() -> int:
 
     tallies = [measure(Repo(clone.resolve()), args) for clone in args.clones]
     overall = Tally("overall", verbose=False)
-    for column in COLUMNS:
+    for column in REVERTED + MISSING:
         overall.outcomes[column] = [outcome for tally in tallies for outcome in tally.outcomes[column]]
-    print_tallies(tallies, COLUMNS)
+    print_tallies(tallies, REVERTED + MISSING)
+    for baseline in BASELINES:
+        print()
+        print_tallies(tallies, tuple(f"{column}, {baseline}" for column in REVERTED))
     for goal in (missed := missed_goals(overall)):
         print(f"Goal missed: {goal}.")
     return 1 if missed else 0
