@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure how well notes follow their functions through real history, beside a lookup by path and name."""
+"""Measure how well notes follow their functions through real history, beside a lookup by name."""
 
 import argparse
 import random
@@ -15,6 +15,7 @@ from functions import Function
 
 MIN_FOUND = 0.98
 MIN_JUDGED = 0.97
+FATES = ("survived", "untouched", "changed", "moved", "renamed")  # The last three overlap.
 
 Tally = Counter[str]
 
@@ -77,17 +78,24 @@ def ask_postil(repo: Repo, binary: Path, functions: list[Function], old: str, ne
 
 
 def ask_baseline(repo: Repo, functions: list[Function], old: str, new: str) -> list[Anchor]:
-    """Looks up the same path and name, and calls any change to the text stale."""
-    before, after = ({file.path: file for file in repo.files(rev)} for rev in (old, new))
+    """Looks for the name in the file, through git's renames, or else for its only bearer in the changed files.
 
-    def text(files: dict[str, File], function: Function) -> list[str]:
-        return read(repo, files[function.path]).split("\n")[function.line - 1 : function.end_line]
+    Any change to the text but its white space is called stale.
+    """
+    before, after = ({file.path: file for file in repo.files(rev)} for rev in (old, new))
+    changes = repo.changes(old, new)
+    successors = before | {change.old.path: change.new for change in changes if change.old}
+    elsewhere = [f for change in changes for f in functions_of(repo, change.new) if f.body]
+
+    def text(files: dict[str, File], function: Function) -> str:
+        lines = read(repo, files[function.path]).split("\n")[function.line - 1 : function.end_line]
+        return "".join("".join(lines).split())
 
     anchors = []
     for was in functions:
-        now = next(
-            (f for f in functions_of(repo, after.get(was.path)) if f.name == was.name and f.body), None
-        )
+        in_file = [f for f in functions_of(repo, successors[was.path]) if f.name == was.name and f.body]
+        found = in_file[:1] or [f for f in elsewhere if f.name == was.name]
+        now = found[0] if len(found) == 1 else None
         anchors.append(anchor_at(now, text(before, was) == text(after, now)) if now else Anchor("lost"))
     return anchors
 
@@ -103,6 +111,17 @@ def grade(got: Anchor, want: Anchor) -> set[str]:
     )
 
 
+def fates(was: Function, now: Function | None) -> list[str]:
+    if now is None:
+        return ["gone"]
+    events = {
+        "changed": now.meaning != was.meaning,
+        "moved": now.path != was.path,
+        "renamed": now.name != was.name,
+    }
+    return ["survived", *([fate for fate, happened in events.items() if happened] or ["untouched"])]
+
+
 def measure(repo: Repo, name: str, old: str, args: argparse.Namespace) -> Tally:
     new = repo.git("rev-parse", "HEAD").strip()
     functions = sample(repo, old, args.functions, args.seed)
@@ -115,13 +134,10 @@ def measure(repo: Repo, name: str, old: str, args: argparse.Namespace) -> Tally:
     for index, was in enumerate(functions):
         now = judge.follow(was)
         want = anchor_at(now, now.meaning == was.meaning) if now else Anchor("lost")
-        tally["survived" if now else "gone"] += 1
-        tally["changed"] += want.state == "stale"
-        tally["moved"] += now is not None and now.path != was.path
-        tally["renamed"] += now is not None and now.name != was.name
+        tally.update(fates(was, now))
         for tool, anchors in answers.items():
             marks = grade(anchors[index], want)
-            tally.update(f"{tool} {mark}" for mark in marks)
+            tally.update(f"{fate} {tool} {mark}" for fate in fates(was, now) for mark in marks)
             is_listed = tool == "postil" or not args.postil
             if args.verbose and is_listed and marks not in ({"found", "judged"}, {"lost"}):
                 print(f"  {was.path}#{was.name}\n      judge: {want}\n      {tool}: {anchors[index]}")
@@ -129,14 +145,18 @@ def measure(repo: Repo, name: str, old: str, args: argparse.Namespace) -> Tally:
 
 
 def report(tallies: list[tuple[str, Tally]], tools: list[str]) -> None:
-    counts = ["survived", "changed", "moved", "renamed", "gone"]
-    shares = [f"{tool} {mark}" for tool in tools for mark in ("found", "judged")]
-    of_gone = [f"{tools[0]} lost", f"{tools[0]} attached"]
-    rows = [["repository", *counts, *of_gone, *shares]]
-    for name, tally in tallies:
-        numbers = [str(tally[column]) for column in counts + of_gone]
-        rows.append([name, *numbers, *(share(tally[column], tally["survived"]) for column in shares)])
-    print_table(rows)
+    def table(fates: tuple[str, ...], marks: tuple[str, ...]) -> None:
+        columns = [f"{tool} {mark}" for tool in tools for mark in marks]
+        rows = [
+            [name, fate, *(share(tally[f"{fate} {column}"], tally[fate]) for column in columns)]
+            for name, tally in tallies
+            for fate in fates
+        ]
+        print_table([["repository", "functions", *columns], *rows])
+
+    table(FATES, ("found", "judged"))
+    print()
+    table(("gone",), ("lost", "attached"))
 
 
 def main() -> int:
@@ -165,7 +185,7 @@ def main() -> int:
     overall = sum((tally for _, tally in tallies), Tally())
     report([*tallies, ("overall", overall)], ["postil", "baseline"] if args.postil else ["baseline"])
 
-    found, judged = (overall[f"postil {mark}"] / overall["survived"] for mark in ("found", "judged"))
+    found, judged = (overall[f"survived postil {mark}"] / overall["survived"] for mark in ("found", "judged"))
     if args.postil and (found < MIN_FOUND or judged < MIN_JUDGED):
         print(f"Goal missed: at least {MIN_FOUND:.0%} found and {MIN_JUDGED:.0%} judged rightly.")
         return 1

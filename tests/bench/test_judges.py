@@ -5,9 +5,10 @@ import unittest
 from pathlib import Path
 
 from anchor_judge import Judge, functions_of
-from anchor_survival import Anchor, grade
+from anchor_survival import Anchor, fates, grade
 from common import Repo
 from functions import functions_in
+from inexact import VARIANTS, applied, edits_between
 from runs import line_run
 from why_judge import judge
 
@@ -103,9 +104,37 @@ class Functions(unittest.TestCase):
                 self.assertEqual(was, same)
                 self.assertNotEqual(was, other)
 
+    def test_fates(self) -> None:
+        was = functions_in("a.py", TOTAL)[0]
+        self.assertEqual(fates(was, was), ["survived", "untouched"])
+        self.assertEqual(fates(was, functions_in("b.py", TOTAL)[0]), ["survived", "moved"])
+        self.assertEqual(fates(was, None), ["gone"])
+
     def test_grading(self) -> None:
         want = Anchor("fresh", "a.py", "f", 1, 2)
         self.assertEqual(grade(want, want), {"found", "judged"})
         self.assertEqual(grade(want._replace(state="stale"), want), {"found"})
         for miss in (want._replace(path="b.py"), want._replace(state="lost"), Anchor("note add failed")):
             self.assertEqual(grade(miss, want), set())
+
+
+class InexactChanges(unittest.TestCase):
+    def vary(self, variant: str, old: str, new: str) -> str:
+        return applied(old, VARIANTS[variant](edits_between("a.py", old, new), {"a.py": old}))
+
+    def test_only_new_code_is_wrapped(self) -> None:
+        self.assertEqual(
+            self.vary("reformatted", "f(a, b)\n", "f(a, b)\ng('(a, b)', h())  # (c, d)\n"),
+            "f(a, b)\ng(\n    '(a, b)',\n    h())  # (c, d)\n",
+        )
+
+    def test_only_a_new_variable_is_renamed(self) -> None:
+        self.assertEqual(
+            self.vary("renamed", "a = 1\n", "a = 1\na = a + a\nb = a\nf(b, 'b')\n"),
+            "a = 1\na = a + a\noutcome = a\nf(outcome, 'b')\n",
+        )
+
+    def test_a_part_is_half_of_the_hunks(self) -> None:
+        old = "".join(f"line{number}\n" for number in range(10))
+        self.assertIn(self.vary("in part", old, f"a\n{old}b\n"), (f"a\n{old}", f"{old}b\n"))
+        self.assertEqual(self.vary("in part", old, f"a\nb\n{old}"), f"a\nb\n{old}")
