@@ -30,6 +30,10 @@ class NotesTest(WindowCase):
         self.code.wait_for(f"{THREAD} .monaco-editor:focus-within")
         self.write(text, button)
 
+    def reload_and_show_draft(self) -> None:
+        self.code.reload()
+        self.code.click(f'{TOAST}:has-text("{self.file.name}") .monaco-button:has-text("Show It")')
+
     def texts(self) -> list[str]:
         return sorted(note["text"] for note in self.notes())
 
@@ -70,6 +74,18 @@ class NotesTest(WindowCase):
         self.code.wait_for(TOAST, "ommit")
         self.assertNotIn("hunter2", self.texts()[0])
 
+    def test_sharing_an_existing_note_is_told(self) -> None:
+        self.begin("lent.py", "Totals include tax")
+        self.addCleanup(self.box.git, "clean", "--force", "-d", ".postil")
+        note, share = (
+            row("Notes in This File", "Totals include"),
+            '.monaco-menu .action-item:has-text("Share")',
+        )
+        self.code.repeat(lambda: self.code.do("rightClick", note), share)
+        self.code.choose(share)
+        self.assertRegex(self.code.wait_for(TOAST, ".postil"), "[Cc]ommit")
+        self.assertEqual([note["place"] for note in self.notes()], ["shared"])
+
     def test_edit_of_a_note_that_changed_meanwhile_keeps_both_texts(self) -> None:
         self.begin("raced.py", "Totals are net")
         self.code.click(self.action("Notes in This File", "Totals are net", "Edit Note"))
@@ -84,20 +100,41 @@ class NotesTest(WindowCase):
 
         self.write("Totals are gross, after discounts", "Save Note")
         self.code.eventually(lambda: self.texts() == ["Totals are gross, after discounts"])
+        self.code.click(f'{TOAST} .monaco-button:has-text("Undo")')
+        self.code.eventually(lambda: self.texts() == ["Totals are gross"])
+
+    def test_edit_is_saved_once_with_undo(self) -> None:
+        self.begin("undone.py", "Rates are fractions")
+        self.code.click(self.action("Notes in This File", "Rates are fractions", "Edit Note"))
+        self.write("Rates are percentages")
+        self.code.do("doubleClick", self.button("Save Note"))
+        self.code.wait_for(row("Notes in This File"), "Rates are percentages")
+        self.assertNotIn("changed elsewhere", self.code.wait_for(TOAST, "Saved"))
+        self.code.click(f'{TOAST} .monaco-button:has-text("Undo")')
+        self.code.wait_for(row("Notes in This File"), "Rates are fractions")
 
     def test_draft_outlasts_a_reload_unless_it_was_cancelled(self) -> None:
         self.begin("reloaded.py")
         self.draft("Never mind", "Cancel")
         self.code.wait_until_gone(THREAD)
         self.draft("Pallets are weighed empty")
-        self.code.reload()
-        self.code.click(f'{TOAST}:has-text("reloaded.py") .monaco-button:has-text("Show It")')
+        self.reload_and_show_draft()
         self.code.wait_for(f'{THREAD}:has-text("Unsaved note") .view-lines', "Pallets are weighed empty")
         self.assertNotIn("Never mind", self.code.text(THREAD))
         self.code.wait_for(SIDE, "No notes yet")
         self.code.click(self.button("Save Note"))
         self.code.wait_for(LENS, "Pallets are weighed empty")
         self.assertEqual([note["anchors"][0]["symbol"] for note in self.notes()], ["shipping"])
+
+    def test_edit_outlasts_a_reload(self) -> None:
+        self.begin("resumed.py", "Items have a price")
+        self.code.click(self.action("Notes in This File", "Items have a price", "Edit Note"))
+        self.write("Items have a price in cents")
+        self.reload_and_show_draft()
+        self.code.wait_for(f'{THREAD}:has-text("Your edit, not saved") .view-lines', "a price in cents")
+        self.code.wait_for(row("Notes in This File"), "Items have a price")
+        self.code.click(self.button("Save Note"))
+        self.code.eventually(lambda: self.texts() == ["Items have a price in cents"])
 
     def test_note_hit_opens_its_code(self) -> None:
         self.commit("Add a module", {"found.py": BILLING})

@@ -6,7 +6,7 @@ import { describe, inform, warn } from "../messages";
 import { selection, startOf } from "../places";
 import type { Server } from "../server";
 import { bodyOf } from "./note";
-import { announceSaved } from "./undo";
+import { announceEdited, announceSaved } from "./undo";
 import type { Draft, Unsaved } from "./unsaved";
 
 export interface RescuedComment extends vscode.Comment {
@@ -57,7 +57,8 @@ export class Rescued {
     const file = vscode.Uri.parse(draft.file);
     try {
       if (note) {
-        await this.server.change("editNote", file, note.id, text, { seen: note.text });
+        const saved = await this.server.change("editNote", file, note.id, text, { seen: note.text });
+        announceEdited(this.server, file, saved, note.text);
       } else {
         announceSaved(this.server, file, await this.server.change("addNote", file, ...lines, text));
       }

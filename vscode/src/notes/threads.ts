@@ -6,6 +6,7 @@ import { startOf } from "../places";
 import type { Server } from "../server";
 import { bodyOf, fullText, menuContext, type Placed, remarks, writer } from "./note";
 import type { Rescued } from "./rescued";
+import { announceEdited } from "./undo";
 import type { Draft, Unsaved } from "./unsaved";
 
 export interface NoteComment extends vscode.Comment, Placed {
@@ -73,7 +74,8 @@ export class Threads implements vscode.Disposable {
     this.draw(key, vscode.CommentMode.Preview);
     try {
       // `note` is as it was when the editing began, so the server can tell if it has changed since.
-      await this.server.change("editNote", file, note.id, draft.text, { seen: note.text });
+      const saved = await this.server.change("editNote", file, note.id, draft.text, { seen: note.text });
+      announceEdited(this.server, file, saved, note.text);
     } catch (error) {
       await this.rescued.refuse(draft, error);
     }

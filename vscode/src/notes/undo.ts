@@ -9,6 +9,13 @@ export function announceSaved(server: Server, place: vscode.Uri, { id, title }: 
   inform(`Saved “${title}”.`, { Undo: () => server.change("removeNote", place, id) });
 }
 
+/** The server refuses the undo if the note has changed again. */
+export function announceEdited(server: Server, place: vscode.Uri, note: Note, textBefore: string): void {
+  inform(`Saved “${note.title}”.`, {
+    Undo: () => server.change("editNote", place, note.id, textBefore, { seen: note.text }),
+  });
+}
+
 export function announceTrashed(server: Server, place: vscode.Uri, { id, title }: Note): void {
   inform(`Moved “${title}” to the trash.`, { Undo: () => server.change("restoreNote", place, id) });
 }
