@@ -1,6 +1,7 @@
 // Commits in the editor's own diff, and the way back from each.
 
 import { posix } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { label } from "../markdown";
 import { describe, inform } from "../messages";
@@ -27,6 +28,8 @@ export interface Visit {
   from?: Spot;
 }
 
+const ALIGN_LOOKS = 20;
+const ALIGN_PAUSE_MS = 150;
 const STATUS_ICONS: Record<string, string> = {
   added: "diff-added",
   deleted: "diff-removed",
@@ -72,15 +75,7 @@ export class Diffs {
     this.visits.set(after.toString(), visit);
     const options = { selection: startOf(line), preview: true, preserveFocus };
     await vscode.commands.executeCommand("vscode.diff", before, after, title, options);
-    // The editor may leave the older side at its top, with the two out of step.
-    const shift = visit.change.before_line - visit.line;
-    for (const [uri, at] of [
-      [before, line + shift],
-      [after, line],
-    ] as const) {
-      const editor = vscode.window.visibleTextEditors.find(({ document }) => isSame(document.uri, uri));
-      editor?.revealRange(startOf(at), vscode.TextEditorRevealType.InCenter);
-    }
+    void align([before, line + visit.change.before_line - visit.line], [after, line]);
   }
 
   /** Goes to a spot, in its diff if it was in one. */
@@ -175,6 +170,27 @@ export class Diffs {
 export function newerSide(): vscode.Uri | undefined {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
   return input instanceof vscode.TabInputTextDiff ? input.modified : undefined;
+}
+
+type Side = [uri: vscode.Uri, line: number];
+
+/**
+ * Centres both sides on their lines. A diff that is still being laid out may leave its older side at the top,
+ * and no event tells when it is ready, so this looks again for a while.
+ */
+async function align(older: Side, newer: Side): Promise<void> {
+  const editorOf = ([uri]: Side): vscode.TextEditor | undefined =>
+    vscode.window.visibleTextEditors.find(({ document }) => isSame(document.uri, uri));
+  const shows = (side: Side, line = side[1]): boolean | undefined =>
+    editorOf(side)?.visibleRanges.some(({ start, end }) => start.line < line && line <= end.line + 1);
+  for (let look = 0; look < ALIGN_LOOKS; look++) {
+    if (look === 0 || (shows(newer) && !shows(newer, 1) && shows(older, 1) && !shows(older))) {
+      for (const side of [older, newer]) {
+        editorOf(side)?.revealRange(startOf(side[1]), vscode.TextEditorRevealType.InCenter);
+      }
+    }
+    await setTimeout(ALIGN_PAUSE_MS);
+  }
 }
 
 function sides({ path, before, after }: ChangedFile): [vscode.Uri, vscode.Uri] {
