@@ -34,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const cursor = new Cursor(server, diffs);
   const fileBlame = new FileBlame(server);
   const parts: Parts = { server, focus, threads, drafts, rescued, diffs, cursor, fileBlame };
+  let launchedWith = launchSettings();
   server.intercept = (command, args) => runInPlace(parts, command, args);
   context.subscriptions.push(
     focus,
@@ -54,14 +55,21 @@ export function activate(context: vscode.ExtensionContext): void {
     offerMcp(server, focus),
     ...registerCommands(context.extension.id, parts),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
-    vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration("postil.path") || change.affectsConfiguration("postil.mcp")) {
+    vscode.workspace.onDidChangeConfiguration(() => {
+      // Compared by value, so that an event which changes neither cannot end a server that is starting.
+      if (launchedWith !== launchSettings()) {
+        launchedWith = launchSettings();
         void server.restart();
       }
     }),
   );
   rescued.restore();
   void server.restart();
+}
+
+function launchSettings(): string {
+  const settings = vscode.workspace.getConfiguration("postil");
+  return JSON.stringify([settings.get("path"), settings.get("mcp")]);
 }
 
 export async function deactivate(): Promise<void> {
