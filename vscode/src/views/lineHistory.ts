@@ -6,6 +6,7 @@ import type { Spot } from "../history/diffs";
 import { codeBlock, render } from "../markdown";
 import type { Step, Timeline } from "../protocol";
 import { count, facts, short } from "../words";
+import { difference } from "./difference";
 import { createList, group, icon, type Row } from "./list";
 
 const LEAD_COLUMNS = 8;
@@ -100,14 +101,7 @@ function rows(from: Spot, { steps, skipped, explained_by }: Timeline, open: stri
 /** The line before and after. The view is narrow, so both start near the part that differs, which is marked. */
 function changeRows(step: Step): Row[] {
   const [before = "", after = ""] = [step.before, step.after].map((text) => text?.trim());
-  const [old = [], now = []] = [before, after].map((text) => text.match(/[\p{L}\p{N}_]+|./gsu) ?? []);
-  const shared = (one: string[], other: string[]): string[] => {
-    const end = one.findIndex((word, index) => word !== other[index]);
-    return one.slice(0, end === -1 ? undefined : end);
-  };
-  const head = shared(old, now);
-  const tail = shared(old.slice(head.length).reverse(), now.slice(head.length).reverse()).join("").length;
-  const start = head.join("").length;
+  const { head, start, tail } = difference(before, after);
   let cut = 0;
   for (const word of head) {
     if (start - cut - word.length < LEAD_COLUMNS) {

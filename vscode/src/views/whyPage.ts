@@ -6,6 +6,7 @@ import type { Visit } from "../history/diffs";
 import { describeGuards, writer } from "../notes/note";
 import type { Note, Step, Timeline } from "../protocol";
 import { count, facts, short } from "../words";
+import { difference } from "./difference";
 import { type Html, html, inline, type Part, prose, webLink } from "./html";
 
 /** What a click asks for. The page holds these as JSON, and sends them back. */
@@ -53,7 +54,9 @@ function commit(step: Step, visit?: Visit): Html {
       ? button(count(visit.change.files.length, "file"), { open: "files" })
       : button("Open diff", { open: "step", sha: step.sha }),
     webLink(step.short, step.url),
-    pull && webLink(`#${pull.number}`, pull.url),
+    pull &&
+      (pull.url !== null || !step.subject.includes(`#${pull.number}`)) &&
+      webLink(`#${pull.number}`, pull.url),
     step.did && html`<span class="quiet">${step.did}</span>`,
   ].filter(Boolean);
   return html`<article>
@@ -83,8 +86,16 @@ function says(text: string | null, excerpt: string): boolean {
   return letters(text ?? "").includes(letters(excerpt).slice(0, 40));
 }
 
-function change({ before, after }: Step): Html {
-  return html`<div class="change"><del>${before?.trim()}</del>${after && html`<ins>${after.trim()}</ins>`}</div>`;
+function change(step: Step): Html {
+  const [before = "", after = ""] = [step.before, step.after].map((text) => text?.trim());
+  const { start, tail } = difference(before, after);
+  const marked = (text: string): Part => {
+    const end = text.length - tail;
+    return start + tail > 0
+      ? html`${text.slice(0, start)}<mark>${text.slice(start, end)}</mark>${text.slice(end)}`
+      : text;
+  };
+  return html`<div class="change"><del>${marked(before)}</del>${after && html`<ins>${marked(after)}</ins>`}</div>`;
 }
 
 function context({ discussion, documents, reverted, notes }: Timeline): Part {
