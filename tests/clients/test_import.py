@@ -3,6 +3,7 @@
 import json
 
 import test_agents as agents
+from agent_cases import HARMLESS, PROMPT
 
 CHECK = "python3 -m unittest missing"
 
@@ -13,19 +14,19 @@ class Import:
 
     def test_a_commit_made_before_postil_gets_its_prompt(self):
         refused = self.edit("    return nothing_of_the_kind", "    return 0")
-        calls = self.read(), refused, self.edit(*agents.HARMLESS), self.shell(CHECK)
-        self.drive(*calls, allow=self.work_tools, prompt=agents.PROMPT)
+        calls = self.read(), refused, self.edit(*HARMLESS), self.shell(CHECK)
+        self.drive(*calls, allow=self.work_tools, prompt=PROMPT)
         self.box.git("commit", "--all", "--message", "Update shipping")
-        self.assertNotIn(agents.PROMPT, self.box.postil("show", "HEAD"))
+        self.assertNotIn(PROMPT, self.box.postil("show", "HEAD"))
 
-        self.assertIn(agents.PROMPT, self.box.postil("session", "import", "--dry-run"))
-        self.assertNotIn(agents.PROMPT, self.box.postil("show", "HEAD"))
+        self.assertIn(PROMPT, self.box.postil("session", "import", "--dry-run"))
+        self.assertNotIn(PROMPT, self.box.postil("show", "HEAD"))
         self.assertIn("1 commit", self.box.postil("session", "import"))
         self.assertIn("Nothing new", self.box.postil("session", "import"))
 
         why = json.loads(self.box.postil("why", "--json", f"billing.py:{self.box.line_of('weight - 20')}"))
         commit = why["commits"][0]
-        self.assertEqual(commit["prompts"], [{"text": agents.PROMPT}])
+        self.assertEqual(commit["prompts"], [{"text": PROMPT}])
         self.assertEqual([(run["command"], run["passed"]) for run in commit["checks"]], [(CHECK, False)])
         self.assertEqual((commit["agent"], commit["dropped"]), (self.client, []))
 
