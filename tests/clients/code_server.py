@@ -80,10 +80,11 @@ class CodeServer:
         # At the end of its input, the driver closes Chromium.
         case.addCleanup(self._driver.communicate, timeout=PATIENCE)
 
-    def open(self, file: Path, workspace: Path | None = None) -> None:
-        """Loads the window anew, on the sandbox's repository or on a workspace file."""
+    def open(self, file: Path | None, workspace: Path | None = None) -> None:
+        """Loads the window anew, on the sandbox's repository or on a workspace file.
+        With a file, the editor forgets its other tabs, at each reload too."""
         place = {"workspace": workspace} if workspace else {"folder": self.box.repo}
-        payload = [["openFile", f"{self.origin.replace('http', 'vscode-remote')}{file}"]]
+        payload = [["openFile", f"{self.origin.replace('http', 'vscode-remote')}{file}"]] if file else []
         self.do("open", "/?" + urlencode({**place, "payload": json.dumps(payload)}))
 
     def reload(self) -> None:

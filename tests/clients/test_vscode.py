@@ -66,11 +66,13 @@ class VSCodeTest(WindowCase):
         )
         tricks = f"`` ` {picture} ` ``\n\n- ```\n{picture}\n```\n\n![y][z]\n\n[z]: {image}\n\n\\{picture}"
         hostile = f"Hostile {link}\n\n{picture} {tag}\n\n{tricks}"
-        self.begin("hostile.py", hostile, message=hostile.replace("Hostile", "Crafted"))
+        # A copy of another file would be explained by that file's commit.
+        code = "def total(basket):\n    subtotal = basket.weigh()\n    return subtotal\n"
+        self.begin("hostile.py", hostile, hostile.replace("Hostile", "Crafted"), code)
 
         # The bare address swallows the backtick that would have opened a code span.
         spill = "www.localhost/` ![x](http:/beacon.png) [why](command:postil.showHistory) `"
-        self.box.postil("note", "add", spill, f"--at=hostile.py:{self.box.line_of('subtotal = ')}")
+        self.box.postil("note", "add", spill, "--at=hostile.py:2")
 
         def check(selector: str, text: str) -> None:
             self.assertIn(link, text.replace("\u200b", ""))

@@ -7,7 +7,7 @@ from code_server import PICKS
 from forge_server import PROJECT, Comment, GitHub, Issue, Pull
 from forge_user import AFTER, ANSWER, BEFORE, DESCRIPTION, ISSUE, QUESTION, TIMEOUT_LINE, TITLE
 from sandbox import PATIENCE, POSTIL
-from test_vscode_window import CODE, HOVER, TAB, TOAST, WindowCase, pane, row
+from test_vscode_window import CODE, HOVER, TAB, TOAST, WindowCase, pane, row, show_postil
 
 WHY = "webview main"
 OLD = ".editor-instance .editor.original .view-line"
@@ -48,6 +48,7 @@ class HistoryTest(WindowCase):
         commit("Space the arguments", {"queue.py": PADDING + code.replace("timeout=30", "timeout = 30")})
 
     def setUp(self) -> None:
+        super().setUp()
         self.code.command("View: Close All Editors")
 
     def go(self, line: int = LINE, name: str = "queue.py") -> None:
@@ -74,6 +75,7 @@ class HistoryTest(WindowCase):
     def test_why_follows_the_cursor_with_the_whole_reason_and_folds_upkeep(self) -> None:
         self.go()
         self.assertIn(" ".join(LONG_REASON.split()), self.code.wait_for(WHY, "Wait longer for jobs"))
+        self.assertEqual(self.code.do("texts", "webview mark"), ["5", "30"])
         self.assertFalse(self.code.do("overflows", "webview html"))
         history = self.code.wait_for(pane("Line History"), "Add the queue")
         self.assertRegex(
@@ -87,6 +89,15 @@ class HistoryTest(WindowCase):
         self.code.wait_for(WHY, "Add the queue")
         self.append("flush(everything)")
         self.code.wait_for(WHY, "Not committed yet")
+
+    def test_selection_has_the_history_of_all_its_lines(self) -> None:
+        self.go(LINE - 1)
+        self.code.wait_for(f"{pane('Why')} .pane-header", f"queue.py:{LINE - 1}")
+        for _ in range(3):
+            self.code.do("press", "Shift+ArrowDown")
+        self.code.wait_for(f"{pane('Why')} .pane-header", f"queue.py:{LINE - 1}-{LINE + 1}")
+        for subject in ["Wait longer", "Take larger"]:
+            self.code.wait_for(row("Line History"), subject)
 
     def test_why_has_the_prompt_the_review_and_the_decision_record(self) -> None:
         name, prompt = "client.py", "Stop the checkout from timing out"
@@ -160,7 +171,7 @@ class HistoryTest(WindowCase):
 
     def test_stepping_back_and_forth_along_a_line(self) -> None:
         self.go()
-        self.code.command("Postil: Open Older Change to This Line")
+        self.code.do("press", "Alt+,")
         self.wait_for_diff(self.waited, "timeout=30")
         self.title_button("Open Older Change")
         self.wait_for_diff(self.enlarged, "take(50, timeout=5)")
@@ -172,7 +183,7 @@ class HistoryTest(WindowCase):
         for sha in [self.enlarged, self.waited]:
             self.title_button("Open Newer Change")
             self.wait_for_diff(sha, "take(50")
-        self.title_button("Open Newer Change")
+        self.code.do("press", "Alt+.")
         self.code.wait_for(CODE, "backlog.take")
         self.wait_for_line(LINE)
 
@@ -192,6 +203,19 @@ class HistoryTest(WindowCase):
         self.wait_for_decoration("::before", "Take larger batches")
         self.code.command("Postil: Open the Commit Behind This Line")
         self.wait_for_diff(self.enlarged, "take(50, timeout=5)")
+
+    def test_diff_outlasts_a_reload(self) -> None:
+        self.code.open(None)
+        show_postil(self.code)
+        self.code.wait_for(pane("Why"))
+        self.go()
+        self.code.command("Postil: Open the Commit Behind This Line")
+        self.wait_for_diff(self.waited, "timeout=30")
+        self.code.reload()
+        self.code.click(f'.tab:has-text("{self.waited}")')
+        self.code.wait_for(NEW, "LIMIT_")
+        self.title_button("Show the Files of This Commit")
+        self.code.wait_for(PICKS, "broker.toml")
 
     def test_other_files_of_a_commit_are_within_reach(self) -> None:
         self.go()

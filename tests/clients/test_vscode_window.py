@@ -118,10 +118,12 @@ class WindowCase(unittest.TestCase):
         cls.box.git("commit", "--message", message)
         return cls.box.git("rev-parse", "HEAD")
 
-    def begin(self, name: str, note: str | None = None, message: str = "Add a module") -> None:
+    def begin(
+        self, name: str, note: str | None = None, message: str = "Add a module", code: str = BILLING
+    ) -> None:
         """Commits and opens a new file, which may have a note on `total`."""
         self.file = self.box.repo / name
-        self.commit(message, {name: BILLING})
+        self.commit(message, {name: code})
         if note:
             self.box.postil("note", "add", note, f"--at={name}#total")
         self.code.show(self.file)

@@ -30,9 +30,9 @@ function actionsOn(page, requests) {
     click: (selector) => visible(selector).first().click(),
     rightClick: (selector) => visible(selector).first().click({ button: "right" }),
     doubleClick: (selector) => visible(selector).first().dblclick({ delay: 30 }),
-    /** The text that the editor's decorations add before or after each element. */
+    /** The text that the editor's decorations add before or after each element, which itself may have no size. */
     decorations: (selector, side) =>
-      visible(selector).evaluateAll(
+      page.locator(selector).evaluateAll(
         (all, side) =>
           all
             .map((element) => element.ownerDocument.defaultView.getComputedStyle(element, side).content)
