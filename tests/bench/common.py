@@ -55,7 +55,12 @@ class Repo:
 
     def changes(self, old: str, new: str) -> list[Change]:
         """The files that differ between two revisions, paired by git's rename detection."""
-        fields = iter(self.git("diff-tree", "-r", "-z", "-M", "-l0", old, new).split("\0")[:-1])
+        try:
+            listing = self.git("diff-tree", "-r", "-z", "-M", "-l0", old, new)
+        except subprocess.CalledProcessError:
+            # A mirror may lack large blobs, which exact renames do not need.
+            listing = self.git("diff-tree", "-r", "-z", "-M100%", old, new)
+        fields = iter(listing.split("\0")[:-1])
         changes = []
         for meta in fields:
             old_mode, new_mode, old_blob, new_blob, status = meta[1:].split()
