@@ -9,18 +9,23 @@ from typing import Any, Self
 from timing import Bench
 
 QUICK_SECONDS = 0.03
-IDLE_SECONDS = 30
+IDLE_SECONDS = 20
 
 
 class LanguageServer:
     def __init__(self, bench: Bench, file: str) -> None:
         self.process = bench.start(bench.binary, "lsp")
-        self.document = {"uri": (bench.repo.root / file).as_uri()}
-        self.request("initialize", {"capabilities": {}, "rootUri": bench.repo.root.as_uri()})
+        self.root = bench.repo.root
+        self.request("initialize", {"capabilities": {}, "rootUri": self.root.as_uri()})
         self.send({"method": "initialized", "params": {}})
-        text = (bench.repo.root / file).read_text(errors="replace")
-        opened = self.document | {"languageId": "", "version": 1, "text": text}
+        self.document = self.open(file)
+
+    def open(self, file: str) -> dict[str, str]:
+        document = {"uri": (self.root / file).as_uri()}
+        text = (self.root / file).read_text(errors="replace")
+        opened = document | {"languageId": "", "version": 1, "text": text}
         self.send({"method": "textDocument/didOpen", "params": {"textDocument": opened}})
+        return document
 
     def __enter__(self) -> Self:
         return self
@@ -61,18 +66,31 @@ class LanguageServer:
             any(self.hover(line) > QUICK_SECONDS for line in lines[:20])
             and time.perf_counter() - started < 120
         ):
-            time.sleep(0.5)
+            time.sleep(0.05)
         return time.perf_counter() - started
 
     def cpu_seconds(self) -> float:
         ticks = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
         return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
+    def status(self, key: str) -> int:
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().split(f"{key}:")[1].split()[0])
+
+    def until_idle(self) -> tuple[float, int]:
+        """The CPU seconds that it spends until it rests, and the most threads that it has meanwhile."""
+        start, threads, before = self.cpu_seconds(), 0, -1.0
+        while self.cpu_seconds() - before > 0.05:
+            before = self.cpu_seconds()
+            for _ in range(30):
+                # Reading its answers keeps the pipe from filling.
+                self.lenses()
+                threads = max(threads, self.status("Threads"))
+                time.sleep(0.05)
+        return self.cpu_seconds() - start, threads
+
     def when_left_alone(self) -> tuple[float, float]:
         """Its heap in MB, and the share of a core that it uses."""
-        time.sleep(15)
+        time.sleep(IDLE_SECONDS / 2)
         before = self.cpu_seconds()
         time.sleep(IDLE_SECONDS)
-        share = (self.cpu_seconds() - before) / IDLE_SECONDS
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("RssAnon:")[1].split()[0]) / 1024, share
+        return self.status("RssAnon") / 1024, (self.cpu_seconds() - before) / IDLE_SECONDS

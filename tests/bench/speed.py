@@ -57,13 +57,13 @@ def sampled_lines(bench: Bench, file: str, count: int) -> list[tuple[int, str]]:
     return random.Random(0).sample(telling, min(count, len(telling)))
 
 
-def first_sync(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
+def first_sync(bench: Bench, sizes: list[str]) -> Iterator[Row]:
     log = bench.git_log()
     # Until something refreshes a new clone's index, as any prompt or editor does, git rereads every file.
     bench.git("status")
     whole = bench.postil("sync")
     sizes.append(f"First sync: {whole.resident_mb:.0f} MB resident (goal 500)")
-    yield Row("first sync", whole.seconds, "git log", log, 2)
+    yield Row("first sync", whole.seconds, "git log", log, 1.5)
     shutil.rmtree(bench.home)
     with bench.syncing():
         started = time.perf_counter()
@@ -73,7 +73,6 @@ def first_sync(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
             time.sleep(0.05)
         seconds = time.perf_counter() - started
     yield Row("first answer during it", seconds, "git log", log, 0.25)
-    yield Row("impact", median(bench.postil("impact", file).seconds for _ in range(7)), "git log", log, 0.1)
 
 
 def beside_rev_parse(bench: Bench, work: str, runs: Iterator[Run], goal: float) -> Row:
@@ -96,8 +95,8 @@ def later_sync(bench: Bench, file: str) -> Iterator[Row]:
     present = {file.path for file in bench.repo.files("HEAD")}
     log = bench.repo.git("log", "-21", "--no-merges", "--name-only", "--format=%x00").split("\0")
     real = [files for commit in log if (files := sorted(present.intersection(commit.split("\n"))))]
-    yield beside_rev_parse(bench, "sync after one commit, like the latest 21", syncs(real), 50)
-    yield beside_rev_parse(bench, "sync after one commit to the file", syncs([[file]] * 7), 50)
+    yield beside_rev_parse(bench, "sync after one commit, like the latest 21", syncs(real), 40)
+    yield beside_rev_parse(bench, "sync after one commit to the file", syncs([[file]] * 7), 40)
 
 
 def hooks(bench: Bench, file: str) -> Iterator[Row]:
@@ -108,14 +107,14 @@ def hooks(bench: Bench, file: str) -> Iterator[Row]:
 
     # An agent's read of the file starts this job.
     bench.postil("prepare", file)
-    yield beside_rev_parse(bench, "hook, a session's first edit of the file", edits("first {}"), 5)
-    yield beside_rev_parse(bench, "hook, later edits", edits("later"), 5)
+    yield beside_rev_parse(bench, "hook, a session's first edit of the file", edits("first {}"), 4)
+    yield beside_rev_parse(bench, "hook, later edits", edits("later"), 4)
     bench.postil("note", "add", "Never call this", "--at", file, "--guard", "forbidden_call($X)")
     yield beside_rev_parse(bench, "hook with a guard in force", edits("later"), 15)
     denials = (run for run in edits("later", "forbidden_call(1);\n") if b'"deny"' in run.output)
     yield beside_rev_parse(bench, "hook with a guard that matches", denials, 15)
     bench.postil("note", "add", "Mind this line", "--at", f"{file}:{sampled_lines(bench, file, 22)[-1][0]}")
-    yield beside_rev_parse(bench, "hook with a note elsewhere in the file", edits("later"), 5)
+    yield beside_rev_parse(bench, "hook with a note elsewhere in the file", edits("later"), 6)
 
 
 def questions(bench: Bench, file: str) -> Iterator[Row]:
@@ -125,7 +124,9 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
         greps.append(
             bench.git("log", "-i", "--all-match", *(f"--grep={word}" for word in words.split())).seconds
         )
-    yield Row("search", median(searches), "git log --grep", median(greps), 0.05)
+    yield Row("search", median(searches), "git log --grep", median(greps), 0.04)
+    ours = median(bench.postil("impact", file).seconds for _ in range(7))
+    yield Row("impact", ours, "git log --grep", median(greps), 0.1)
     # The longest recent message stands in for a bug report: prose, names from code and pasted output.
     report = max(bench.run("git", "log", "-z", "-n500", "--format=%B").output.decode().split("\0"), key=len)
     ours = median(bench.postil("search", "--", report).seconds for _ in range(7))
@@ -133,7 +134,7 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
     numbers = [number for number, _ in sampled_lines(bench, file, SAMPLED_LINES)]
     ours = sum(bench.postil("why", f"{file}:{number}").seconds for number in numbers)
     theirs = sum(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers)
-    yield Row("why (mean)", ours / len(numbers), "git log -L", theirs / len(numbers), 0.5)
+    yield Row("why (mean)", ours / len(numbers), "git log -L", theirs / len(numbers), 0.3)
     ours = median(bench.postil("blame", file).seconds for _ in range(3))
     theirs = median(bench.git("blame", "-w", "-M", "-C", file).seconds for _ in range(3))
     yield Row("blame", ours, "git blame -w -M -C", theirs, 1)
@@ -155,7 +156,12 @@ def editor(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
             yield from p95(server, " during a sync")
         heap, cpu = server.when_left_alone()
         sizes.append(f"Server reading old commits' symbols: {heap:.0f} MB of heap, {cpu:.0%} of a core")
-    # That pass takes long on a large repository, and a server leaves it to any process that is at it.
+    log = median(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers[:3])
+    started = time.perf_counter()
+    with LanguageServer(bench, file) as server:
+        server.seconds_until_quick(numbers)
+        yield Row("reopening, until hovers are quick", time.perf_counter() - started, "git log -L", log, 0.3)
+    # Reading old symbols takes long on a large repository, and a server leaves it to any process that is at it.
     with bench.start(bench.binary, "sync", "--deep", stdout=subprocess.DEVNULL) as deep:
         with LanguageServer(bench, file) as server:
             server.seconds_until_quick(numbers)
@@ -177,7 +183,7 @@ def main() -> None:
         file = arguments.file or busiest_file(bench)
         sizes: list[str] = []
         rows = [
-            *first_sync(bench, file, sizes),
+            *first_sync(bench, sizes),
             *later_sync(bench, file),
             *questions(bench, file),
             *hooks(bench, file),

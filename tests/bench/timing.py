@@ -64,14 +64,11 @@ class Bench:
     def hook(self, file: str, line: str, session: str, added: str = "") -> Run:
         """Before an edit of one line."""
         new = added + line if added else f"{line} + 1"
-        payload = {
-            "hook_event_name": "PreToolUse",
-            "session_id": session,
-            "transcript_path": "",
-            "cwd": str(self.repo.root),
-            "tool_name": "Edit",
-            "tool_input": {"file_path": str(self.repo.root / file), "old_string": line, "new_string": new},
-        }
+        edit = {"file_path": str(self.repo.root / file), "old_string": line, "new_string": new}
+        return self.event("PreToolUse", session, tool_name="Edit", tool_input=edit)
+
+    def event(self, name: str, session: str, **fields: object) -> Run:
+        payload = {"hook_event_name": name, "session_id": session, "cwd": str(self.repo.root), **fields}
         return self.run(self.binary, "hook", "claude-code", given=json.dumps(payload).encode())
 
     @contextmanager

@@ -62,7 +62,9 @@ def command_and_below(machine: Machine, words: list[str]) -> Iterator[str]:
             usage = re.split(r"\s{2,}", entry)[0]
             listed = re.search(r"\[possible values: (.*?)\]", " ".join(entry.split()))
             values = listed[1].split(", ") if listed else []
-            if heading == "Commands" and usage != "help":
+            # The first page has a heading for each group of commands.
+            is_command = heading == "Commands" or (len(words) == 1 and not usage.startswith("-"))
+            if is_command and usage != "help":
                 yield from command_and_below(machine, [*words, usage])
             elif heading == "Arguments":
                 position += 1

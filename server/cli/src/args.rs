@@ -1,5 +1,6 @@
 mod examples;
 mod forge;
+mod groups;
 mod notes;
 mod questions;
 mod sessions;
@@ -222,9 +223,9 @@ pub(crate) enum Command {
 }
 
 impl Cli {
-    /// With the examples in its help.
+    /// With the groups and examples in its help.
     pub(crate) fn described() -> clap::Command {
-        examples::add_to(<Self as clap::CommandFactory>::command())
+        groups::add_to(examples::add_to(<Self as clap::CommandFactory>::command()))
     }
 
     pub(crate) fn read() -> Self {

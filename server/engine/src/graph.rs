@@ -2,6 +2,7 @@
 //! so a commit costs only its own files, and no edge can outlive either of its ends.
 
 mod evidence;
+mod near;
 mod pairing;
 mod references;
 mod shape;
@@ -13,10 +14,12 @@ mod view;
 
 use postil_git::RepoPath;
 use postil_syntax::{Ecosystem, Facts, Language, Mention, Project, ProjectFile, Role, folder_of, name_hash};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 pub use self::evidence::Evidence;
+pub(crate) use self::near::Focus;
+use self::near::paths_near;
 pub(crate) use self::pairing::subject_of;
 use self::pairing::test_edges;
 pub(crate) use self::survey::{Survey, take_survey};
@@ -126,6 +129,8 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     /// From the text alone. [`RecentChanges`] has what history adds.
     pub edges: Vec<Edge>,
+    /// The ids of the paths that were looked at, if not all were.
+    pub near: Option<FxHashSet<u32>>,
 }
 
 impl Graph {
@@ -135,10 +140,11 @@ impl Graph {
 }
 
 /// The files of HEAD or of the work tree, in no order.
-fn load_nodes(code: &CodeIndex, version: Version) -> Result<Vec<Node>> {
+fn load_nodes(code: &CodeIndex, version: Version, near: Option<&FxHashSet<u32>>) -> Result<Vec<Node>> {
     let repo = code.repo;
-    let mut facts = repo.index()?.facts()?;
-    let documents = code.documents()?.iter();
+    let documents =
+        code.documents()?.iter().filter(|file| near.is_none_or(|near| near.contains(&file.path_id)));
+    let mut facts = repo.index()?.facts(&documents.clone().map(|file| file.id).collect::<Vec<_>>())?;
     let mut nodes: Vec<Node> = documents
         .filter_map(|file| Some(Node::new(file.path.clone(), Some(file.path_id), facts.remove(&file.id)?)))
         .collect();
@@ -155,8 +161,12 @@ fn load_nodes(code: &CodeIndex, version: Version) -> Result<Vec<Node>> {
 
 /// With a node for each end of `links`.
 #[tracing::instrument(level = "debug", skip_all)]
-pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note]) -> Result<Graph> {
-    let mut nodes = load_nodes(code, version)?;
+pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note], focus: Focus) -> Result<Graph> {
+    if version == Version::Working {
+        code.repo.start_status();
+    }
+    let near = paths_near(code, focus)?;
+    let mut nodes = load_nodes(code, version, near.as_ref())?;
     nodes.retain(|node| !paths::is_rule_file(&node.path));
     stated::add_nodes(&mut nodes, links);
     nodes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -167,5 +177,5 @@ pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note]) ->
     let imports: Vec<_> = (0..nodes.len()).map(|from| project.imports_of(from)).collect();
     let mut edges: Vec<Edge> = (0..nodes.len()).flat_map(|from| names.edges(from, &imports)).collect();
     edges.extend(test_edges(&nodes, &edges));
-    Ok(Graph { nodes, edges })
+    Ok(Graph { nodes, edges, near })
 }

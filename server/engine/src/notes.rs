@@ -1,10 +1,11 @@
 //! Notes, their anchors and their guards.
 //!
-//! [`Notes`] loads the files and resolves their anchors. `queries` finds notes, `add`, `change`, `merge` and `review`
-//! write them, and `notebook` keeps those that belong to no repository.
+//! [`Notes`] loads the files and resolves their anchors. `queries` finds notes, with the help of `catalogue`. `add`,
+//! `change`, `merge` and `review` write them, and `notebook` keeps those that belong to no repository.
 
 mod add;
 mod anchors;
+mod catalogue;
 mod change;
 mod cited;
 mod editing;
@@ -35,6 +36,7 @@ pub use self::add::{Added, Binding, Draft};
 pub(crate) use self::add::{add_note, named_paths};
 pub use self::anchors::{Anchor, AnchorChange, State};
 pub(crate) use self::anchors::{AnchorResolver, Nearness};
+pub(crate) use self::catalogue::{Shelf, catalogue_notes, notes_near};
 pub use self::change::Revision;
 pub(crate) use self::change::{file_text, remove_note, retire_note, revise_note, save_file_text};
 pub(crate) use self::cited::{Cited, RELATIONS, add_cited, claim_of, link_notes, relation_of};
@@ -144,7 +146,7 @@ impl<'a> Notes<'a> {
         let mut ids = FxHashSet::default();
         for stored in &mut notes {
             if !ids.insert(stored.note.id.clone()) {
-                stored.note.id = NoteDir::id_of(&stored.name);
+                (stored.note.id, stored.is_copy) = (NoteDir::id_of(&stored.name), true);
             }
         }
         if with_trash {
@@ -276,18 +278,6 @@ impl<'a> Notes<'a> {
         let mut notes = self.views(&[stored], false)?;
         self.met(&notes);
         Ok(notes.remove(0))
-    }
-
-    pub(crate) fn active(&self) -> Result<Vec<Stored>> {
-        Ok(self.active_with_problems()?.0)
-    }
-
-    pub(crate) fn active_with_problems(&self) -> Result<(Vec<Stored>, Vec<Problem>)> {
-        let (mut notes, problems) = self.load_with_problems(&note_dirs(self.repo()?), false);
-        notes.retain(|stored| stored.note.status == Status::Active);
-        let successors = successors(notes.iter());
-        notes.retain(|stored| !successors.contains_key(&stored.note.id));
-        Ok((notes, problems))
     }
 
     /// Text as it may leave: redacted, and without this machine's paths.

@@ -9,6 +9,7 @@ mod identity;
 mod reattach;
 mod storage;
 mod target;
+mod uncommitted;
 mod unpack;
 mod versions;
 
@@ -51,7 +52,7 @@ pub struct Worktree {
     filters: Filters,
     mailmap: OnceCell<Mailmap>,
     uncommitted: OnceCell<Vec<RepoPath>>,
-    running_status: Cell<Option<JoinHandle<postil_git::Result<Vec<RepoPath>>>>>,
+    running_status: Cell<Option<JoinHandle<postil_git::Result<postil_git::Status>>>>,
     head_paths: OnceCell<Vec<RepoPath>>,
     left_out: OnceCell<Vec<RepoPath>>,
     unpushed: OnceCell<Arc<FxHashSet<Oid>>>,

@@ -33,5 +33,6 @@ pub use refs::Tips;
 pub use remote::ssh_host;
 pub use renames::{Content, NamedContent, pair_renames};
 pub use repository::Repository;
+pub use status::Status;
 pub use trailers::{Message, Trailer};
 pub use tree::{Change, Entry, EntryKind};

@@ -43,29 +43,31 @@ impl Repository {
         Ok(paths.map(RepoPath::from_bytes).collect())
     }
 
-    /// Paths whose working copy may differ from HEAD: edited, staged, deleted or untracked.
-    ///
-    /// This asks `git`, since gix's status fails on sparse indexes and reftables. It never writes git's index.
-    pub fn uncommitted_paths(&self) -> Result<Vec<RepoPath>> {
-        self.status_job()()
-    }
-
-    /// [`Self::uncommitted_paths`], for another thread to run.
-    pub fn status_job(&self) -> impl FnOnce() -> Result<Vec<RepoPath>> + Send + 'static {
+    /// Asks `git`, since gix's status fails on sparse indexes and reftables. It never writes git's index.
+    /// The job is for this thread or another to run.
+    pub fn status_job(&self) -> impl FnOnce() -> Result<Status> + Send + 'static {
         let root = self.has_worktree().then(|| self.root().to_owned());
-        move || root.map_or(Ok(Vec::new()), |root| status(&root))
+        move || root.map_or(Ok(Status::default()), |root| status(&root))
     }
 }
 
-fn status(root: &std::path::Path) -> Result<Vec<RepoPath>> {
+/// The paths whose working copy may differ from HEAD.
+#[derive(Default)]
+pub struct Status {
+    /// Edited, staged or deleted.
+    pub tracked: Vec<RepoPath>,
+    pub untracked: Vec<RepoPath>,
+}
+
+fn status(root: &std::path::Path) -> Result<Status> {
     // Such a work tree is mostly a home folder, of which nearly everything is untracked.
     let untracked = if crate::discover::chosen_git_dir(root).is_some() { "-uno" } else { "-uall" };
     let args = ["status", "--porcelain=v1", "-z", "--no-renames", untracked, "--ignore-submodules=all"];
-    let listing = git(root, &args)?;
-    let paths = listing.split(|&byte| byte == 0).filter_map(|entry| entry.get(3..));
+    let mut status = Status::default();
     // A nested repository is listed as a folder.
-    let mut paths: Vec<_> = paths.filter(|path| !path.ends_with(b"/")).map(RepoPath::from_bytes).collect();
-    paths.sort();
-    paths.dedup();
-    Ok(paths)
+    for entry in git(root, &args)?.split(|&byte| byte == 0).filter(|entry| !entry.ends_with(b"/")) {
+        let paths = if entry.starts_with(b"??") { &mut status.untracked } else { &mut status.tracked };
+        paths.extend(entry.get(3..).map(RepoPath::from_bytes));
+    }
+    Ok(status)
 }

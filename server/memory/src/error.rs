@@ -26,7 +26,7 @@ impl Error {
 }
 
 /// Something wrong in a file that a person may have edited.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize, thiserror::Error)]
 #[error("{}:{line}: {message}", file.display())]
 pub struct Problem {
     pub file: PathBuf,

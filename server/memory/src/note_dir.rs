@@ -2,6 +2,7 @@
 
 mod confirmed;
 mod parsed;
+mod stamp;
 mod versions;
 
 use std::collections::BTreeMap;
@@ -48,6 +49,8 @@ pub struct Stored {
     /// The file's path within its folder or the trash.
     pub name: PathBuf,
     pub modified: Option<jiff::Timestamp>,
+    /// Its file bears another note's id, so it goes by [`NoteDir::id_of`] its name.
+    pub is_copy: bool,
 }
 
 impl NoteDir {
@@ -91,8 +94,17 @@ impl NoteDir {
 
     /// Every readable note. A broken file adds to `problems` and stops nothing.
     pub fn load(&self, problems: &mut Vec<Problem>) -> Vec<Stored> {
-        let mut notes = self.load_from(&self.folder, problems);
-        let confirmations = self.confirmations();
+        self.confirmed(self.load_from(&self.folder, problems))
+    }
+
+    /// Some of what [`Self::load`] gave before, by [`Stored::name`].
+    pub fn load_named<'a>(&self, names: impl Iterator<Item = &'a Path>) -> Vec<Stored> {
+        let read = |name: &Path| self.read(self.folder.join(name), name.to_owned(), &mut Vec::new()).ok();
+        self.confirmed(names.filter_map(read).collect())
+    }
+
+    fn confirmed(&self, mut notes: Vec<Stored>) -> Vec<Stored> {
+        let confirmations = if notes.is_empty() { Vec::new() } else { self.confirmations() };
         if !confirmations.is_empty() {
             notes.iter_mut().for_each(|stored| self.apply_confirmations(&mut stored.note, &confirmations));
         }
@@ -108,20 +120,6 @@ impl NoteDir {
     /// The files that are kept beside the notes.
     pub fn attachments(&self) -> Vec<PathBuf> {
         list(&self.folder, &mut Vec::new()).into_iter().filter(|file| !is_note(file)).collect()
-    }
-
-    /// Changes whenever a note file does, at the cost of listing them.
-    pub fn stamp(&self) -> u64 {
-        let stamp = |file: &PathBuf| {
-            let state = file.metadata().ok().map(|meta| (meta.len(), meta.modified().ok()));
-            xxh3_64(format!("{file:?}{state:?}").as_bytes())
-        };
-        list(&self.folder, &mut Vec::new())
-            .iter()
-            .filter(|file| is_note(file))
-            .chain(&self.confirmations())
-            .map(stamp)
-            .fold(0, u64::wrapping_add)
     }
 
     fn load_from(&self, folder: &Path, problems: &mut Vec<Problem>) -> Vec<Stored> {
@@ -174,7 +172,7 @@ impl NoteDir {
                 .filter(|t| !t.is_empty());
         }
         let modified = modified.and_then(|time| time.try_into().ok());
-        Ok(Stored { note, place: self.place, file, name, modified })
+        Ok(Stored { note, place: self.place, file, name, modified, is_copy: false })
     }
 
     /// The id of a file that gives none: the same in every clone.
@@ -214,6 +212,7 @@ impl NoteDir {
             file: self.folder.join(&name),
             name,
             modified: Some(jiff::Timestamp::now()),
+            is_copy: false,
         })
     }
 

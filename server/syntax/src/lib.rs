@@ -34,7 +34,7 @@ pub use interface::{Break, breaks, kept_calls};
 pub use language::Language;
 pub use line_diff::{changed_lines, edited_lines};
 pub use manifests::{Manifest, Packages, ReadFile};
-pub use outline::{Lookup, Outline, Symbol, SymbolKind};
+pub use outline::{Items, Lookup, Outline, Symbol, SymbolKind};
 pub use packed::unpack_text;
 pub use patch::{Patch, patch};
 pub use pattern::Pattern;

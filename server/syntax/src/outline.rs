@@ -1,10 +1,14 @@
 //! The symbols that a file defines. Broken source gives what could be understood.
 
+mod items;
+
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, Parser, Point, Tree};
 
+pub use self::items::Items;
 use crate::definitions::{Definition, Role};
 use crate::language::Structure;
 use crate::{Source, headings};
@@ -24,9 +28,12 @@ const FUNCTION_VALUES: &[&str] = &["arrow_function", "function_expression", "gen
 /// Code in these is local even though they define no symbol.
 const CLOSURES: &[&str] =
     &["arrow_function", "function_expression", "func_literal", "lambda_literal", "do_block"];
+/// A name holds all those around it, and finding a node's parent starts from the root, so depth would cost its square.
+const MAX_SCOPES: usize = 40;
+const MAX_DEPTH: usize = 400;
 const NAME_FIELDS: &[&str] = &["name", "declarator", "signature", "left", "key", "property"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub enum SymbolKind {
     Function,
     Type,
@@ -37,7 +44,7 @@ pub enum SymbolKind {
     Heading,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Symbol {
     /// Qualified by what encloses it, with dots in every language: `Parser.feed`.
     pub name: String,
@@ -84,6 +91,9 @@ impl Outline {
         if let Some(code) = source.embedded_code() {
             let placed = |own: &Symbol| Symbol { bytes: source.place_of(code, &own.bytes), ..own.clone() };
             return Self { symbols: code.outline().symbols.iter().map(placed).collect() };
+        }
+        if let Some(symbols) = source.known_items.get().and_then(|known| source.symbols_from(known)) {
+            return Self { symbols };
         }
         let symbols = match source.language().structure {
             Structure::Grammar(grammar, definitions) => {
@@ -173,10 +183,14 @@ fn parse(
             symbols.extend(collect(source, &parser.parse(source.bytes(), None)?, definitions).0);
         }
     }
+    drop_needless_prototypes(&mut symbols);
+    Some(symbols)
+}
+
+fn drop_needless_prototypes(symbols: &mut Vec<Symbol>) {
     let defined: FxHashSet<String> =
         symbols.iter().filter(|s| s.kind == SymbolKind::Function).map(|s| s.name.clone()).collect();
     symbols.retain(|symbol| symbol.kind != SymbolKind::Prototype || !defined.contains(&symbol.name));
-    Some(symbols)
 }
 
 fn closes_top_level(source: &Source, line: u32) -> bool {
@@ -188,7 +202,7 @@ fn closes_top_level(source: &Source, line: u32) -> bool {
 fn collect(source: &Source, tree: &Tree, definitions: &[Definition]) -> (Vec<Symbol>, bool) {
     let mut has_runaway = false;
     let (mut symbols, mut scopes) = (Vec::new(), Vec::<Scope>::new());
-    let mut cursor = tree.walk();
+    let (mut cursor, mut depth) = (tree.walk(), 0);
     'walk: loop {
         let node = cursor.node();
         if node.is_named() && node.child_count() > 0 {
@@ -202,12 +216,17 @@ fn collect(source: &Source, tree: &Tree, definitions: &[Definition]) -> (Vec<Sym
             scopes.extend(scope);
             symbols.extend(symbol);
         }
-        if !cursor.goto_first_child() {
-            while !cursor.goto_next_sibling() {
-                if !cursor.goto_parent() {
-                    break 'walk;
-                }
+        let has_room =
+            scopes.len() < MAX_SCOPES || scopes.last().is_some_and(|own| own.end <= node.start_byte());
+        if has_room && depth < MAX_DEPTH && cursor.goto_first_child() {
+            depth += 1;
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                break 'walk;
             }
+            depth -= 1;
         }
     }
     (symbols, has_runaway)

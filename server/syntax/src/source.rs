@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::embedded::{self, Embedding};
 use crate::lexer::{self, Layer, Token, Tokens};
-use crate::{Language, Outline};
+use crate::{Items, Language, Outline};
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -24,6 +24,8 @@ pub struct Source {
     line_hashes: OnceLock<Vec<u64>>,
     tokens: OnceLock<Tokens>,
     outline: OnceLock<Outline>,
+    /// Of another version, which spare parsing what is the same.
+    pub(crate) known_items: OnceLock<Items>,
     embedded_code: OnceLock<Box<Source>>,
     former_tokens: OnceLock<Tokens>,
 }
@@ -41,20 +43,37 @@ impl Source {
         if bytes.starts_with(BOM) {
             bytes.drain(..BOM.len());
         }
+        Self::in_language(Language::detect(file_name, &bytes), bytes)
+    }
+
+    fn in_language(language: &'static Language, bytes: Vec<u8>) -> Self {
         let mut starts = vec![0];
         starts.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1));
         if starts.last() != Some(&(bytes.len() as u32)) {
             starts.push(bytes.len() as u32);
         }
         Self {
-            language: Language::detect(file_name, &bytes),
+            language,
             bytes,
             starts,
             line_hashes: OnceLock::new(),
             tokens: OnceLock::new(),
             outline: OnceLock::new(),
+            known_items: OnceLock::new(),
             embedded_code: OnceLock::new(),
             former_tokens: OnceLock::new(),
+        }
+    }
+
+    /// Some of the text as a file of its own.
+    pub fn part(&self, bytes: &Range<u32>) -> Self {
+        Self::in_language(self.language, self.slice(bytes).to_vec())
+    }
+
+    /// Offers the [`Self::items`] of another version. They are fetched only if they can still save a parse.
+    pub fn learn_from(&self, fetch: impl FnOnce() -> Option<Items>) {
+        if self.is_large_code() && self.outline.get().is_none() && self.known_items.get().is_none() {
+            fetch().map(|items| self.known_items.set(items));
         }
     }
 

@@ -2,6 +2,7 @@ use std::fmt::Write;
 
 use super::Cli;
 use super::examples::EXAMPLES;
+use super::groups::GROUPS;
 
 #[test]
 fn every_example_is_a_valid_command() {
@@ -9,6 +10,17 @@ fn every_example_is_a_valid_command() {
         let words = shlex::split(&format!("postil {example}")).unwrap();
         assert!(Cli::described().try_get_matches_from(words).is_ok(), "{example}");
     }
+}
+
+#[test]
+fn help_has_each_command_in_one_group() {
+    let command = Cli::described();
+    let mut shown: Vec<&str> =
+        command.get_subcommands().filter(|inner| !inner.is_hide_set()).map(clap::Command::get_name).collect();
+    let mut grouped: Vec<&str> = GROUPS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+    shown.sort_unstable();
+    grouped.sort_unstable();
+    assert_eq!(grouped, shown);
 }
 
 fn describe(command: &clap::Command, name: &str, page: &mut String) {

@@ -13,11 +13,11 @@ pub(crate) use self::block::keep_brief;
 pub use self::block::{BlockChange, BlockEdit};
 use super::stack::tools_of;
 use crate::base::{DecisionRecord, Result, message, paths, text};
-use crate::graph::{EdgeKind, Evidence, NodeView, Survey, take_survey};
+use crate::graph::{EdgeKind, Evidence, Focus, NodeView, Survey, take_survey};
 use crate::history::{decision_records, load_commit};
 use crate::index::{CodeIndex, Coverage, Document, Repo, Unparsed};
 use crate::notes::{Note, Notes, peek_notes};
-use crate::worktree::{Location, Version};
+use crate::worktree::Version;
 
 pub const DEFAULT_BUDGET: usize = 2000;
 /// A brief that is not much shorter than the source saves nothing.
@@ -74,7 +74,7 @@ pub(crate) fn brief(code: &CodeIndex, budget: usize) -> Result<Brief> {
 fn brief_for(code: &CodeIndex, budget: usize, is_for_team: bool) -> Result<Brief> {
     let repo = code.repo;
     let version = if is_for_team { Version::Tree(repo.head()?.tree) } else { Version::Working };
-    let survey = take_survey(code, version)?;
+    let survey = take_survey(code, version, Focus::default())?;
     let nodes = &survey.graph.nodes;
     let is_product = |at: usize| nodes[at].role == Role::Source && !paths::is_aside(&nodes[at].path);
     let key_files: Vec<usize> = survey
@@ -87,7 +87,7 @@ fn brief_for(code: &CodeIndex, budget: usize, is_for_team: bool) -> Result<Brief
         })
         .take(MAX_KEY_FILES)
         .collect();
-    let mut notes = peek_notes(&Notes::of(repo), &Location::whole(RepoPath::default(), true))?;
+    let mut notes = peek_notes(&Notes::of(repo), &[RepoPath::default()])?;
     notes.retain(|note| !is_for_team || note.place == Place::Shared);
     notes.sort_by(|a, b| {
         b.strength.total_cmp(&a.strength).then_with(|| (b.created, &a.id).cmp(&(a.created, &b.id)))

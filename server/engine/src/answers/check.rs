@@ -40,7 +40,7 @@ pub use self::verdict::Verdict;
 use crate::base::{Edit, Error, Replacement, Result};
 use crate::history::Effort;
 use crate::index::{Coverage, Repo, SyncMode};
-use crate::notes::Notes;
+use crate::notes::{Shelf, notes_near};
 use crate::worktree::Version;
 
 /// Which change to judge.
@@ -219,7 +219,11 @@ pub(crate) fn check_without_history(repo: &Repo, subject: &Subject) -> Result<Ch
 
 /// Adds what notes and their guards find to the other `findings`.
 fn checked_with(repo: &Repo, change: Change, mut findings: Vec<Finding>, effort: Effort) -> Result<Checked> {
-    let (lifted, mut notes) = (lifted_guards(repo, &change)?, Notes::of(repo).active()?);
+    let mut paths: Vec<RepoPath> =
+        change.files.iter().flat_map(|file| [file.path.clone(), file.old_path.clone()]).collect();
+    paths.dedup();
+    let (mut notes, _) = notes_near(repo, &paths, &[Shelf::Guards, Shelf::Unanchored])?;
+    let lifted = lifted_guards(repo, &change)?;
     // A branch is judged by the notes of its base too, so that it cannot let itself off.
     notes.extend(lifted.former_notes.into_iter().filter(|_| change.fork.is_some()));
     let verdict = judge_guards(repo, &change, &notes, effort)?;

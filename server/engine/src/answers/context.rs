@@ -50,6 +50,7 @@ pub struct Churn {
 pub(crate) fn context(code: &CodeIndex, target: &Target) -> Result<Context> {
     let repo = code.repo;
     repo.head()?;
+    repo.start_status();
     let (location, lines) = repo.locate(target)?;
     let history = if target.part == Part::Folder {
         repo.index()?.folder_history(&target.path)?

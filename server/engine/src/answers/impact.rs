@@ -13,7 +13,7 @@ mod vocabulary;
 
 use std::collections::BTreeMap;
 
-use postil_git::{Oid, RepoPath};
+use postil_git::RepoPath;
 use serde::Serialize;
 
 use self::callers::callers;
@@ -28,11 +28,11 @@ pub use self::twins::Twin;
 pub(crate) use self::twins::twins_of;
 use super::check::fork_point;
 use crate::base::{Result, paths, text};
-use crate::graph::Use;
+use crate::graph::{Focus, Use};
 use crate::history::{Effort, RecentChanges};
-use crate::index::{CodeIndex, Coverage, Repo};
+use crate::index::{CodeIndex, Coverage};
 use crate::notes::{Note, Notes, peek_notes};
-use crate::worktree::{Location, Part, Target, Version};
+use crate::worktree::{Part, Target, Version};
 
 const DEFAULT_CANDIDATES: usize = 10;
 /// Unless a limit was given, a candidate must score more than this.
@@ -95,8 +95,17 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
         Some(revision) => repo.reader.tree_of(fork_point(repo, revision)?)?,
         None => repo.head()?.tree,
     };
-    let ranker = Ranker::new(code, RecentChanges::read(repo)?.with_sessions(repo)?)?;
-    let mut targets = files_of(repo, base, &request.targets, &ranker)?;
+    repo.start_status();
+    let (recent, mut targets) = (RecentChanges::read(repo)?.with_sessions(repo)?, request.targets.clone());
+    if targets.is_empty() {
+        let changed = repo.changed_paths(base, Version::Working)?;
+        targets.extend(changed.iter().filter(|path| !paths::is_own(path)).map(whole));
+    }
+    let paths: Vec<RepoPath> = targets.iter().map(|target| target.path.clone()).collect();
+    // An intent may point anywhere.
+    let focus = if request.intent.is_some() { Focus::default() } else { Focus { paths: &paths, names: &[] } };
+    let ranker = Ranker::new(code, recent, focus)?;
+    let mut targets = files_of(&targets, &ranker);
     let given: Vec<RepoPath> = targets.iter().map(|target| target.path.clone()).collect();
     targets.sort_by_cached_key(|target| std::cmp::Reverse(ranker.commits_of(&target.path)));
     let read = |target: Target| Versions::read(repo, base, &target.path).map(|versions| (target, versions));
@@ -153,7 +162,8 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
     found.retain(|(_, (score, _))| request.limit.is_some() || *score > NOISE);
     found.truncate(request.limit.unwrap_or(DEFAULT_CANDIDATES));
 
-    let notes = peek_notes(&Notes::of(repo), &Location::whole(RepoPath::default(), true))?;
+    let notes =
+        peek_notes(&Notes::of(repo), &found.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
     let candidate = |(path, (score, reasons)): (RepoPath, _)| Candidate {
         notes: notes
             .iter()
@@ -168,16 +178,15 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
     Ok(Impact { given, callers, twins, candidates, tests, coverage: code.coverage()? })
 }
 
-fn files_of(repo: &Repo, base: Oid, targets: &[Target], ranker: &Ranker) -> Result<Vec<Target>> {
-    let whole = |path: &RepoPath| Target { path: path.clone(), part: Part::File };
-    if targets.is_empty() {
-        let changed = repo.changed_paths(base, Version::Working)?;
-        return Ok(changed.iter().filter(|path| !paths::is_own(path)).map(whole).collect());
-    }
+fn whole(path: &RepoPath) -> Target {
+    Target { path: path.clone(), part: Part::File }
+}
+
+fn files_of(targets: &[Target], ranker: &Ranker) -> Vec<Target> {
     let files = |target: &Target| match target.part {
         Part::Folder => ranker.paths().filter(|path| path.is_within(&target.path)).map(whole).collect(),
         _ => vec![target.clone()],
     };
     let mut seen = rustc_hash::FxHashSet::default();
-    Ok(targets.iter().flat_map(files).filter(|target| seen.insert(target.clone())).collect())
+    targets.iter().flat_map(files).filter(|target| seen.insert(target.clone())).collect()
 }

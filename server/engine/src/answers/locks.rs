@@ -176,7 +176,8 @@ fn sweeps_notes(session: &Session, command: &shell::Simple) -> bool {
         let is_new = |path: &RepoPath| {
             path.is_within(&notes) && reader.file(tree, path).is_ok_and(|blob| blob.is_none())
         };
-        Some(git.uncommitted_paths().ok()?.iter().any(is_new))
+        let status = git.status_job()().ok()?;
+        Some(status.tracked.iter().chain(&status.untracked).any(is_new))
     };
     sweeps && folder.join(".postil").exists() && has_new_note() == Some(true)
 }

@@ -27,7 +27,8 @@ impl PlannedEdit {
     pub fn new(repo: Repo, file: &Path, edit: &Edit) -> Result<Self> {
         let path = repo.path_of(file)?;
         let change = change_of(&repo, &Subject::Edit(path.clone(), edit.clone()))?;
-        Ok(Self { guards: Guards::of(&repo)?, repo, path, edit: edit.clone(), change })
+        let guards = Guards::with_notes_near(&repo, std::slice::from_ref(&path))?;
+        Ok(Self { guards, repo, path, edit: edit.clone(), change })
     }
 
     pub fn verdict(&self) -> Result<Verdict> {

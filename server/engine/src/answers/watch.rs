@@ -34,7 +34,7 @@ impl Watch {
                 .map(|meta| (meta.modified().ok(), (meta.len() < 256).then(|| std::fs::read(&file).ok())));
             state.hash(&mut hasher);
         }
-        self.dirs.iter().for_each(|dir| dir.stamp().hash(&mut hasher));
+        self.dirs.iter().for_each(|dir| dir.stamp().listing.hash(&mut hasher));
         hasher.finish()
     }
 }

@@ -5,7 +5,7 @@ use postil_syntax::Role;
 
 use super::shape::Shape;
 use super::view::{Companion, NodeView};
-use super::{Edge, Graph, build_graph};
+use super::{Edge, Focus, Graph, build_graph};
 use crate::base::{Result, paths};
 use crate::history::RecentChanges;
 use crate::index::CodeIndex;
@@ -117,10 +117,10 @@ impl Survey {
 }
 
 #[tracing::instrument(level = "debug", skip_all)]
-pub(crate) fn take_survey(code: &CodeIndex, version: Version) -> Result<Survey> {
+pub(crate) fn take_survey(code: &CodeIndex, version: Version, focus: Focus) -> Result<Survey> {
     let repo = code.repo;
     let links = if version == Version::Working { link_notes(&Notes::of(repo))? } else { Vec::new() };
-    let (mut graph, mut recent) = (build_graph(code, version, &links)?, RecentChanges::read(repo)?);
+    let (mut graph, mut recent) = (build_graph(code, version, &links, focus)?, RecentChanges::read(repo)?);
     if version == Version::Working {
         recent = recent.with_sessions(repo)?;
     }
@@ -142,7 +142,8 @@ mod tests {
     fn edges(fixture: &Fixture) -> String {
         let repo = fixture.repo();
         let code = CodeIndex::synced(&repo, SyncMode::Full, &|_, _, _| {}).unwrap();
-        let Graph { nodes, edges } = take_survey(&code, Version::Working).unwrap().graph;
+        let Graph { nodes, edges, .. } =
+            take_survey(&code, Version::Working, Focus::default()).unwrap().graph;
         edges
             .iter()
             .map(|edge| {

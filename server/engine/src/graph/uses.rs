@@ -6,6 +6,7 @@
 mod lookup;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -17,7 +18,7 @@ use serde::Serialize;
 
 use self::lookup::Lookup;
 use super::references::Sight;
-use super::{Node, load_nodes};
+use super::{Focus, Node, load_nodes, paths_near};
 use crate::base::{Result, paths};
 use crate::index::CodeIndex;
 use crate::worktree::Version;
@@ -60,8 +61,14 @@ impl<'a> Users<'a> {
         code: &'a CodeIndex,
         version: Version,
         edited: FxHashMap<RepoPath, Arc<Source>>,
+        wanted: &[Defined],
     ) -> Result<Self> {
-        let mut nodes = load_nodes(code, version)?;
+        let homes = wanted.iter().map(|own| own.path).collect::<BTreeSet<_>>();
+        let gone = edited.iter().filter(|(_, text)| text.bytes().is_empty()).map(|(path, _)| path);
+        let paths: Vec<RepoPath> = homes.into_iter().chain(gone).cloned().collect();
+        let names: Vec<&str> = wanted.iter().map(|own| own.symbol.short_name()).collect();
+        let near = paths_near(code, Focus { paths: &paths, names: &names })?;
+        let mut nodes = load_nodes(code, version, near.as_ref())?;
         nodes.retain(|node| !edited.contains_key(&node.path));
         nodes.extend(edited.iter().map(|(path, source)| Node::new(path.clone(), None, source.facts())));
         nodes.retain(|node| !paths::is_record_of_the_past(&node.path));

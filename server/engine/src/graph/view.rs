@@ -8,12 +8,12 @@ use postil_syntax::Role;
 use serde::Serialize;
 
 use super::evidence::Evidence;
-use super::survey::take_survey;
-use super::{Edge, EdgeKind};
+use super::survey::{Survey, take_survey};
+use super::{Edge, EdgeKind, Focus};
 use crate::base::{Result, paths};
 use crate::index::{CodeIndex, Coverage, Unparsed};
 use crate::notes::{Notes, peek_notes};
-use crate::worktree::{Location, Part, Target, Version};
+use crate::worktree::{Part, Target, Version};
 
 #[derive(Debug, Serialize)]
 pub struct GraphView {
@@ -155,8 +155,12 @@ impl NodeView {
     }
 }
 
+fn survey_around(code: &CodeIndex, target: &Target) -> Result<Survey> {
+    take_survey(code, Version::Working, Focus { paths: std::slice::from_ref(&target.path), names: &[] })
+}
+
 pub(crate) fn links_of(code: &CodeIndex, target: &Target) -> Result<Links> {
-    let survey = take_survey(code, Version::Working)?;
+    let survey = survey_around(code, target)?;
     let (inside, edges) = survey.around(target);
     let mut joined: BTreeMap<(usize, EdgeKind, bool), Edge> = BTreeMap::new();
     for edge in edges.into_iter().filter(|edge| inside[edge.from] != inside[edge.to]) {
@@ -193,15 +197,15 @@ pub(crate) fn links_of(code: &CodeIndex, target: &Target) -> Result<Links> {
 #[tracing::instrument(level = "debug", skip_all)]
 pub(crate) fn graph_view(code: &CodeIndex, target: Option<&Target>) -> Result<GraphView> {
     let repo = code.repo;
-    let survey = take_survey(code, Version::Working)?;
     let whole = Target { path: RepoPath::default(), part: Part::Folder };
+    let survey = survey_around(code, target.unwrap_or(&whole))?;
     let (inside, mut edges) = survey.around(target.unwrap_or(&whole));
     edges.sort_by(|a, b| b.strength.total_cmp(&a.strength));
     let mut shown = inside.clone();
     edges.iter().for_each(|edge| (shown[edge.from], shown[edge.to]) = (true, true));
     let (mut marks, mut folders): (BTreeMap<_, Vec<NoteMark>>, BTreeMap<_, Vec<NoteMark>>) =
         Default::default();
-    for note in peek_notes(&Notes::of(repo), &Location::whole(RepoPath::default(), true))? {
+    for note in peek_notes(&Notes::of(repo), &[RepoPath::default()])? {
         let places =
             note.anchors.iter().map(|anchor| (anchor.location.path.clone(), anchor.location.is_folder));
         for (path, is_folder) in places.collect::<BTreeSet<_>>() {

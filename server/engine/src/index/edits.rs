@@ -41,7 +41,7 @@ pub(super) fn sync_edits(repo: &Repo) -> Result<Option<Edits>> {
         let file = Wanted::new(path, None, xxh3_128(&bytes), *verdict, settings);
         match index.row("SELECT id FROM documents WHERE key = ?", [file.key], |row| row.get(0))? {
             Some(id) => documents.push(id),
-            None => new.push((read(&repo.engine, &file, bytes, settings), file)),
+            None => new.push((read(&repo.engine, &file, bytes, || index.items(path), settings), file)),
         }
     }
     documents.sort_unstable();

@@ -31,9 +31,9 @@ pub(super) fn write(db: &Connection, document: i64, facts: &Facts) -> rusqlite::
 }
 
 impl Index {
-    /// By document, of every worktree.
-    pub(crate) fn facts(&self) -> Result<FxHashMap<u32, Facts>> {
-        let rows = self.rows("SELECT * FROM facts", [], |row| {
+    pub(crate) fn facts(&self, documents: &[u32]) -> Result<FxHashMap<u32, Facts>> {
+        let sql = "SELECT * FROM facts WHERE document_id IN (SELECT value FROM json_each(?))";
+        let rows = self.rows(sql, [format!("{documents:?}")], |row| {
             let list = |column| {
                 Ok::<Vec<String>, rusqlite::Error>(
                     row.get_ref(column)?.as_str()?.lines().map(str::to_owned).collect(),

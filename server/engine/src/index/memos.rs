@@ -8,8 +8,8 @@ use super::Index;
 use super::repo::Repo;
 use crate::base::Result;
 
-/// Starts the names of those that refer to commits by their shas alone, and so outlive a rebase.
-pub(crate) const KEPT_TRACE: &str = "trace ";
+/// Starts the names of those that do not depend on which commits are indexed, and so outlive a rebase.
+pub(crate) const LASTING: &str = "lasting ";
 
 /// A name, a stamp and JSON.
 pub(super) type Memo = (String, i64, Vec<u8>);
@@ -23,11 +23,14 @@ impl Index {
     }
 
     pub(crate) fn note_down(&self, name: &str, stamp: u64, value: &impl Serialize) {
-        self.unwritten.borrow_mut().push((
-            name.to_owned(),
-            stamp as i64,
-            serde_json::to_vec(value).unwrap_or_default(),
-        ));
+        self.note_down_all([(name, stamp, value)]);
+    }
+
+    pub(crate) fn note_down_all<'a>(&self, memos: impl IntoIterator<Item = (&'a str, u64, impl Serialize)>) {
+        let memo = |(name, stamp, value): (&str, u64, _)| {
+            (name.to_owned(), stamp as i64, serde_json::to_vec(&value).unwrap_or_default())
+        };
+        self.unwritten.borrow_mut().extend(memos.into_iter().map(memo));
         self.write_memos();
     }
 
@@ -36,7 +39,9 @@ impl Index {
             let memos = self.unwritten.take();
             self.remember(|db| {
                 memos.into_iter().try_for_each(|memo| {
-                    db.execute("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", memo).map(drop)
+                    db.prepare_cached("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)")?
+                        .execute(memo)
+                        .map(drop)
                 })
             });
         }

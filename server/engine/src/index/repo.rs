@@ -4,15 +4,17 @@ use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use postil_git::CommitHeader;
+use postil_git::{CommitHeader, RepoPath};
 use postil_memory::sqlite;
+use postil_syntax::Source;
 use serde::Serialize;
 
 use super::file_history::Touch;
 use super::{Index, Pulls, index_file};
 use crate::base::{Error, Result};
-use crate::worktree::{Caller, Engine, Storage, Target, Worktree, once};
+use crate::worktree::{Caller, Engine, Storage, Target, Version, Worktree, once};
 
 /// Meant to be dropped after a request. The index is opened only if the request needs it.
 pub struct Repo {
@@ -71,6 +73,18 @@ impl Repo {
         once(&self.index, || {
             Index::open(&self.index_file, self.caller.policy().index_timeout, &self.worktree_key())
         })
+    }
+
+    /// Some version of a file. If it is large, its outline starts from the one that the index kept.
+    pub(crate) fn source(&self, path: &RepoPath, bytes: Vec<u8>) -> Arc<Source> {
+        let source = self.engine.source(path, bytes);
+        source.learn_from(|| self.index().ok()?.items(path));
+        source
+    }
+
+    /// Stands before [`Worktree::read`], which has no index to learn from.
+    pub(crate) fn read(&self, version: Version, path: &RepoPath) -> Result<Option<Arc<Source>>> {
+        Ok(self.read_bytes(version, path)?.map(|bytes| self.source(path, bytes)))
     }
 
     /// What `forge fetch` has read. A hook never gets it: strangers wrote it, and nobody has asked.

@@ -104,6 +104,13 @@ impl Index {
         self.rows("SELECT rowid FROM code_text(?)", [phrase(&terms.join(" "))], |row| row.get(0))
     }
 
+    /// Some of the documents that have an identifier, or a longer one with the same words in it.
+    pub(crate) fn documents_naming(&self, text: FileText, name: &str, limit: usize) -> Result<Vec<u32>> {
+        let sql = format!("SELECT rowid FROM {}(?) LIMIT ?", TEXT_TABLES[text as usize]);
+        let words = words::indexed(name, false);
+        self.rows(&sql, (phrase(words.trim_end()), limit as i64), |row| row.get(0))
+    }
+
     pub(crate) fn symbols(&self, document: u32) -> Result<Vec<SymbolRow>> {
         let sql =
             "SELECT name, line, first_line, end_line FROM symbols WHERE document_id = ? ORDER BY position";

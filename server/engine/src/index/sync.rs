@@ -193,7 +193,7 @@ fn forget(index: &Index, commits: &[u32]) -> Result<()> {
     let transaction = index.db.unchecked_transaction()?;
     // Row ids are used again, so no lineage can outlive the commits in it.
     transaction.execute_batch("DELETE FROM lineages; DELETE FROM meta WHERE key = 'tips';")?;
-    transaction.execute("DELETE FROM memos WHERE name NOT LIKE ? || '%'", [super::KEPT_TRACE])?;
+    transaction.execute("DELETE FROM memos WHERE name NOT LIKE ? || '%'", [super::LASTING])?;
     let by_commit = ["changes", "line_changes", "trailers", "messages", "deepened", "symbol_changes"]
         .map(|table| (table, "commit_id"));
     index.delete(

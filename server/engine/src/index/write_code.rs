@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 
+use dashmap::DashMap;
 use postil_git::{Change, Oid, Reader, RepoPath};
-use postil_syntax::{Facts, Language, Packages, Source, Symbol, notebook};
+use postil_syntax::{Facts, Items, Language, Packages, Source, Symbol, notebook};
 use rusqlite::{Connection, params};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -53,6 +54,8 @@ pub(super) struct Read {
     facts: Option<Facts>,
     /// For `path_text`, `symbol_text` and `code_text`.
     texts: [String; 3],
+    /// Of a large file.
+    items: Option<Items>,
     is_missing: bool,
 }
 
@@ -95,6 +98,10 @@ pub(crate) fn sync_code(repo: &Repo, mode: SyncMode, progress: Progress) -> Resu
     let is_whole = mode != SyncMode::Quick || new.len() <= QUICK_FILES;
     new.truncate(if is_whole { usize::MAX } else { QUICK_FILES });
 
+    // Only this thread can read the index.
+    let few = new.iter().filter(|_| new.len() <= QUICK_FILES);
+    let known: DashMap<i64, Items> =
+        few.filter_map(|file| Some((file.key, index.items(&file.path)?))).collect();
     let engine = &repo.engine;
     let (mut writer, mut done, mut missing) = (Writer::default(), 0, Vec::new());
     parallel::batches(
@@ -102,7 +109,10 @@ pub(crate) fn sync_code(repo: &Repo, mode: SyncMode, progress: Progress) -> Resu
         mode,
         &new,
         BATCH,
-        |reader, &file| Ok((file, read_blob(engine, reader, file, settings)?)),
+        |reader, &file| {
+            let known = || known.remove(&file.key).map(|(_, items)| items);
+            Ok((file, read_blob(engine, reader, file, known, settings)?))
+        },
         |batch| {
             let transaction = index.db.unchecked_transaction()?;
             for (file, read) in &batch {
@@ -114,7 +124,10 @@ pub(crate) fn sync_code(repo: &Repo, mode: SyncMode, progress: Progress) -> Resu
             }
             done += batch.len();
             progress("code", done, new.len());
-            Ok(transaction.commit()?)
+            transaction.commit()?;
+            let large = batch.iter().filter_map(|(file, read)| Some((&file.path, read.items.as_ref()?)));
+            index.keep_items(&large.collect::<Vec<_>>());
+            Ok(())
         },
     )?;
     warn_of_missing(repo, &missing);
@@ -167,20 +180,33 @@ pub(super) fn facts_of(source: &Source) -> Option<Facts> {
     (source.language().is_code() || source.language().is_document()).then(|| source.facts())
 }
 
-fn read_blob(engine: &Engine, reader: &Reader, file: &Wanted, settings: &CodeSettings) -> Result<Read> {
+fn read_blob(
+    engine: &Engine,
+    reader: &Reader,
+    file: &Wanted,
+    known: impl FnOnce() -> Option<Items>,
+    settings: &CodeSettings,
+) -> Result<Read> {
     match file.blob.map_or(Ok(None), |blob| reader.blob_within(blob, max_bytes(&file.path, settings))) {
         Err(postil_git::Error::Missing(_) | postil_git::Error::Damaged(_)) => {
             Ok(Read { is_missing: true, ..Read::default() })
         }
-        bytes => Ok(bytes?.map(|bytes| read(engine, file, bytes, settings)).unwrap_or_default()),
+        bytes => Ok(bytes?.map(|bytes| read(engine, file, bytes, known, settings)).unwrap_or_default()),
     }
 }
 
-pub(super) fn read(engine: &Engine, file: &Wanted, bytes: Vec<u8>, settings: &CodeSettings) -> Read {
+pub(super) fn read(
+    engine: &Engine,
+    file: &Wanted,
+    bytes: Vec<u8>,
+    known: impl FnOnce() -> Option<Items>,
+    settings: &CodeSettings,
+) -> Read {
     let source = engine.readable(&file.path, bytes);
     if !exclusions::admits(&file.path, &source, file.verdict, settings) {
         return Read::default();
     }
+    source.learn_from(known);
     let symbols = source.outline().symbols.clone();
     let names: Vec<&str> = symbols.iter().map(Symbol::short_name).collect();
     let path = words::indexed(&file.path.to_string(), true);
@@ -189,6 +215,7 @@ pub(super) fn read(engine: &Engine, file: &Wanted, bytes: Vec<u8>, settings: &Co
         texts: [path, words::indexed(&names.join(" "), false), code],
         symbols,
         facts: facts_of(&source),
+        items: source.is_large_code().then(|| source.items()),
         is_missing: false,
     }
 }

@@ -8,6 +8,7 @@ mod files;
 mod incoming;
 mod lines;
 mod nearness;
+mod resolved;
 mod successor;
 mod symbols;
 
@@ -19,12 +20,13 @@ use postil_git::RepoPath;
 use postil_memory::Stored;
 use postil_syntax::{Fingerprint, Source, patch};
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::baseline::Baseline;
 pub(crate) use self::baseline::anchor_at;
 pub(crate) use self::nearness::Nearness;
+use self::resolved::{Question, Resolved};
 use crate::base::{ChangedWords, Result, text};
 use crate::history::{Commit, Reach, line_history, load_commit, real_changes};
 use crate::index::{Followed, Repo, Sighting};
@@ -36,7 +38,7 @@ const STRANGER: f32 = 0.4;
 /// When this much of a file or a class has changed, any note on it is in doubt.
 const MUCH_CHANGED: f32 = 0.25;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
     Fresh,
@@ -102,6 +104,11 @@ pub(crate) struct AnchorResolver<'a> {
     repo: &'a Repo,
     /// Content hashes of the working files looked at so far.
     contents: FxHashMap<RepoPath, Option<i64>>,
+    /// And of HEAD's.
+    committed: FxHashMap<RepoPath, Option<i64>>,
+    edits: Option<Option<u64>>,
+    is_keeping: Option<bool>,
+    resolved: Vec<(String, u64, Resolved)>,
     sightings: Vec<(i64, Sighting)>,
     followed: Vec<(i64, Followed)>,
     time_spent: Duration,
@@ -118,6 +125,10 @@ impl<'a> AnchorResolver<'a> {
         Self {
             repo,
             contents: FxHashMap::default(),
+            committed: FxHashMap::default(),
+            edits: None,
+            is_keeping: None,
+            resolved: Vec::new(),
             sightings: Vec::new(),
             followed: Vec::new(),
             time_spent: Duration::ZERO,
@@ -180,6 +191,16 @@ impl<'a> AnchorResolver<'a> {
         anchor: &postil_memory::Anchor,
         explain: bool,
     ) -> Result<Anchor> {
+        let question = Question(note, anchor, explain);
+        if let Some(kept) = self.recall(question)? {
+            return Ok(kept);
+        }
+        let found = self.follow(question)?;
+        self.keep(question, &found)?;
+        Ok(found)
+    }
+
+    fn follow(&mut self, Question(note, anchor, explain): Question) -> Result<Anchor> {
         let lost = |location| Ok(Anchor { location, state: State::Lost, change: None, lines: None });
         let Some(target) = self.repo.stored_target(&anchor.at)? else {
             return lost(Location::whole(RepoPath::from_bytes(anchor.at.as_str()), false));
@@ -328,10 +349,11 @@ impl<'a> AnchorResolver<'a> {
 
 impl Drop for AnchorResolver<'_> {
     fn drop(&mut self) {
-        if !(self.sightings.is_empty() && self.followed.is_empty())
+        if !(self.sightings.is_empty() && self.followed.is_empty() && self.resolved.is_empty())
             && let Ok(index) = self.repo.index()
         {
             index.keep_anchors(&self.sightings, &self.followed);
+            index.note_down_all(self.resolved.iter().map(|(name, stamp, kept)| (&**name, *stamp, kept)));
         }
     }
 }
@@ -375,6 +397,39 @@ mod tests {
             .assert_eq(&after(&[("cart.py", &format!("\n\n{}\n{SHIPPING}", TOTAL.replace(" * ", "*")))]));
         expect!["cart.py stale, sums.py#total fresh, sums.py:2 fresh"]
             .assert_eq(&after(&[("cart.py", SHIPPING), ("sums.py", TOTAL)]));
+    }
+
+    #[test]
+    fn what_was_resolved_is_kept_until_its_file_changes() {
+        let mut fixture = Fixture::new();
+        fixture.commit("Add", &[("cart.py", TOTAL)]);
+        let draft = Draft { text: "Cents only".into(), at: vec!["cart.py#total".into()], ..Draft::default() };
+        add_note(&Notes::of(&fixture.repo()), &draft).unwrap();
+        let told = |fixture: &Fixture| {
+            let repo = fixture.repo();
+            let (stored, mut resolver) = (Notes::of(&repo).all().remove(0), AnchorResolver::new(&repo));
+            let was_kept =
+                resolver.recall(Question(&stored, &stored.note.anchors[0], true)).unwrap().is_some();
+            let Anchor { state, change, .. } =
+                resolver.resolve(&stored, &stored.note.anchors[0], true).unwrap();
+            (
+                was_kept,
+                state,
+                change.and_then(|own| own.commit).map(|commit| commit.subject).unwrap_or_default(),
+            )
+        };
+        fixture.commit("Add it", &[("cart.py", &TOTAL.replace("subtotal - ", "subtotal + "))]);
+        assert_eq!(told(&fixture), (false, State::Stale, "Add it".into()));
+        assert_eq!(
+            told(fixture.commit("Other", &[("ship.py", SHIPPING)])),
+            (true, State::Stale, "Add it".into())
+        );
+        std::fs::write(fixture.root().join("cart.py"), TOTAL).unwrap();
+        assert_eq!(told(&fixture), (false, State::Fresh, String::new()));
+        assert_eq!(told(fixture.commit("Drop", &[("cart.py", "")])), (false, State::Lost, String::new()));
+        assert_eq!(told(&fixture), (true, State::Lost, String::new()));
+        std::fs::write(fixture.root().join("cart.py"), TOTAL).unwrap();
+        assert_eq!(told(&fixture), (false, State::Fresh, String::new()));
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::anchors::anchor_at;
 use super::merge::combined;
 use super::note::Note;
 use super::similarity::{are_duplicates, words_of};
-use super::{Notes, note_dirs};
+use super::{Notes, Shelf, notes_near};
 use crate::base::{Result, text};
 use crate::worktree::Target;
 
@@ -100,12 +100,8 @@ pub(crate) fn add_cited(notes: &Notes, cited: Cited) -> Result<Option<Note>> {
 
 /// The notes that are edges of the graph. A person also sees those that wait for review.
 pub(crate) fn link_notes(notes: &Notes) -> Result<Vec<Note>> {
-    let mut found = notes.load(&note_dirs(notes.repo()?), false);
-    found.retain(|stored| {
-        relation_of(&stored.note.tags).is_some()
-            && stored.note.status != Status::Archived
-            && notes.may_see(stored)
-    });
+    let (mut found, _) = notes_near(notes.repo()?, &[], &[Shelf::Links])?;
+    found.retain(|stored| notes.may_see(stored));
     notes.views(&found, false)
 }
 

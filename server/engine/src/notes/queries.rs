@@ -10,7 +10,7 @@ use postil_memory::{Kind, NoteDir, Place, Status, Stored};
 use super::anchors::{Anchor, AnchorResolver, Nearness, State};
 use super::note::Note;
 use super::review::guard_proposal;
-use super::{Notes, fading, notebook, successors};
+use super::{Notes, Shelf, fading, notebook, notes_near, successors};
 use crate::base::Result;
 use crate::worktree::{Location, Target};
 
@@ -97,7 +97,7 @@ pub(crate) fn notes_on(
     location: &Location,
     lines: Option<&[Range<u32>]>,
 ) -> Result<Vec<Note>> {
-    let found = anchored_at(notes, notes.active()?, location, lines, false)?;
+    let found = anchored_at(notes, active_near(notes, &location.path)?, location, lines, false)?;
     notes.met(&found);
     Ok(found)
 }
@@ -136,14 +136,21 @@ pub(crate) fn untold_notes_on(
     Ok(found)
 }
 
-/// As [`notes_on`], for a listing in which nobody is taken to have met them.
-pub(crate) fn peek_notes(notes: &Notes, location: &Location) -> Result<Vec<Note>> {
-    anchored_at(notes, notes.active()?, location, None, false)
+/// The active notes that may be on some files or folders, for a listing in which nobody is taken to have met them.
+pub(crate) fn peek_notes(notes: &Notes, paths: &[RepoPath]) -> Result<Vec<Note>> {
+    let shelves: &[Shelf] = if paths.iter().any(RepoPath::is_root) { &[Shelf::Unanchored] } else { &[] };
+    let (found, _) = notes_near(notes.repo()?, paths, shelves)?;
+    anchored_at(notes, found, &Location::whole(RepoPath::default(), true), None, false)
+}
+
+fn active_near(notes: &Notes, path: &RepoPath) -> Result<Vec<Stored>> {
+    let shelves: &[Shelf] = if path.is_root() { &[Shelf::Unanchored] } else { &[] };
+    Ok(notes_near(notes.repo()?, std::slice::from_ref(path), shelves)?.0)
 }
 
 /// The active notes that an editor marks in a file, and if asked, what changed under the stale ones.
 pub(crate) fn notes_in_file(notes: &Notes, path: &RepoPath, explain: bool) -> Result<Vec<Note>> {
-    anchored_at(notes, notes.active()?, &Location::whole(path.clone(), false), None, explain)
+    anchored_at(notes, active_near(notes, path)?, &Location::whole(path.clone(), false), None, explain)
 }
 
 pub(super) fn anchored_at(

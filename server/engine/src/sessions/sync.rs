@@ -3,6 +3,7 @@
 use super::bind::bind_new_commits;
 use crate::base::Result;
 use crate::index::{CodeIndex, Progress, Repo, SyncMode, SyncReport, free_space, sync_code, sync_history};
+use crate::notes::catalogue_notes;
 
 pub(crate) fn sync(repo: &mut Repo, mode: SyncMode, progress: Progress) -> Result<SyncReport> {
     let report = sync_history(repo, mode, progress)?;
@@ -19,6 +20,7 @@ pub(crate) fn sync_all(repo: &mut Repo, mode: SyncMode, progress: Progress) -> R
     let mut report = sync(repo, mode, progress)?;
     report.files_read = sync_and_answer(repo, mode, progress, |repo| sync_code(repo, mode, progress))?;
     free_space(repo)?;
+    catalogue_notes(repo)?;
     report.coverage =
         if report.coverage.partial { report.coverage } else { CodeIndex::as_it_stands(repo).coverage()? };
     Ok(report)

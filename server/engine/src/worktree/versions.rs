@@ -98,7 +98,7 @@ impl Worktree {
     }
 
     /// The working tree of a bare repository, or of a replayed past, is its HEAD.
-    fn tree_of(&self, version: Version) -> Option<Oid> {
+    pub(super) fn tree_of(&self, version: Version) -> Option<Oid> {
         match version {
             Version::Tree(tree) => Some(tree),
             Version::Working => {
@@ -139,39 +139,6 @@ impl Worktree {
                 MAX_FILE_BYTES >> 20
             ))),
         }
-    }
-
-    /// Lets git look for [`Self::uncommitted_paths`] while other work goes on.
-    pub(crate) fn start_status(&self) {
-        if !self.is_past && self.uncommitted.get().is_none() {
-            self.running_status.set(Some(std::thread::spawn(self.git.status_job())));
-        }
-    }
-
-    pub(crate) fn uncommitted_paths(&self) -> Result<&[RepoPath]> {
-        Ok(once(&self.uncommitted, || {
-            let started = self.running_status.take().and_then(|thread| thread.join().ok());
-            Ok(if self.is_past { Vec::new() } else { started.unwrap_or_else(self.git.status_job())? })
-        })?)
-    }
-
-    /// Every path that may differ between a tree and a version.
-    pub(crate) fn changed_paths(&self, from: Oid, to: Version) -> Result<Vec<RepoPath>> {
-        let tree = self.tree_of(to).or(self.head.as_ref().map(|head| head.tree));
-        let mut paths: Vec<RepoPath> =
-            self.reader.diff(Some(from), tree)?.into_iter().map(|change| change.path).collect();
-        if to == Version::Working {
-            paths.extend_from_slice(self.uncommitted_paths()?);
-            let is_unsaved = |path: &RepoPath| {
-                let file = path.on_disk(self.root());
-                self.engine.buffer(&file).map(|text| text.replace("\r\n", "\n")).as_deref()
-                    != files::read_text(&file).ok().flatten().as_deref()
-            };
-            paths.extend(self.engine.buffered_paths(self.root()).into_iter().filter(is_unsaved));
-            paths.sort();
-            paths.dedup();
-        }
-        Ok(paths)
     }
 
     /// Of `candidates`, the file that `wanted` has and `other` lacks which is this one under another name.

@@ -9,8 +9,6 @@ use std::time::{Duration, SystemTime};
 use crate::note_file::{self, Fault};
 use crate::{Note, files};
 
-/// A file that is newer could be written again within the same tick of a coarse clock.
-const SETTLED: Duration = Duration::from_secs(3);
 const MAX_FILES: usize = 50_000;
 
 type Parsed = Result<(Note, Vec<Fault>), Fault>;
@@ -19,13 +17,14 @@ type Stamp = (u64, SystemTime);
 
 static KNOWN: LazyLock<Mutex<HashMap<PathBuf, (Stamp, Parsed)>>> = LazyLock::new(Mutex::default);
 
+/// A file that is newer could be written again within the same tick of a coarse clock.
+pub(super) fn is_settled(written: SystemTime) -> bool {
+    written.elapsed().is_ok_and(|age| age > Duration::from_secs(3))
+}
+
 pub(super) fn file(path: &Path, meta: &Metadata) -> std::io::Result<Parsed> {
     let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    let stamp = meta
-        .modified()
-        .ok()
-        .filter(|time| time.elapsed().is_ok_and(|age| age > SETTLED))
-        .map(|time| (meta.len(), time));
+    let stamp = meta.modified().ok().filter(|&time| is_settled(time)).map(|time| (meta.len(), time));
     if let Some((_, parsed)) = known().get(path).filter(|(kept, _)| Some(*kept) == stamp) {
         return Ok(parsed.clone());
     }

@@ -32,7 +32,7 @@ impl NoteDir {
             let (kept, bytes) = (Timestamp::from_nanosecond(time.parse().ok()?).ok()?, fs::read(&file).ok()?);
             let note = Note { id: id.to_owned(), ..note_file::parse(&files::decode(&bytes)).ok()?.0 };
             Some(FormerVersion {
-                stored: Stored { note, place, file, name, modified: Some(kept) },
+                stored: Stored { note, place, file, name, modified: Some(kept), is_copy: false },
                 kept,
                 bytes,
             })

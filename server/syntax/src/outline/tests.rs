@@ -143,3 +143,11 @@ fn lookup_takes_short_names_only_when_they_are_clear() {
     assert!(matches!(source.outline().find("x"), Lookup::Ambiguous(both) if both.len() == 2));
     assert!(matches!(source.outline().find("z"), Lookup::Missing));
 }
+
+#[test]
+fn symbols_nested_past_the_limit_are_left_out_and_later_ones_are_not() {
+    let text = format!("{}{}function last() {{}}\n", "function f() {\n".repeat(500), "}\n".repeat(500));
+    let source = crate::Source::new(b"a.js", text.into_bytes());
+    let symbols = &source.outline().symbols;
+    assert_eq!((symbols.len(), &*symbols[super::MAX_SCOPES].name), (super::MAX_SCOPES + 1, "last"));
+}

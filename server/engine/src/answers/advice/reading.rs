@@ -10,7 +10,7 @@ use super::{earlier_corrections, untold_corrections};
 use crate::answers::card::{claim_notes, was_note_shown};
 use crate::base::Result;
 use crate::index::Repo;
-use crate::notes::{Note, Notes, untold_notes_on};
+use crate::notes::{Note, Notes, notes_near, untold_notes_on};
 use crate::sessions::{Correction, Session};
 use crate::worktree::{Location, Version};
 
@@ -31,7 +31,8 @@ pub(crate) fn advise_on_file(session: &Session, repo: &Repo, file: &Path) -> Res
     let here = earlier_corrections(session, repo)?
         .into_iter()
         .filter_map(|own| own.narrowed(|own| own.path == path));
-    let (corrections, mut binding) = (untold_corrections(session, repo, here)?, all.active()?);
+    let corrections = untold_corrections(session, repo, here)?;
+    let (mut binding, _) = notes_near(repo, std::slice::from_ref(&path), &[])?;
     binding.retain(|own| {
         matches!(own.note.kind, Kind::Constraint | Kind::Invariant | Kind::Lesson | Kind::DeadEnd)
     });

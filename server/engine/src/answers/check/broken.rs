@@ -59,7 +59,7 @@ pub(crate) fn broken_references(
             is_renamed: matches!(own.kind, Break::Renamed(_)),
         })
         .collect();
-    let (users, mut findings) = (Users::of(&code, rest, edited)?, Vec::new());
+    let (users, mut findings) = (Users::of(&code, rest, edited, &wanted)?, Vec::new());
     for file in gone_files {
         findings.extend(
             users

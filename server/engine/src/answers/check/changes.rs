@@ -83,10 +83,7 @@ impl FileChange {
             let (before, after) = self.surroundings();
             let part = |source: &Arc<Source>, lines: Range<u32>| match lines == (0..source.line_count()) {
                 true => Arc::clone(source),
-                false => Arc::new(Source::new(
-                    self.path.file_name(),
-                    source.slice(&source.bytes_of(&lines)).to_vec(),
-                )),
+                false => Arc::new(source.part(&source.bytes_of(&lines))),
             };
             breaks(&part(&self.before, before), &part(&self.after, after))
                 .into_iter()
@@ -265,7 +262,7 @@ pub(crate) fn edit_change(repo: &Repo, path: &RepoPath, edits: &[Edit]) -> Resul
 
 fn source_of(repo: &Repo, path: &RepoPath, bytes: &[u8]) -> Arc<Source> {
     let hash = || format!("{:x}", xxhash_rust::xxh3::xxh3_64(bytes));
-    repo.engine.source(path, text_of(bytes).unwrap_or_else(hash).into_bytes())
+    repo.source(path, text_of(bytes).unwrap_or_else(hash).into_bytes())
 }
 
 fn file_change(repo: &Repo, old_path: RepoPath, (path, before, after): Versions) -> FileChange {

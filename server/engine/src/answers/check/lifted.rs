@@ -101,7 +101,7 @@ fn parsed(repo: &Repo, path: &RepoPath, source: &Source) -> Option<Stored> {
     if note.id.is_empty() {
         note.id = NoteDir::id_of(&name);
     }
-    Some(Stored { note, place: Place::Shared, file, name, modified: None })
+    Some(Stored { note, place: Place::Shared, file, name, modified: None, is_copy: false })
 }
 
 /// How a guard with the same pattern holds less than it did.

@@ -1,5 +1,6 @@
 //! What guards say to a hook, which must answer quickly and must not hide where they could not hold.
 
+use postil_git::RepoPath;
 use postil_memory::{Problem, Stored, files};
 
 use super::Finding;
@@ -8,7 +9,7 @@ use super::guards::{GuardVerdict, judge_guards};
 use crate::base::Result;
 use crate::history::Effort;
 use crate::index::Repo;
-use crate::notes::Notes;
+use crate::notes::{Shelf, notes_near};
 
 #[derive(Debug, Default)]
 pub struct Verdict {
@@ -24,7 +25,7 @@ impl Verdict {
     }
 }
 
-/// A repository's active notes, as a hook reads them once for all that it asks.
+/// A repository's guards and the notes near an edit, as a hook reads them once for all that it asks.
 pub(crate) struct Guards {
     pub active: Vec<Stored>,
     gaps: Vec<String>,
@@ -32,7 +33,11 @@ pub(crate) struct Guards {
 
 impl Guards {
     pub(crate) fn of(repo: &Repo) -> Result<Self> {
-        let (active, problems) = Notes::of(repo).active_with_problems()?;
+        Self::with_notes_near(repo, &[])
+    }
+
+    pub(crate) fn with_notes_near(repo: &Repo, paths: &[RepoPath]) -> Result<Self> {
+        let (active, problems) = notes_near(repo, paths, &[Shelf::Guards])?;
         let may_guard = |problem: &Problem| {
             files::read_text(&problem.file).ok().flatten().is_none_or(|text| {
                 ["\nguard", "pattern:", "regex:"].iter().any(|key| text.to_lowercase().contains(key))

@@ -118,7 +118,7 @@ fn calls_of(
         return Ok(Vec::new());
     }
     let mut found = Vec::new();
-    for uses in Users::of(code, Version::Working, texts)?.uses_of(wanted)? {
+    for uses in Users::of(code, Version::Working, texts, wanted)?.uses_of(wanted)? {
         // An import is worth a line only where nothing else shows the file.
         let has_call = |path: &RepoPath| uses.iter().any(|own| own.path == *path && !own.is_import);
         let mut calls: Vec<Use> =

@@ -31,9 +31,8 @@ pub(super) struct Versions {
 
 impl Versions {
     pub(super) fn read(repo: &Repo, base: Oid, path: &RepoPath) -> Result<Self> {
-        let read = |version| {
-            Result::Ok(repo.engine.source(path, repo.read_bytes(version, path)?.unwrap_or_default()))
-        };
+        let read =
+            |version| Result::Ok(repo.source(path, repo.read_bytes(version, path)?.unwrap_or_default()));
         Ok(Self { old: read(Version::Tree(base))?, new: read(Version::Working)? })
     }
 }

@@ -10,6 +10,7 @@ use super::model::{Mode, SIGNALS, Signal};
 use super::ranker::{Given, Ranker};
 use crate::answers::replay::{Case, Replay, is_source, replay_history};
 use crate::base::{Result, text};
+use crate::graph::Focus;
 use crate::history::RecentChanges;
 use crate::index::{CodeIndex, Progress, Repo};
 use crate::worktree::Version;
@@ -53,7 +54,7 @@ pub(crate) fn evaluate_impact(
     let Replay { past, cases, .. } = &replay_history(repo, progress)?;
     // Sessions belong to the present, and would give the answers away.
     let code = CodeIndex::as_it_stands(past);
-    let ranker = Ranker::new(&code, RecentChanges::read(past)?)?;
+    let ranker = Ranker::new(&code, RecentChanges::read(past)?, Focus::default())?;
     let modes = [(false, false), (true, false), (false, true), (true, true)]
         .map(|(has_intent, has_edit)| Mode { has_intent, has_edit });
     let (mut hits, mut samples) = ([0_u32; 5], Vec::new());

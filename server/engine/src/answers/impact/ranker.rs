@@ -10,7 +10,7 @@ use super::ranking::Ranking;
 use super::twins::Twin;
 use super::vocabulary::{Term, Vocabulary};
 use crate::base::{Overlap, Result, paths, words};
-use crate::graph::{Graph, Node, build_graph, subject_of};
+use crate::graph::{Focus, Graph, Node, build_graph, subject_of};
 use crate::history::{RecentChanges, commits_and_turns};
 use crate::index::{BestCommits, CodeIndex};
 use crate::search::{Query, Ranked, Selection, load_dictionary, may_match, rank_files, voters_for};
@@ -82,11 +82,12 @@ pub(super) fn terms(mentions: &[postil_syntax::Mention]) -> impl Iterator<Item =
 }
 
 impl<'a> Ranker<'a> {
-    pub(super) fn new(code: &'a CodeIndex<'a>, recent: RecentChanges) -> Result<Self> {
-        let (repo, mut graph) = (code.repo, build_graph(code, Version::Working, &[])?);
+    pub(super) fn new(code: &'a CodeIndex<'a>, recent: RecentChanges, focus: Focus) -> Result<Self> {
+        let (repo, mut graph) = (code.repo, build_graph(code, Version::Working, &[], focus)?);
         let (indexed, known) = (graph.nodes.len(), graph.by_path_id());
         let mut others: Vec<u32> =
             recent.by_path.keys().copied().filter(|id| !known.contains_key(id)).collect();
+        others.retain(|id| graph.near.as_ref().is_none_or(|near| near.contains(id)));
         others.sort_unstable();
         for id in others {
             let path = repo.index()?.path(id)?;

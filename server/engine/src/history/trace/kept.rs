@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
 use crate::history::lines::ignored_stamp;
-use crate::index::{KEPT_TRACE, Repo};
+use crate::index::{LASTING, Repo};
 
 /// A shorter walk is as quick as reading what was kept. In the units of [`super::Reach`].
 const WORTH_KEEPING: usize = 2 << 20;
@@ -32,7 +32,7 @@ pub(super) struct KeptTrace {
 fn key(repo: &Repo, path: &RepoPath) -> (String, u64) {
     let grafts = format!("{:?}{}", repo.git.grafts(), repo.settings.history.bulk_commit_files);
     (
-        format!("{KEPT_TRACE}{path}"),
+        format!("{LASTING}trace {path}"),
         xxhash_rust::xxh3::xxh3_64_with_seed(grafts.as_bytes(), ignored_stamp(repo)),
     )
 }

@@ -1,5 +1,6 @@
 //! Tells at little cost whether an anchor may lie in some files, since following it through history is slow.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -81,6 +82,31 @@ impl AnchorResolver<'_> {
         let found = self.resolve(note, anchor, false)?;
         self.time_spent += started.elapsed();
         Ok(found.location)
+    }
+
+    /// Every path that an anchor is known to have been at. If it is to be followed, the present one is among them.
+    pub(crate) fn paths_of(
+        &mut self,
+        note: &Stored,
+        anchor: &Anchor,
+        follows: bool,
+    ) -> Result<BTreeSet<RepoPath>> {
+        let mut paths = BTreeSet::new();
+        for own in std::iter::once(anchor).chain(&anchor.alternatives) {
+            paths.insert(self.as_written(own)?.path);
+            if follows && self.sighting(own)?.is_none() {
+                paths.insert(self.resolve(note, own, false)?.location.path);
+            }
+            if let Ok(index) = self.repo.index() {
+                paths.extend(index.sighting(key(own))?.map(|(path, _)| path));
+                paths.extend(index.followed(key(own))?.map(|followed| followed.path));
+            }
+        }
+        // Those that were followed just now are not in the index yet.
+        paths.extend(
+            self.followed.last().filter(|(own, _)| *own == key(anchor)).map(|(_, at)| at.path.clone()),
+        );
+        Ok(paths)
     }
 
     fn as_written(&self, anchor: &Anchor) -> Result<Location> {
