@@ -1,6 +1,8 @@
 """What must hold of GitHub and GitLab alike, against a stand-in for either."""
 
 import json
+import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -26,6 +28,17 @@ from sandbox import PATIENCE, POSTIL, Sandbox
 
 TOKEN = "a-token-for-this-test"
 NOTE = "Timeouts are in seconds"
+
+
+ODDITIES = [None, True, -1, 2**70, 0.5, "", "\0", "\x1b[2J", "../..", "x" * 30_000, "@@ -9 +é @@", [], {}]
+
+
+def mangled(value: object, rng: random.Random) -> object:
+    if rng.random() < 0.02:
+        return rng.choice(ODDITIES)
+    if isinstance(value, dict):
+        return {key: mangled(inner, rng) for key, inner in value.items()}
+    return [mangled(inner, rng) for inner in value] if isinstance(value, list) else value
 
 
 class StandInUser(ForgeUser):
@@ -304,3 +317,23 @@ class AnyForge:
         self.assert_has(told, "#3", "closed unmerged", GIVEN_UP, "charged customers twice")
         self.assertNotIn("#4", told)
         self.assertNotIn("#2", self.mcp("check", approach=TITLE))
+
+    def test_mangled_replies_are_kept_or_refused_and_a_later_fetch_is_whole(self) -> None:
+        def interfere(request):
+            reply = self.server.answer(request)
+            if not isinstance(reply.body, bytes):
+                reply.body = json.dumps(mangled(reply.body, rng)).encode()
+            return reply
+
+        rng, sound, self.server.interfere = random.Random(0), self.server.interfere, interfere
+        fetch = [POSTIL, "forge", "fetch", "--kind", self.kind, "--url", self.url]
+        for _ in range(int(os.environ.get("POSTIL_FUZZ_ROUNDS", "10"))):
+            done = subprocess.run(fetch, cwd=self.box.repo, env=self.box.env, capture_output=True, check=False)
+            self.assertIn(done.returncode, (0, 2), done.stderr)
+            self.assertNotIn("\x1b", self.postil("why", f"{FILE}:{TIMEOUT_LINE}"))
+            self.postil("forge", "forget")
+        # What was asked in answer to nonsense need not follow the forge's schema.
+        self.server.requests.clear()
+        self.server.interfere = sound
+        self.fetch()
+        self.assert_story_is_told()

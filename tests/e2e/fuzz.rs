@@ -1,9 +1,9 @@
 //! Seeded mutations of real inputs, through the parsers that we wrote. `POSTIL_FUZZ_ROUNDS` makes a longer run.
 
 use postil_engine::{Caller, Engine, Error, Options, Search, SettingsSources, SyncMode};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Project, fixture};
+use crate::support::{Project, assert_has, fixture};
 
 const ODDITIES: &[&str] = &[
     "\n",
@@ -199,4 +199,47 @@ fn no_mangled_payload_patch_or_command_denies_or_crashes() {
         assert!(reply.output.code == 0 && !stdout.contains("\"deny\""), "{payload}: {stdout}");
         assert!(stdout.is_empty() || serde_json::from_str::<Value>(&stdout).is_ok(), "{payload}: {stdout}");
     }
+}
+
+#[test]
+fn mangled_transcripts_are_imported_or_skipped_and_spoil_no_sound_one() {
+    let p = Project::with_cart();
+    let session = |id: String, prompt: &str, edit: Value| {
+        let row = |role: &str, content: Value| {
+            json!({"type": role, "sessionId": id, "cwd": p.root, "timestamp": p.now(),
+                   "message": {"role": role, "content": content}})
+        };
+        let call = |name: &str, input: Value| {
+            let asked =
+                row("assistant", json!([{"type": "tool_use", "id": name, "name": name, "input": input}]));
+            [asked, row("user", json!([{"type": "tool_result", "tool_use_id": name, "content": "1 passed"}]))]
+        };
+        [
+            &[row("user", json!(prompt))][..],
+            &call("Edit", edit),
+            &call("Bash", json!({"command": "pytest -q"})),
+        ]
+        .concat()
+    };
+    let edit =
+        |old: &str, new: &str| json!({"file_path": p.path("cart.py"), "old_string": old, "new_string": new});
+    let save =
+        |name: &str, text: String| p.write(p.home().join(format!(".claude/projects/app/{name}.jsonl")), text);
+    let rows = session("model".into(), "Weigh the box too", edit("parcel.grams", "parcel.gross_grams"));
+    for seed in rounds(150) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let line = |row: &Value| {
+            let mut row = row.clone();
+            row["sessionId"] = seed.to_string().into();
+            mangle(&mut row, &mut rng);
+            if rng.u8(..6) == 0 { mutated(&row.to_string(), &mut rng) + "\n" } else { format!("{row}\n") }
+        };
+        save(&seed.to_string(), rows.iter().map(line).collect());
+    }
+    let sound = session("sound".into(), "Count packs as units", edit("item.count", "item.units"));
+    save("sound", sound.iter().map(|row| format!("{row}\n")).collect());
+    p.edit("cart.py", "item.count", "item.units");
+    p.commit("Count", &[]);
+    p.json(&["session", "import"]);
+    assert_has(&p.text(&["show", "HEAD"]), &["Count packs as units"]);
 }

@@ -81,3 +81,14 @@ fn evaluate_replays_history_without_seeing_the_future() {
         [&json!(12), &json!(0.75), &json!(0.75)]
     );
 }
+
+#[test]
+fn a_flood_of_untracked_files_is_passed_over_but_a_new_file_beside_it_is_not() {
+    let p = Project::with_cart();
+    (0..2001).for_each(|at| p.write(format!("out/{}/made_{at}.py", at / 50), "VALUE = 1\n"));
+    p.write("shop/checkout.py", "from cart import total\n");
+    p.edit("cart.py", "item.count", "item.units");
+    let run = p.run(&["impact", "--json"]);
+    assert_has(&run.stderr, &["untracked files in out/ were passed over"]);
+    assert_eq!(p.json(&["impact"])["given"], json!(["cart.py", "shop/checkout.py"]));
+}

@@ -17,8 +17,7 @@ impl<'a> Transcript<'a> {
     }
 
     fn add(&mut self, role: &str, content: Value) -> &mut Self {
-        let now = self.project.git(&["var", "GIT_AUTHOR_IDENT"]);
-        let time = jiff::Timestamp::from_second(now.rsplit(' ').nth(1).unwrap().parse().unwrap()).unwrap();
+        let time = self.project.now();
         self.rows
             .push(json!({"type": role, "sessionId": self.id, "cwd": self.project.root, "timestamp": time,
                               "message": {"role": role, "content": content}}));

@@ -28,7 +28,7 @@ pub(crate) use self::uses::{Defined, Users};
 pub use self::view::{EdgeView, GraphView, Link, Links, NodeView};
 pub(crate) use self::view::{graph_view, links_of};
 use crate::base::{Result, paths};
-use crate::index::CodeIndex;
+use crate::index::{CodeIndex, spread};
 use crate::notes::Note;
 use crate::worktree::Version;
 
@@ -174,8 +174,9 @@ pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note], fo
     let packages = code.packages()?;
     let files = nodes.iter().map(Node::as_file);
     let (project, names) = (Project::new(files.collect(), &packages), references::Names::new(&nodes));
-    let imports: Vec<_> = (0..nodes.len()).map(|from| project.imports_of(from)).collect();
-    let mut edges: Vec<Edge> = (0..nodes.len()).flat_map(|from| names.edges(from, &imports)).collect();
+    let imports = spread(nodes.len(), |from| project.imports_of(from));
+    let mut edges: Vec<Edge> =
+        spread(nodes.len(), |from| names.edges(from, &imports)).into_iter().flatten().collect();
     edges.extend(test_edges(&nodes, &edges));
     Ok(Graph { nodes, edges, near })
 }

@@ -28,7 +28,7 @@ pub(crate) use self::commit_files::{
 };
 pub use self::commits::{Check, Commit, Prompt, PullRequest};
 pub(crate) use self::commits::{MAX_CHECKS, MAX_PROMPTS, explained_commit, load_commit};
-pub(crate) use self::latest::{expect_edit, latest_changes, prepare_for_hooks};
+pub(crate) use self::latest::{expect_edit, latest_changes, prepare_for_hooks, prepared_changes};
 pub(crate) use self::lines::{LineHistory, decisions, line_history, real_changes};
 pub(crate) use self::prepare::prepare_open_file;
 pub use self::pulls::{ClosedIssue, Comment, ForgeChoice, ForgeStatus, PullView};

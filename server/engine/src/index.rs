@@ -51,7 +51,7 @@ pub(crate) use self::idle::index_when_idle;
 pub(crate) use self::kept::{Followed, Sighting, UNDONE};
 use self::lineage::Lineage;
 pub(crate) use self::memos::{LASTING, memo};
-pub(crate) use self::parallel::most_workers;
+pub(crate) use self::parallel::{most_workers, spread};
 pub use self::pulls::PullCounts;
 pub(crate) use self::pulls::Pulls;
 pub(crate) use self::registry::{

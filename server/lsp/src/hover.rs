@@ -166,9 +166,10 @@ pub(crate) fn record(record: &DecisionRecord, style: Style) -> String {
 pub(crate) fn source(commit: &Commit, style: Style, diff: Option<String>) -> String {
     let sha = style.link(commit.sha.short(), diff.as_ref().or(commit.url.as_ref()).map(String::as_str));
     let mut parts = vec![style.text(&commit.author.name, 40), commit.day().to_owned(), sha];
-    parts.extend(
-        commit.pull_request.as_ref().map(|pr| style.link(format!("#{}", pr.number), pr.url.as_deref())),
-    );
+    // Without a link, the number adds nothing to a subject that has it.
+    let pull = commit.pull_request.as_ref().map(|pr| (format!("#{}", pr.number), pr.url.as_deref()));
+    let pull = pull.filter(|(number, url)| url.is_some() || !commit.subject.contains(&format!("({number})")));
+    parts.extend(pull.map(|(number, url)| style.link(number, url)));
     parts.join(", ")
 }
 

@@ -3,6 +3,7 @@
 //! History is compared with this lexer and not with a parser, because it must read thousands of versions
 //! of any text, broken or not. Stored fingerprints are made of its tokens: see `fingerprint`.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
@@ -83,7 +84,17 @@ pub(crate) fn lex(text: &[u8], dialect: &Dialect) -> Tokens {
     }
     // Code has about one token in four bytes.
     let out = Tokens { code: Vec::with_capacity(text.len() / 4), comments: Vec::new() };
-    let mut lexer = Lexer { text, dialect, may_open, at: 0, line: 0, depth: 0, at_statement: true, out };
+    let mut lexer = Lexer {
+        text,
+        dialect,
+        may_open,
+        at: 0,
+        line: 0,
+        line_end: Cell::new(0),
+        depth: 0,
+        at_statement: true,
+        out,
+    };
     while lexer.at < text.len() {
         lexer.next();
     }
@@ -98,6 +109,8 @@ struct Lexer<'a> {
     may_open: [bool; 256],
     at: usize,
     line: u32,
+    /// As last found. Looking anew at each quote would cost the square of a long line.
+    line_end: Cell<usize>,
     /// Open brackets, inside which a new line is no new statement.
     depth: u32,
     at_statement: bool,
@@ -117,7 +130,11 @@ impl<'a> Lexer<'a> {
     }
 
     fn line_end(&self) -> usize {
-        memchr::memchr(b'\n', self.rest()).map_or(self.text.len(), |offset| self.at + offset)
+        if self.line_end.get() <= self.at {
+            self.line_end
+                .set(memchr::memchr(b'\n', self.rest()).map_or(self.text.len(), |offset| self.at + offset));
+        }
+        self.line_end.get()
     }
 
     fn next(&mut self) {

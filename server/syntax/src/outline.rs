@@ -31,6 +31,7 @@ const CLOSURES: &[&str] =
 /// A name holds all those around it, and finding a node's parent starts from the root, so depth would cost its square.
 const MAX_SCOPES: usize = 40;
 const MAX_DEPTH: usize = 400;
+const MINIFIED_LINE_BYTES: usize = 200 << 10;
 const NAME_FIELDS: &[&str] = &["name", "declarator", "signature", "left", "key", "property"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -96,6 +97,7 @@ impl Outline {
             return Self { symbols };
         }
         let symbols = match source.language().structure {
+            _ if is_minified(source) => Vec::new(),
             Structure::Grammar(grammar, definitions) => {
                 parse(source, &grammar(), definitions).unwrap_or_default()
             }
@@ -147,6 +149,12 @@ impl Outline {
         function_at(lines.start).map_or(lines.start, |symbol| symbol.lines.start)
             ..function_at(lines.end - 1).map_or(lines.end, |symbol| symbol.lines.end)
     }
+}
+
+/// Nobody asks about the symbols of a file that is mostly one enormous line, and parsing it takes seconds.
+fn is_minified(source: &Source) -> bool {
+    let least = MINIFIED_LINE_BYTES.max(source.bytes().len() / 2);
+    source.bytes().len() > least && (0..source.line_count()).any(|line| source.line(line).len() > least)
 }
 
 struct Scope {

@@ -164,6 +164,12 @@ impl Project {
         Run::of(self.command("git").args(args), b"").ok().trim().to_owned()
     }
 
+    /// By the clock that its commits are made on.
+    pub(crate) fn now(&self) -> jiff::Timestamp {
+        let ident = self.git(&["var", "GIT_AUTHOR_IDENT"]);
+        jiff::Timestamp::from_second(ident.rsplit(' ').nth(1).unwrap().parse().unwrap()).unwrap()
+    }
+
     pub(crate) fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let file = self.root.join(name);
         std::fs::create_dir_all(file.parent().unwrap()).unwrap();

@@ -10,16 +10,31 @@ use crate::base::paths;
 use crate::index::Repo;
 use crate::worktree::Version;
 
-/// What a `package.json` may name, and how that runs one file.
+/// A word of a `package.json`, and how that runs one file.
 const NODE_RUNNERS: &[(&str, &str)] = &[
     ("vitest", "npx vitest run"),
     ("jest", "npx jest"),
     ("mocha", "npx mocha"),
-    ("\"ava\"", "npx ava"),
+    ("ava", "npx ava"),
     ("@playwright/test", "npx playwright test"),
     ("bun test", "bun test"),
     ("--test", "node --test"),
 ];
+
+/// The one that the `test` script starts, else one that another script starts, else one that is a dependency or has settings.
+fn node_runner(manifest: &str) -> Option<&'static str> {
+    let manifest: serde_json::Value = serde_json::from_str(manifest).ok()?;
+    let entries = |key: &str| manifest[key].as_object().into_iter().flatten();
+    let scripts: Vec<&str> = entries("scripts").filter_map(|(_, script)| script.as_str()).collect();
+    let keys = entries("devDependencies").chain(entries("dependencies")).chain(manifest.as_object()?);
+    let packages: Vec<&str> = keys.map(|(name, _)| &**name).collect();
+    let named_in = |text: String| {
+        let words = format!(" {} ", text.replace(['&', ';', '"', '\''], " "));
+        NODE_RUNNERS.iter().find(|(word, _)| words.contains(&format!(" {word} "))).map(|&(_, start)| start)
+    };
+    let own = manifest["scripts"]["test"].as_str().unwrap_or_default().to_owned();
+    [own, scripts.join(" "), packages.join(" ")].into_iter().find_map(named_in)
+}
 
 fn text_at(repo: &Repo, folder: &RepoPath, name: &str) -> Option<String> {
     repo.read_bytes(Version::Working, &folder.join(name.as_bytes())).ok()?.map(|bytes| files::decode(&bytes))
@@ -122,11 +137,7 @@ pub(super) fn command_for(repo: &Repo, path: &RepoPath) -> Option<String> {
         "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => {
             let package = nearest(&["package.json"]).unwrap_or_default();
             let runner = folders.find_map(|folder| {
-                let manifest = text_at(repo, &folder, "package.json")?;
-                NODE_RUNNERS
-                    .iter()
-                    .find(|(sign, _)| manifest.contains(sign))
-                    .map(|&(_, start)| (folder, start))
+                node_runner(&text_at(repo, &folder, "package.json")?).map(|start| (folder, start))
             });
             let script = if node_script(repo) == "npm test" { "npm test --" } else { node_script(repo) };
             let (folder, start) = runner.unwrap_or((package, script));
@@ -177,4 +188,21 @@ fn unlike_a_flag(path: &str) -> String {
 
 fn quoted(word: &str) -> Option<String> {
     shlex::try_quote(word).ok().filter(|_| !word.contains(char::is_control)).map(Into::into)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::node_runner;
+
+    #[test]
+    fn a_node_runner_is_named_by_a_whole_word_and_scripts_come_first() {
+        for (manifest, runner) in [
+            (r#"{"scripts": {"test": "xo&&ava"}, "devDependencies": {"jest": "1"}}"#, Some("npx ava")),
+            (r#"{"devDependencies": {"jest-leak-detector": "1", "mocha": "1"}}"#, Some("npx mocha")),
+            (r#"{"scripts": {"test": "npm run unit", "unit": "node --test"}}"#, Some("node --test")),
+            (r#"{"description": "Like jest", "devDependencies": {"@types/mocha": "1"}}"#, None),
+        ] {
+            assert_eq!(node_runner(manifest), runner, "{manifest}");
+        }
+    }
 }

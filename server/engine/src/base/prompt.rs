@@ -38,7 +38,7 @@ fn without_client_tags(mut rest: &str) -> String {
         let is_clients = name
             .split_once(['-', '_'])
             .is_some_and(|(start, _)| CLIENT_TAGS.split(' ').any(|known| known == start));
-        rest = match rest.split_once(&format!("</{name}>")).filter(|_| is_clients) {
+        rest = match is_clients.then(|| rest.split_once(&format!("</{name}>"))).flatten() {
             Some((inner, after)) => {
                 own.extend(
                     inner

@@ -2,6 +2,7 @@
 //!
 //! A short walk is made on the spot. A long one is made once for the whole file, by another process, and kept.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -50,46 +51,55 @@ fn table_key(repo: &Repo, path: &RepoPath) -> Result<Option<(String, u64, Oid)>>
     Ok(Some((format!("latest {path}"), xxh3_64_with_seed(blob.as_bytes(), ignored_stamp(repo)), blob)))
 }
 
+/// Newest first, if the file has been prepared.
+pub(crate) fn prepared_changes(
+    repo: &Repo,
+    path: &RepoPath,
+    working: &Arc<Source>,
+    edited: &[Range<u32>],
+) -> Result<Option<Vec<Oid>>> {
+    let Some((name, stamp, blob)) = table_key(repo, path)? else { return Ok(None) };
+    let Some(table) = repo.index()?.recall::<Table>(&name, stamp)? else { return Ok(None) };
+    let committed = repo.engine.source(path, repo.read_blob(path, blob, usize::MAX)?.unwrap_or_default());
+    let hunks = changed_lines(&committed, working);
+    let in_head = |line: u32| match hunks.iter().rfind(|(_, came)| came.start <= line) {
+        Some((went, came)) if came.contains(&line) => went.clone().nth((line - came.start) as usize),
+        Some((went, came)) => Some(went.end + line - came.end),
+        None => Some(line),
+    };
+    let places: BTreeSet<u32> = edited
+        .iter()
+        .cloned()
+        .flatten()
+        .filter_map(|line| table.lines.get(in_head(line)? as usize).copied())
+        .collect();
+    let ids: Vec<Oid> = places
+        .iter()
+        .filter_map(|place| Oid::from_hex(table.commits.get(place.checked_sub(1)? as usize)?))
+        .collect();
+    // The same text may have another history on this branch.
+    let are_reached =
+        ids.iter().try_fold(true, |all, id| Result::Ok(all && repo.index()?.descends_from(*id)?))?;
+    Ok(are_reached.then_some(ids))
+}
+
 pub(crate) fn latest_changes(
     repo: &Repo,
     path: &RepoPath,
     working: &Arc<Source>,
     edited: &[Range<u32>],
 ) -> Result<LatestChanges> {
-    let key = table_key(repo, path)?;
-    if let Some((name, stamp, blob)) = &key
-        && let Some(table) = repo.index()?.recall::<Table>(name, *stamp)?
-    {
-        let hunks = changed_lines(
-            &repo.engine.source(path, repo.read_blob(path, *blob, usize::MAX)?.unwrap_or_default()),
-            working,
-        );
-        let in_head = |line: u32| match hunks.iter().rfind(|(_, came)| came.start <= line) {
-            Some((went, came)) if came.contains(&line) => went.clone().nth((line - came.start) as usize),
-            Some((went, came)) => Some(went.end + line - came.end),
-            None => Some(line),
-        };
-        let places: std::collections::BTreeSet<u32> = edited
-            .iter()
-            .cloned()
-            .flatten()
-            .filter_map(|line| table.lines.get(in_head(line)? as usize).copied())
-            .collect();
-        let ids: Vec<Oid> = places
-            .iter()
-            .filter_map(|place| Oid::from_hex(table.commits.get(place.checked_sub(1)? as usize)?))
-            .collect();
-        // The same text may have another history on this branch.
-        if ids.iter().try_fold(true, |all, id| Result::Ok(all && repo.index()?.descends_from(*id)?))? {
-            return Ok(LatestChanges { commits: ids, ..LatestChanges::default() });
-        }
+    if let Some(commits) = prepared_changes(repo, path, working, edited)? {
+        return Ok(LatestChanges { commits, ..LatestChanges::default() });
     }
     if was_requested(repo, path)? && working.bytes().len() > WORTH_KEEPING / 2 {
         return Ok(LatestChanges::default());
     }
     let history = line_history(repo, path, working, edited, Reach::LATEST.within(MOST_ON_THE_SPOT))?;
     Ok(LatestChanges {
-        wants_preparing: key.is_some() && history.work > WORTH_KEEPING && request_table(repo, path)?,
+        wants_preparing: history.work > WORTH_KEEPING
+            && table_key(repo, path)?.is_some()
+            && request_table(repo, path)?,
         commits: history
             .commits
             .iter()
@@ -158,6 +168,7 @@ pub(crate) fn prepare_for_hooks(mut repo: Repo, file: &Path) -> Result<()> {
     repo.index()?.note_down(&name, stamp, &table);
     co_changes(repo, &path)?;
     likely_partners(repo, &path)?;
-    study_reverts(repo, &path)?;
-    kept_revert_sites(repo, &path, super::Effort::Thorough).map(drop)
+    // Reading lines for this outdates what `study_reverts` keeps, so that comes after it.
+    kept_revert_sites(repo, &path, super::Effort::Thorough)?;
+    study_reverts(repo, &path)
 }

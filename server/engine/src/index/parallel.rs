@@ -26,6 +26,21 @@ pub(crate) fn most_workers() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
 }
 
+/// The results of `work` for each number below `count`, in order, from as many cores as that is worth.
+pub(crate) fn spread<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    const LEAST_SHARE: usize = 300;
+    let workers = most_workers().min(count / LEAST_SHARE).max(1);
+    // In turns, since neighbours tend to cost alike.
+    let share = |first: usize| (first..count).step_by(workers).map(&work).collect::<Vec<R>>().into_iter();
+    let mut shares = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..workers).map(|first| scope.spawn(move || share(first))).collect();
+        let joined =
+            others.into_iter().map(|own| own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        std::iter::once(share(0)).chain(joined).collect::<Vec<_>>()
+    });
+    (0..count).filter_map(|at| shares[at % workers].next()).collect()
+}
+
 /// Calls `read` for each item on worker threads, and `write` for each batch on this one. Batches are written in
 /// order, so that row ids, which settle ties in search, are the same on every machine.
 /// Cancelling stops it after a batch, and keeps what was written.
@@ -109,4 +124,12 @@ pub(super) fn ancestry(git: &Repository, tips: &[Oid]) -> FxHashMap<Oid, CommitH
         let found = workers.into_iter().filter_map(|worker| worker.join().ok()?).flatten();
         found.map(|header| (header.id, header)).collect()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn spread_work_comes_back_in_order() {
+        assert_eq!(super::spread(1001, |at| at), Vec::from_iter(0..1001));
+    }
 }

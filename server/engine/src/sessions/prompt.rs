@@ -26,7 +26,9 @@ pub(super) fn turn_words(prompt: &str) -> Option<String> {
 }
 
 pub(super) fn prompt_action(notes: &Notes, words: &str) -> Action {
-    Action::Prompt(text::clip(&notes.impersonal(words), MAX_PROMPT_CHARS).into_owned())
+    // The words are redacted already, so they can be cut. This machine's paths will make them shorter still.
+    let start = text::clip(words, 10 * MAX_PROMPT_CHARS);
+    Action::Prompt(text::clip(&notes.impersonal(&start), MAX_PROMPT_CHARS).into_owned())
 }
 
 /// Returns the notes that the prompt asked for, and the rest of the person's words.

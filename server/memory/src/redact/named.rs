@@ -146,24 +146,23 @@ fn lead_at(text: &str, value: Value, link: &mut Link) -> Option<usize> {
 
 fn value_at(text: &str, at: usize) -> Value<'_> {
     let rest = &text[at..text.floor_char_boundary(at + MAX_VALUE_BYTES)];
-    let line = rest.split(['\n', '\r']).next().unwrap_or_default();
     let unprefixed = ["b", "r", "u", "f", "L", "N", "@", ""].iter().find_map(|prefix| {
-        let string = line.strip_prefix(prefix)?;
+        let string = rest.strip_prefix(prefix)?;
         let quotes = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
         quotes.iter().find_map(|&(open, close)| Some((string.strip_prefix(open)?, close)))
     });
     if let Some((inside, close)) = unprefixed
-        && let Some(length) = inside.find(close)
+        && let Some(length) = inside.find([close, '\n', '\r']).filter(|&end| inside[end..].starts_with(close))
     {
-        let start = at + line.len() - inside.len();
+        let start = at + rest.len() - inside.len();
         let text = inside[..length].trim_end_matches('\\');
         return Value { text, start, end: start + length + close.len_utf8(), is_quoted: true };
     }
-    let word = line.split(|c: char| c.is_whitespace() || "\"'`<".contains(c)).next().unwrap_or_default();
+    let word = rest.split(|c: char| c.is_whitespace() || "\"'`<".contains(c)).next().unwrap_or_default();
     // In an address or a connection string, the next setting follows without a space.
     let is_next_setting = |&(at, _): &(usize, &str)| {
-        let name = line[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
-        !word[at..].starts_with('&') || (name.starts_with('=') && name.len() + 1 < line.len() - at)
+        let name = rest[at + 1..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_-".contains(c));
+        !word[at..].starts_with('&') || (name.starts_with('=') && name.len() + 1 < rest.len() - at)
     };
     let length = word.match_indices([';', ',', '&']).find(is_next_setting).map_or(word.len(), |(at, _)| at);
     let value = word[..length].trim_end_matches(['.', ':', ')', ']', '}', '\\', '?']);

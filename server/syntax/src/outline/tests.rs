@@ -151,3 +151,12 @@ fn symbols_nested_past_the_limit_are_left_out_and_later_ones_are_not() {
     let symbols = &source.outline().symbols;
     assert_eq!((symbols.len(), &*symbols[super::MAX_SCOPES].name), (super::MAX_SCOPES + 1, "last"));
 }
+
+#[test]
+fn a_file_that_is_mostly_one_enormous_line_has_no_symbols() {
+    let count = |comment: usize, lines: usize| {
+        let text = format!("function f() {{}} // {}\n{}", "x".repeat(comment), "\n".repeat(lines));
+        crate::Source::new(b"a.js", text.into_bytes()).outline().symbols.len()
+    };
+    assert_eq!([count(1000, 0), count(300_000, 0), count(300_000, 400_000)], [1, 0, 1]);
+}

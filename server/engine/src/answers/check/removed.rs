@@ -10,7 +10,7 @@ use postil_syntax::{Comparison, Donor, LineFate, Source, SymbolKind, changed_lin
 use super::changes::{Change, FileChange};
 use super::{Finding, FindingKind};
 use crate::base::{LineChange, Result, Step, line_hashes, message, paths, text, words};
-use crate::history::{Commit, Effort, Reach, decisions, explained_commit};
+use crate::history::{Commit, Effort, Reach, decisions, explained_commit, prepared_changes};
 use crate::index::Repo;
 use crate::worktree::Version;
 
@@ -69,6 +69,9 @@ pub(crate) fn removals(repo: &Repo, change: &Change, effort: Effort) -> Result<V
     for file in
         change.files.iter().filter(is_code).filter(|file| !file.before.bytes().is_empty()).take(MAX_FILES)
     {
+        if effort == Effort::Quick && !may_touch_fix(repo, file)? {
+            continue;
+        }
         let mut fates = fates_of_old_lines(change, file);
         // A hook waits only for the history of lines that are gone altogether.
         fates.retain(|_, fate| effort == Effort::Thorough || *fate == LineFate::Written);
@@ -91,6 +94,13 @@ pub(crate) fn removals(repo: &Repo, change: &Change, effort: Effort) -> Result<V
     }
     found.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
     Ok(found)
+}
+
+/// A hook asks only about fixes, and of a prepared file it can tell at once that no fix wrote the lines that go.
+fn may_touch_fix(repo: &Repo, file: &FileChange) -> Result<bool> {
+    let went: Vec<Range<u32>> = file.hunks.iter().map(|(went, _)| went.clone()).collect();
+    let Some(commits) = prepared_changes(repo, &file.old_path, &file.before, &went)? else { return Ok(true) };
+    Ok(commits.into_iter().any(|id| repo.reader.commit(id).is_ok_and(|own| message::repairs(&own.message))))
 }
 
 /// The lines of code that were edited or are gone. Read backwards, a change writes the lines that it removed.

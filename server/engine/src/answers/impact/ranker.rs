@@ -111,11 +111,24 @@ impl<'a> Ranker<'a> {
             signals[S::AsideActive] = f32::from(!language.is_code()) * signals[S::ActiveLately];
             signals
         };
+        let names = || Vocabulary::new(graph.nodes.iter().map(|node| terms(&node.facts.mentions)));
+        let (names, path_words, subjects, standing) = std::thread::scope(|scope| {
+            let names = scope.spawn(names);
+            let path_words = Vocabulary::new(graph.nodes.iter().map(|node| path_terms(&node.name)));
+            let subjects = graph.nodes.iter().map(|node| subject_of(&node.name)).collect();
+            let standing = graph.nodes.iter().map(standing).collect();
+            (
+                names.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                path_words,
+                subjects,
+                standing,
+            )
+        });
         Ok(Self {
-            names: Vocabulary::new(graph.nodes.iter().map(|node| terms(&node.facts.mentions))),
-            path_words: Vocabulary::new(graph.nodes.iter().map(|node| path_terms(&node.name))),
-            subjects: graph.nodes.iter().map(|node| subject_of(&node.name)).collect(),
-            standing: graph.nodes.iter().map(standing).collect(),
+            names,
+            path_words,
+            subjects,
+            standing,
             places: graph.by_path_id(),
             code,
             graph,

@@ -103,8 +103,8 @@ pub(crate) fn twins_of(
         files.extend(text.map(|text| (partner.path.clone(), text)));
     }
     let is_function = |symbol: &&Symbol| symbol.kind == SymbolKind::Function;
-    let edited =
-        source.outline().symbols.iter().filter(is_function).filter(|own| symbols.contains(&own.name));
+    let outline = (!symbols.is_empty()).then(|| &source.outline().symbols);
+    let edited = outline.into_iter().flatten().filter(is_function).filter(|own| symbols.contains(&own.name));
     let pairs = edited.flat_map(|own| {
         files.iter().flat_map(move |(other_path, text)| {
             let is_namesake = move |other: &&Symbol| {
