@@ -104,7 +104,8 @@ fn judge(app: &App, site: &InstallEnv, setup: &Setup, name: &str, presence: &Pre
                     Some(Check::warning(name, format!("{what}: it starts Postil {}", found.version), &fix))
                 }
                 Ok(found) if *part == Part::Hooks && are_hooks_on => {
-                    let outcome = probe::try_hook(launch, site, &Trial::of(setup.name, &found.data_folder)?);
+                    let outcome =
+                        probe::try_hook(launch, site, &Trial::of(setup.name, &found.data_folder, site)?);
                     has_denied = true;
                     outcome.err().map(|cause| Check::problem(name, format!("{what}: {cause}"), &fix))
                 }
