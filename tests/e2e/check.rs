@@ -125,3 +125,21 @@ fn an_approach_in_words_brings_lessons_dead_ends_and_rejected_trailers() {
     assert_lacks(&told, &["6380", "cron"]);
     assert_has(&agent.call("check", json!({"approach": "Rename the button"})), &["Nothing on record"]);
 }
+
+#[test]
+fn reverted_code_is_known_again_when_a_formatter_has_wrapped_it() {
+    for block in [
+        "    cached = cache.lookup(id(items), default=None)\n    return convert(cached, currency)\n",
+        "    items = sorted(items, key=price_of)\n",
+    ] {
+        let (p, start) = (Project::with_cart(), "    subtotal = sum");
+        p.edit("cart.py", start, &format!("{block}{start}"));
+        p.commit("Speed up totals", &[]);
+        p.git(&["revert", "--no-edit", "HEAD"]);
+        let wrapped =
+            block.replace('(', "(\n        ").replace(", ", ",\n        ").replace(")\n", ",\n    )\n");
+        p.edit("cart.py", start, &format!("{wrapped}{start}"));
+        let found = &p.json(&["check"])["findings"][0];
+        assert_eq!((found["kind"].as_str(), found["line"].as_u64()), (Some("reverted"), Some(2)), "{block}");
+    }
+}

@@ -1,6 +1,7 @@
 //! An agent's edit that is about to be made. A hook asks three things about it, and reads the file and the notes once.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use postil_git::RepoPath;
 
@@ -27,6 +28,12 @@ impl PlannedEdit {
     pub fn new(repo: Repo, file: &Path, edit: &Edit) -> Result<Self> {
         let path = repo.path_of(file)?;
         let change = change_of(&repo, &Subject::Edit(path.clone(), edit.clone()))?;
+        // Both versions will be lexed, which is a third of a hook's time on a large file.
+        if let Some(before) =
+            change.files.first().map(|file| Arc::clone(&file.before)).filter(|own| own.is_large_code())
+        {
+            std::thread::spawn(move || before.has_code(0));
+        }
         let guards = Guards::with_notes_near(&repo, std::slice::from_ref(&path))?;
         Ok(Self { guards, repo, path, edit: edit.clone(), change })
     }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 const MAX_LINES: usize = 1000;
+pub(crate) const MAX_WRAPPED_LINES: usize = 12;
 /// Fewer letters than this, as in `} else {`, could stand anywhere.
 const LEAST_SIGNIFICANT_LETTERS: usize = 5;
 
@@ -60,7 +61,6 @@ pub(crate) fn of_text(text: &[u8]) -> FxHashSet<u64> {
 
 /// What some lines may have been before a formatter wrapped them or someone added a comment.
 pub(crate) fn unwrapped(text: &[u8]) -> FxHashSet<u64> {
-    const MAX_WRAPPED_LINES: usize = 12;
     let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').take(2 * MAX_LINES).collect();
     let joined = (0..lines.len()).flat_map(|first| {
         (first + 1..=lines.len().min(first + MAX_WRAPPED_LINES)).map(move |end| first..end)

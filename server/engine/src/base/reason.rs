@@ -242,6 +242,7 @@ fn is_prose(line: &str, subject: &str) -> bool {
         "(cherry picked from", "this reverts commit", "see merge request", "git-svn-id:", "co-authored-by:",
         "signed-off-by:", "reviewed-by:", "change-id:", "🤖", "generated with [", "---", "- [ ]", "- [x]", "* [ ]", "* [x]",
         "for more information, see", "by submitting this", "![", "<img", "|", "acks for ", "top commit has no acks", "tree-sha512:",
+        "--hg--", "branch : ", "extra : ", "rename : ",
     ];
     const POINTERS: &str = "also and based builds close closes depends fix fixed fixes follow-up followup issue of on part \
         pr-url ref refs related replaces resolves retry see supersedes to top";
@@ -295,6 +296,7 @@ mod tests {
             ),
             ("Retry (#4)\n\n* add the retry loop\n\n* fix the linter", None),
             ("Retry\n\nSigned-off-by: A B <a@example.com>", None),
+            ("Retry\n\n--HG--\nbranch : trunk\nextra : convert_revision : 4f2a", None),
         ] {
             assert_eq!(about("", message).as_deref(), expected, "{message}");
         }

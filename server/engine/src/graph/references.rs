@@ -18,6 +18,7 @@ const MAX_NAMED: usize = 3;
 
 pub(crate) struct Names<'a> {
     nodes: &'a [Node],
+    folders: Vec<&'a str>,
     homes: FxHashMap<u32, Homes<'a>>,
 }
 
@@ -69,7 +70,7 @@ impl<'a> Names<'a> {
         for mention in nodes.iter().flat_map(|node| &node.facts.mentions) {
             homes.entry(mention.name).and_modify(|homes| homes.users += 1);
         }
-        Self { nodes, homes }
+        Self { nodes, folders: nodes.iter().map(Node::folder).collect(), homes }
     }
 
     /// Every edge that starts at a file's own text.
@@ -122,7 +123,8 @@ impl<'a> Names<'a> {
 
     fn uses(&self, from: usize, sight: &Sight) -> BTreeMap<usize, Vec<Use<'a>>> {
         let (node, mut uses) = (&self.nodes[from], BTreeMap::<usize, Vec<Use>>::new());
-        let folder = node.folder();
+        let (folder, mut possible, mut meant) =
+            (node.folder(), Vec::<(usize, &Definition)>::new(), Vec::new());
         for mention in node.facts.mentions.iter().filter(|mention| mention.in_code) {
             let Some(homes) = self.homes.get(&mention.name) else { continue };
             // Its own, unless it only declares or overrides what is elsewhere; that shows as an import.
@@ -134,17 +136,17 @@ impl<'a> Names<'a> {
                 (other.ecosystem == node.ecosystem || node.role == Role::Document)
                     && (other.role != Role::Test || node.role == Role::Test)
             };
-            let possible: Vec<(usize, &Definition)> =
-                homes.definitions.iter().filter(may_use).copied().collect();
+            possible.clear();
+            possible.extend(homes.definitions.iter().filter(may_use));
             let name_use = |&(at, definition): &(usize, &'a Definition)| NameUse {
                 mention,
                 definition,
                 is_imported: sight.imported.contains(&at),
                 is_near: sight.near.contains(&at),
-                is_in_same_folder: folder == self.nodes[at].folder(),
+                is_in_same_folder: folder == self.folders[at],
             };
-            let mut meant: Vec<_> =
-                possible.iter().copied().filter(|home| node.ecosystem.sees(&name_use(home))).collect();
+            meant.clear();
+            meant.extend(possible.iter().copied().filter(|home| node.ecosystem.sees(&name_use(home))));
             let is_unmistakable = |home: &(usize, &'a Definition)| {
                 let name = name_use(home);
                 // One test's helpers are no other's.
@@ -157,7 +159,7 @@ impl<'a> Names<'a> {
                 meant.is_empty() && possible.len() == 1
             };
             if has_few_homes && possible.iter().all(is_unmistakable) {
-                meant = possible;
+                meant.clone_from(&possible);
             }
             let weight =
                 (1.0 + self.nodes.len() as f32 / homes.users.max(1) as f32).ln() / meant.len() as f32;

@@ -14,6 +14,7 @@ use super::{MAX_DEPTH, MAX_FILE_BYTES, NoteDir, confirmed, is_note};
 
 /// A server looks at up to this many files for every request.
 const FEW: usize = 500;
+const MAX_THREADS: usize = 4;
 /// With more, one look stands this long for each file, unless a folder shows that a file came, went or was replaced.
 /// Only a file that is written in place is noticed late.
 const TRUST_PER_FILE: Duration = Duration::from_millis(1);
@@ -107,10 +108,14 @@ fn stamp_of_all(files: &[(u64, DirEntry)]) -> Stamp {
     if files.len() <= FEW {
         return sum(files);
     }
-    let (first, second) = files.split_at(files.len() / 2);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     std::thread::scope(|scope| {
-        let other = scope.spawn(|| sum(second));
-        sum(first).add(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let shares = files.chunks(files.len().div_ceil(threads));
+        let threads: Vec<_> = shares.map(|share| scope.spawn(move || sum(share))).collect();
+        let sums = threads
+            .into_iter()
+            .map(|own| own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        sums.fold(Stamp::default(), Stamp::add)
     })
 }
 

@@ -177,7 +177,8 @@ fn is_secret(text: &str, word: &Range<usize>, name: Name, link: Link, value: Val
     if between.is_empty() || !value.is_quoted && (is_call || (is_member && shape < Shape::Random)) {
         return false;
     }
-    let rest = text[value.end..].split('\n').next().unwrap_or_default();
+    let rest = &text[value.end..];
+    let ends_line = rest.chars().take_while(|&c| c != '\n').all(char::is_whitespace);
     let is_capitals = !spelled.contains(char::is_lowercase);
     let is_in_list =
         text[..word.start].ends_with([';', '?', '&']) || (between == "=" && rest.starts_with(';'));
@@ -190,7 +191,7 @@ fn is_secret(text: &str, word: &Range<usize>, name: Name, link: Link, value: Val
     let is_lone_word = length >= 10
         && value.text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
         && match link {
-            Link::Assigned => rest.trim().is_empty() || (between == "=" && rest.starts_with(' ')),
+            Link::Assigned => ends_line || (between == "=" && rest.starts_with(' ')),
             Link::Beside => value.is_quoted || (is_setting && spelled.len() > 4 && between == " "),
             Link::Listed => value.is_quoted && (is_capitals || between.starts_with('(')) && spelled.len() > 8,
         };

@@ -1,11 +1,15 @@
 //! Finds where a change brings back code that was reverted, or that a session dropped.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use postil_git::Oid;
 use postil_memory::LineEdit;
 
 use super::changes::{Change, FileChange, history_before};
 use super::{Finding, FindingKind};
-use crate::base::{Result, line_hashes, paths, text};
+use crate::base::line_hashes::{self, MAX_WRAPPED_LINES};
+use crate::base::{Result, paths, text};
 use crate::history::{
     ChangedLines, Effort, FileHistory, MAX_MARKED, MOST_READ, line_difference, percent_in, revert_message,
     undone_lines,
@@ -28,9 +32,24 @@ type DroppedEdit = (LineEdit, Option<Oid>, Option<String>);
 struct Attempt<'a> {
     file: &'a FileChange,
     lines: ChangedLines,
+    /// Those, and what they would be if a formatter had not wrapped them.
+    unwrapped: OnceCell<ChangedLines>,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn of(file: &'a FileChange) -> Self {
+        let [went, came] = changed_text(file);
+        Self { file, lines: line_difference(&went, &came), unwrapped: OnceCell::new() }
+    }
+
+    fn unwrapped(&self) -> &ChangedLines {
+        self.unwrapped.get_or_init(|| {
+            let [went, came] = changed_text(self.file).map(|text| line_hashes::unwrapped(&text));
+            let removed = went.difference(&came).map(|&line| line_hashes::inverse(line));
+            came.difference(&went).chain(&self.lines).copied().chain(removed).collect()
+        })
+    }
+
     /// Whether it makes the change that `tried` made, or most of it.
     fn repeats(&self, tried: &ChangedLines) -> bool {
         let (came, went): (ChangedLines, ChangedLines) =
@@ -38,7 +57,7 @@ impl Attempt<'_> {
         // Lines that the file has anyway, such as `return nil`, say nothing of what comes back.
         let had = line_hashes::of_text(self.file.before.bytes());
         let new: ChangedLines = &came - &had;
-        let matched = new.intersection(&self.lines).count();
+        let matched = new.intersection(self.unwrapped()).count();
         if new.is_empty() {
             let all_went = self.lines.iter().filter(|&&line| !line_hashes::is_added(line)).count();
             let is_most_of_it = went.intersection(&self.lines).count() * 3 >= all_went * 2;
@@ -47,11 +66,12 @@ impl Attempt<'_> {
                 && (tried.len() > 1 || self.lines.len() == 1);
         }
         match matched {
-            _ if percent_in(&came, &had) >= 70 && percent_in(tried, &self.lines) < 90 => false,
+            _ if percent_in(&came, &had) >= 70 && percent_in(tried, self.unwrapped()) < 90 => false,
             0 => false,
             1 => {
                 new.len() == 1
-                    && (self.is_notable(&new) || (tried.len() > 1 && percent_in(tried, &self.lines) == 100))
+                    && (self.is_notable(&new)
+                        || (tried.len() > 1 && percent_in(tried, self.unwrapped()) == 100))
             }
             _ => matched * 10 >= new.len() * 6 || (matched >= MANY_LINES && matched * 4 >= new.len()),
         }
@@ -59,21 +79,28 @@ impl Attempt<'_> {
 
     fn is_notable(&self, lone: &ChangedLines) -> bool {
         let source = &self.file.after;
-        self.lines_of(lone).any(|line| {
-            source.line(line).trim_ascii().len() >= LEAST_LONE_LINE_BYTES
-                && source.has_code(line)
-                && source.import_at(line).is_none()
+        self.lines_of(lone).any(|lines| {
+            lines.clone().map(|line| source.line(line).trim_ascii().len()).sum::<usize>()
+                >= LEAST_LONE_LINE_BYTES
+                && source.has_code(lines.start)
+                && source.import_at(lines.start).is_none()
         })
     }
 
-    fn lines_of(&self, tried: &ChangedLines) -> impl Iterator<Item = u32> {
-        self.file.added_lines().filter(move |&line| {
-            line_hashes::hash(self.file.after.line(line)).is_some_and(|hash| tried.contains(&hash))
+    /// Where the lines that were tried stand now, each on one line or wrapped over several.
+    fn lines_of(&self, tried: &ChangedLines) -> impl Iterator<Item = Range<u32>> {
+        let source = &self.file.after;
+        let is_tried = |lines: &Range<u32>| {
+            line_hashes::hash(source.slice(&source.bytes_of(lines))).is_some_and(|hash| tried.contains(&hash))
+        };
+        let starts = self.file.added_lines().filter(|&line| !source.is_blank(line));
+        starts.filter_map(move |line| {
+            (1..=MAX_WRAPPED_LINES as u32).map(|count| line..line + count).find(is_tried)
         })
     }
 
     fn finding(&self, tried: &ChangedLines, message: String) -> Finding {
-        let is_removal = |(went, _): &&(std::ops::Range<u32>, _)| {
+        let is_removal = |(went, _): &&(Range<u32>, _)| {
             went.clone()
                 .filter_map(|line| line_hashes::hash(self.file.before.line(line)))
                 .any(|hash| tried.contains(&line_hashes::inverse(hash)))
@@ -84,9 +111,16 @@ impl Attempt<'_> {
             .iter()
             .find(is_removal)
             .map(|(_, came)| came.start.min(self.file.after.line_count().saturating_sub(1)));
-        let line = self.lines_of(tried).next().or(removal).unwrap_or(0);
+        let line = self.lines_of(tried).next().map(|lines| lines.start).or(removal).unwrap_or(0);
         Finding::new(FindingKind::Reverted, &self.file.path, line..line + 1, message)
     }
+}
+
+/// The lines that went, and those that came.
+fn changed_text(file: &FileChange) -> [Vec<u8>; 2] {
+    let went = file.hunks.iter().flat_map(|(went, _)| file.before.slice(&file.before.bytes_of(went)));
+    let came = file.hunks.iter().flat_map(|(_, came)| file.after.slice(&file.after.bytes_of(came)));
+    [went.copied().collect(), came.copied().collect()]
 }
 
 /// An agent's own `session` is not reminded of what it dropped itself.
@@ -107,16 +141,12 @@ pub(crate) fn reverted_findings(
         .iter()
         .filter(|file| !paths::is_changelog(&file.path) && !paths::is_lock_file(&file.path))
     {
-        let went: Vec<&[u8]> =
-            file.hunks.iter().map(|(went, _)| file.before.slice(&file.before.bytes_of(went))).collect();
-        let came: Vec<&[u8]> =
-            file.hunks.iter().map(|(_, came)| file.after.slice(&file.after.bytes_of(came))).collect();
-        let attempt = Attempt { file, lines: line_difference(&went.concat(), &came.concat()) };
+        let attempt = Attempt::of(file);
         if attempt.lines.is_empty() {
             continue;
         }
         if effort == Effort::Thorough
-            || undone_lines(repo, &file.path, effort)?.iter().any(|line| attempt.lines.contains(line))
+            || undone_lines(repo, &file.path, effort)?.iter().any(|line| attempt.unwrapped().contains(line))
         {
             let history = FileHistory::new(repo, history_before(repo, change, file)?, window, effort)?;
             add_repeated_reverts(repo, &attempt, history, &mut findings)?;
@@ -144,9 +174,7 @@ fn add_repeated_reverts(
     mut history: FileHistory,
     findings: &mut Vec<Finding>,
 ) -> Result<()> {
-    for revert in history.reverts(MAX_MARKED, |undone| {
-        !undone.is_disjoint(&attempt.lines) && percent_in(undone, &attempt.lines) >= 20
-    })? {
+    for revert in history.reverts(MAX_MARKED, |undone| percent_in(undone, attempt.unwrapped()) >= 20)? {
         // One finding for one commit, however many of its files come back.
         if attempt.repeats(&revert.lines)
             && findings.iter().all(|known| known.tried != Some(revert.tried))

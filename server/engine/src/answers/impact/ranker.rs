@@ -137,6 +137,12 @@ impl<'a> Ranker<'a> {
         })
     }
 
+    /// Freeing a whole project's names takes a tenth of a question's time, and nobody need wait for it.
+    pub(super) fn discard(self) {
+        let parts = (self.graph, self.names, self.path_words, self.recent);
+        std::thread::spawn(move || drop(parts));
+    }
+
     pub(super) fn path(&self, at: usize) -> &RepoPath {
         &self.graph.nodes[at].path
     }
@@ -176,6 +182,7 @@ impl<'a> Ranker<'a> {
             ranker: self,
             given,
             own: given.and_then(|given| self.find(&given.path)),
+            edges: Vec::new(),
             mode: Mode {
                 has_intent: intent.is_some(),
                 has_edit: given.is_some_and(|given| given.edit.is_some()),

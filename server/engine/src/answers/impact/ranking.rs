@@ -7,7 +7,7 @@ use super::edits::EditedCode;
 use super::model::{Mode, Signal as S, Signals};
 use super::ranker::{Given, Intent, Ranker, path_terms, terms};
 use super::vocabulary::Term;
-use crate::graph::{EdgeKind, Node, subject_of};
+use crate::graph::{Edge, EdgeKind, Node, subject_of};
 use crate::history::CommitFiles;
 use crate::search::Ranked;
 
@@ -22,6 +22,8 @@ pub(super) struct Ranking<'a> {
     pub ranker: &'a Ranker<'a>,
     pub given: Option<&'a Given>,
     pub own: Option<usize>,
+    /// Those that start or end at the given file.
+    pub edges: Vec<&'a Edge>,
     pub mode: Mode,
     pub signals: Vec<Signals>,
     /// The given file's commits, newest first.
@@ -194,7 +196,9 @@ impl Ranking<'_> {
     pub(super) fn add_edges(&mut self, node: &Node) {
         let edges = &self.ranker.graph.edges;
         let (mut supertypes, mut users) = (FxHashSet::default(), FxHashSet::default());
-        for edge in edges.iter().filter(|edge| [Some(edge.from), Some(edge.to)].contains(&self.own)) {
+        self.edges =
+            edges.iter().filter(|edge| [Some(edge.from), Some(edge.to)].contains(&self.own)).collect();
+        for edge in &self.edges {
             let is_out = Some(edge.from) == self.own;
             let signals = &mut self.signals[if is_out { edge.to } else { edge.from }];
             match (edge.kind, is_out) {

@@ -108,13 +108,7 @@ impl Ranking<'_> {
         {
             return None;
         }
-        let own = self.own?;
-        let between = self
-            .ranker
-            .graph
-            .edges
-            .iter()
-            .filter(|edge| [(at, own), (own, at)].contains(&(edge.from, edge.to)));
+        let between = self.edges.iter().filter(|edge| [edge.from, edge.to].contains(&at));
         let worth = |kind: EdgeKind| {
             [EdgeKind::Imports, EdgeKind::References, EdgeKind::Inherits, EdgeKind::Tests]
                 .iter()
