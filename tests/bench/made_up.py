@@ -5,6 +5,7 @@ import random
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from common import Repo
@@ -18,6 +19,7 @@ def path_of(number: int) -> str:
     return f"src/{number // 50}/file_{number}.py"
 
 
+@cache
 def names_in(number: int) -> list[str]:
     rng = random.Random(number)
     return [f"{'_'.join(rng.sample(WORDS, 2))}_{at}" for at in range(12)]
