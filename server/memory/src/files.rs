@@ -98,6 +98,7 @@ pub fn make_read_only(path: &Path) -> Result<()> {
     std::fs::set_permissions(path, permissions).map_err(Error::io("write", path))
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has the mode"))]
 pub fn make_executable(path: &Path) -> Result<()> {
     #[cfg(unix)]
     fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))

@@ -76,9 +76,13 @@ pub(crate) fn notes_near(
     Ok((found, catalogue.problems))
 }
 
-/// Follows every anchor now, so that no hook has to guess.
-pub(crate) fn catalogue_notes(repo: &Repo) -> Result<()> {
-    Catalogue::of(repo, &note_dirs(repo), true).map(drop)
+/// Follows every anchor now, so that no hook has to guess. In a partial clone that would fetch what nobody asked for.
+pub(crate) fn catalogue_notes(repo: &Repo) {
+    if !repo.git.is_partial()
+        && let Err(error) = Catalogue::of(repo, &note_dirs(repo), true)
+    {
+        repo.warn(format!("the notes could not be followed to their code: {}", error.explain()));
+    }
 }
 
 fn head_name(repo: &Repo) -> String {

@@ -20,7 +20,7 @@ pub(crate) fn sync_all(repo: &mut Repo, mode: SyncMode, progress: Progress) -> R
     let mut report = sync(repo, mode, progress)?;
     report.files_read = sync_and_answer(repo, mode, progress, |repo| sync_code(repo, mode, progress))?;
     free_space(repo)?;
-    catalogue_notes(repo)?;
+    catalogue_notes(repo);
     report.coverage =
         if report.coverage.partial { report.coverage } else { CodeIndex::as_it_stands(repo).coverage()? };
     Ok(report)
