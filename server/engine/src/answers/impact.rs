@@ -35,9 +35,8 @@ use crate::notes::{Note, Notes, peek_notes};
 use crate::worktree::{Part, Target, Version};
 
 const DEFAULT_CANDIDATES: usize = 10;
-/// Unless a limit was given, a candidate after the first few must score more than this.
+/// Unless a limit was given, a candidate must score more than this.
 const NOISE: f32 = 0.055;
-const FIRST_FEW: usize = 5;
 /// Of a wider change, only the files with the most history are asked about.
 const MAX_GIVEN: usize = 40;
 /// Tracing a symbol's history is the slow part.
@@ -161,8 +160,8 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
     }
     let mut found: Vec<_> = found.into_iter().collect();
     found.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
-    let likely = found.iter().filter(|(_, (score, _))| *score > NOISE).count();
-    found.truncate(request.limit.unwrap_or(likely.clamp(FIRST_FEW, DEFAULT_CANDIDATES)));
+    found.retain(|(_, (score, _))| request.limit.is_some() || *score > NOISE);
+    found.truncate(request.limit.unwrap_or(DEFAULT_CANDIDATES));
 
     let notes =
         peek_notes(&Notes::of(repo), &found.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
