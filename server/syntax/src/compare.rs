@@ -121,6 +121,7 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn new(old: Arc<Source>, new: Arc<Source>) -> Self {
+        old.resemble(&new);
         let hunks = line_diff::hunks(&old, &new);
         let regions = line_diff::regions(&hunks, &new);
         Self {

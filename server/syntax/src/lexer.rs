@@ -3,11 +3,14 @@
 //! History is compared with this lexer and not with a parser, because it must read thousands of versions
 //! of any text, broken or not. Stored fingerprints are made of its tokens: see `fingerprint`.
 
+mod reuse;
+
 use std::cell::Cell;
 use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::reuse::lex_like;
 use crate::dialect::{Dialect, Family};
 use crate::layout;
 
@@ -29,7 +32,7 @@ pub(crate) enum Class {
     Quoted,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Token {
     pub hash: u64,
     pub start: u32,
@@ -57,10 +60,12 @@ pub(crate) fn same(a: &[Token], b: &[Token]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.hash == b.hash)
 }
 
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tokens {
     pub code: Vec<Token>,
     pub comments: Vec<Token>,
+    /// A quote that may span lines was never closed, so any later text could change what it is.
+    has_open_quote: bool,
 }
 
 impl Tokens {
@@ -75,31 +80,13 @@ impl Tokens {
 }
 
 pub(crate) fn lex(text: &[u8], dialect: &Dialect) -> Tokens {
-    let mut may_open = [false; 256];
-    let openers = dialect.line_comments.iter().chain(dialect.long_quotes).copied();
-    for opener in
-        openers.chain(dialect.block_comment.map(|(open, _)| open)).chain(["\"", "'", "/", "#", "\\"])
-    {
-        may_open[usize::from(opener.as_bytes()[0])] = true;
-    }
+    let mut lexer = Lexer::new(text, dialect);
     // Code has about one token in four bytes.
-    let out = Tokens { code: Vec::with_capacity(text.len() / 4), comments: Vec::new() };
-    let mut lexer = Lexer {
-        text,
-        dialect,
-        may_open,
-        at: 0,
-        line: 0,
-        line_end: Cell::new(0),
-        depth: 0,
-        at_statement: true,
-        out,
-    };
+    lexer.out.code.reserve(text.len() / 4);
     while lexer.at < text.len() {
         lexer.next();
     }
-    layout::strip(&mut lexer.out.code, text, dialect);
-    lexer.out
+    lexer.finish()
 }
 
 struct Lexer<'a> {
@@ -114,6 +101,7 @@ struct Lexer<'a> {
     /// Open brackets, inside which a new line is no new statement.
     depth: u32,
     at_statement: bool,
+    has_open_quote: Cell<bool>,
     out: Tokens,
 }
 
@@ -125,6 +113,23 @@ struct Literal {
 }
 
 impl<'a> Lexer<'a> {
+    fn new(text: &'a [u8], dialect: &'a Dialect) -> Self {
+        let mut may_open = [false; 256];
+        let openers = dialect.line_comments.iter().chain(dialect.long_quotes).copied();
+        for opener in
+            openers.chain(dialect.block_comment.map(|(open, _)| open)).chain(["\"", "'", "/", "#", "\\"])
+        {
+            may_open[usize::from(opener.as_bytes()[0])] = true;
+        }
+        let (at, line, line_end, depth, has_open_quote, out) = Default::default();
+        Self { text, dialect, may_open, at, line, line_end, depth, at_statement: true, has_open_quote, out }
+    }
+
+    fn finish(mut self) -> Tokens {
+        layout::strip(&mut self.out.code, self.text, self.dialect);
+        Tokens { has_open_quote: self.has_open_quote.get(), ..self.out }
+    }
+
     fn rest(&self) -> &'a [u8] {
         &self.text[self.at..]
     }
@@ -254,16 +259,21 @@ impl<'a> Lexer<'a> {
             let length = find_closer(&self.text[self.at + open..limit], close, escapes)?;
             Some(Literal { open, content_end: self.at + open + length, close: close.len() })
         };
+        let long_ending = |open: usize, close: &[u8], escapes: bool| {
+            let found = ending(open, close, self.text.len(), escapes);
+            self.has_open_quote.update(|has| has || found.is_none());
+            found
+        };
         if family == Family::Rust && self.follows(&[b"r", b"br"]) {
             let hashes = rest.iter().take_while(|&&byte| byte == b'#').count();
             if rest.get(hashes) == Some(&b'"') {
-                return ending(hashes + 1, &[b"\"", &rest[..hashes]].concat(), self.text.len(), false);
+                return long_ending(hashes + 1, &[b"\"", &rest[..hashes]].concat(), false);
             }
         }
         if let Some(quote) = self.dialect.long_quotes.iter().find(|quote| rest.starts_with(quote.as_bytes()))
         {
             let escapes = *quote != "`" || family == Family::JavaScript;
-            return ending(quote.len(), quote.as_bytes(), self.text.len(), escapes);
+            return long_ending(quote.len(), quote.as_bytes(), escapes);
         }
         match rest[0] {
             _ if family == Family::Prose => None,

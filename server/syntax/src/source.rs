@@ -1,5 +1,5 @@
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock, Weak};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,6 +23,8 @@ pub struct Source {
     starts: Vec<u32>,
     line_hashes: OnceLock<Vec<u64>>,
     tokens: OnceLock<Tokens>,
+    /// Another version, whose tokens spare lexing what is the same.
+    relative: OnceLock<Weak<Source>>,
     outline: OnceLock<Outline>,
     /// Of another version, which spare parsing what is the same.
     pub(crate) known_items: OnceLock<Items>,
@@ -58,6 +60,7 @@ impl Source {
             starts,
             line_hashes: OnceLock::new(),
             tokens: OnceLock::new(),
+            relative: OnceLock::new(),
             outline: OnceLock::new(),
             known_items: OnceLock::new(),
             embedded_code: OnceLock::new(),
@@ -75,6 +78,20 @@ impl Source {
         if self.is_large_code() && self.outline.get().is_none() && self.known_items.get().is_none() {
             fetch().map(|items| self.known_items.set(items));
         }
+    }
+
+    /// Offers the tokens of another version, or else those that were offered to it. They are used if they are there in time.
+    pub fn resemble(&self, other: &Arc<Self>) {
+        if std::ptr::eq(self.language, other.language) && self.language.embedding.is_none() {
+            self.relative.get_or_init(|| {
+                let further = other.lexed_relative().filter(|_| other.tokens.get().is_none());
+                Arc::downgrade(further.as_ref().unwrap_or(other))
+            });
+        }
+    }
+
+    fn lexed_relative(&self) -> Option<Arc<Self>> {
+        self.relative.get()?.upgrade().filter(|other| other.tokens.get().is_some())
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -190,9 +207,11 @@ impl Source {
     pub(crate) fn all_tokens(&self) -> &Tokens {
         self.tokens.get_or_init(|| {
             let has_scripts = self.language.embedding == Some(Embedding::Scripts);
-            match has_scripts.then(|| self.embedded_code()).flatten() {
-                Some(code) => embedded::component_tokens(&self.bytes, code),
-                None => lexer::lex(&self.bytes, self.language.dialect),
+            let (bytes, dialect) = (&self.bytes, self.language.dialect);
+            match (has_scripts.then(|| self.embedded_code()).flatten(), self.lexed_relative()) {
+                (Some(code), _) => embedded::component_tokens(bytes, code),
+                (_, Some(other)) => lexer::lex_like(bytes, dialect, &other.bytes, other.all_tokens()),
+                _ => lexer::lex(bytes, dialect),
             }
         })
     }

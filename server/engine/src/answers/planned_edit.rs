@@ -28,7 +28,7 @@ impl PlannedEdit {
     pub fn new(repo: Repo, file: &Path, edit: &Edit) -> Result<Self> {
         let path = repo.path_of(file)?;
         let change = change_of(&repo, &Subject::Edit(path.clone(), edit.clone()))?;
-        // Both versions will be lexed, which is a third of a hook's time on a large file.
+        // It will be lexed, which is a fifth of a hook's time on a large file.
         if let Some(before) =
             change.files.first().map(|file| Arc::clone(&file.before)).filter(|own| own.is_large_code())
         {

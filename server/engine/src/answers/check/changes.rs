@@ -32,6 +32,7 @@ pub(crate) struct FileChange {
 
 impl FileChange {
     fn new(path: RepoPath, old_path: RepoPath, before: Arc<Source>, after: Arc<Source>) -> Self {
+        after.resemble(&before);
         let hunks = changed_lines(&before, &after);
         Self {
             path,
@@ -69,7 +70,8 @@ impl FileChange {
             .zip(self.hunks.last())
             .filter(|_| after > LARGE_LINES && self.path == self.old_path);
         let Some(((first, _), (last_went, last_came))) = span else { return (0..before, 0..after) };
-        let start = (0..first.start).rfind(|&line| self.after.starts_item(line)).unwrap_or(0);
+        let is_start = |&line: &u32| self.before.starts_item(line) && self.after.starts_item(line);
+        let start = (0..first.start).rfind(is_start).unwrap_or(0);
         let is_end = |step: &u32| {
             self.before.starts_item(last_went.end + step) && self.after.starts_item(last_came.end + step)
         };
