@@ -288,14 +288,13 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
     let (mut searched, mut candidates, mut coverage) =
         (Vec::from_iter(current), Vec::new(), Coverage::default());
     if let Some(repo) = current {
+        let terms = searcher.query.terms();
+        let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
         let code = if sees_edits { CodeIndex::with_edits(repo)? } else { CodeIndex::as_it_stands(repo) };
         if repo.head.is_some() {
             coverage = if needs_code { code.coverage()? } else { repo.coverage()? };
         }
-        // Only now, since until git has finished there may be no core to spare.
-        let terms = searcher.query.terms();
-        let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         candidates = searcher.candidates(&code, &searched, &best)?;
     }
     // A report is about the project that it is given in.

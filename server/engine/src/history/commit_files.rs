@@ -6,15 +6,16 @@ use std::hash::Hash;
 use postil_git::RepoPath;
 use postil_memory::{Action, LineEdit};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::base::Result;
-use crate::index::{CommitRow, Repo, Touch};
+use crate::index::{CommitRow, Repo, Touch, memo};
 
 /// How many of the latest commits are read for the whole project.
 const WINDOW: usize = 4000;
 
 /// The files of one commit.
-#[derive(Clone)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct CommitFiles {
     pub commit_id: u32,
     /// In commits back from HEAD, so that a project which has paused looks as it did when active.
@@ -89,29 +90,30 @@ pub(crate) fn commits_and_turns(
         .collect()
 }
 
+fn latest_commits(repo: &Repo) -> Result<Vec<CommitFiles>> {
+    let index = repo.index()?;
+    let mut rows = index.ordinary_commits(repo.settings.history.bulk_commit_files, 2 * WINDOW)?;
+    let keys: FxHashSet<i64> = rows.iter().map(|row| row.change_key).collect();
+    rows.retain(|row| row.change_key & 1 == 0 || !keys.contains(&(row.change_key ^ 1)));
+    let commit = |(age, CommitRow { id, rank, author, is_fix, .. })| {
+        Ok(CommitFiles {
+            commit_id: id,
+            age: age as f32,
+            author,
+            is_fix,
+            paths: index.present_paths(id, rank)?,
+        })
+    };
+    rows.into_iter().take(WINDOW).enumerate().map(commit).collect()
+}
+
 impl RecentChanges {
     /// From commits alone.
     #[tracing::instrument(name = "recent_changes", level = "debug", skip_all)]
     pub(crate) fn read(repo: &Repo) -> Result<Self> {
-        let index = repo.index()?;
-        index.at_once(|| {
-            let mut rows = index.ordinary_commits(repo.settings.history.bulk_commit_files, 2 * WINDOW)?;
-            let keys: FxHashSet<i64> = rows.iter().map(|row| row.change_key).collect();
-            rows.retain(|row| row.change_key & 1 == 0 || !keys.contains(&(row.change_key ^ 1)));
-            let mut commits = Vec::new();
-            for (age, CommitRow { id, rank, author, is_fix, .. }) in rows.into_iter().take(WINDOW).enumerate()
-            {
-                commits.push(CommitFiles {
-                    commit_id: id,
-                    age: age as f32,
-                    author,
-                    is_fix,
-                    paths: index.present_paths(id, rank)?,
-                });
-            }
-            let by_path = places_by_file(commits.iter().map(|commit| commit.paths.iter().copied()));
-            Ok(Self { commits, by_path, turns: Vec::new(), uses: FxHashMap::default() })
-        })
+        let commits = memo(repo, "recent changes", || repo.index()?.at_once(|| latest_commits(repo)))?;
+        let by_path = places_by_file(commits.iter().map(|commit| commit.paths.iter().copied()));
+        Ok(Self { commits, by_path, turns: Vec::new(), uses: FxHashMap::default() })
     }
 
     /// With what agents' sessions have read and edited.

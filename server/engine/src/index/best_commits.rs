@@ -2,7 +2,7 @@
 //! files and commits share one pass, which a long history gets a thread for.
 
 use std::cell::{Cell, OnceCell};
-use std::thread::JoinHandle;
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use postil_git::Oid;
@@ -25,7 +25,7 @@ type Scored = Vec<(u32, f32)>;
 /// One query's pass over one repository. It is made when it is first needed, unless it was started ahead.
 pub(crate) struct BestCommits {
     phrases: Vec<String>,
-    running: Cell<Option<JoinHandle<Option<Scored>>>>,
+    running: Cell<Option<Receiver<Scored>>>,
     found: OnceCell<Scored>,
 }
 
@@ -42,10 +42,13 @@ impl BestCommits {
         let (this, commits) = (Self::of(terms), repo.index()?.indexed_commits()?);
         if commits >= MANY_COMMITS {
             let (path, phrases) = (repo.index_file.clone(), this.phrases.clone());
-            let pass = move || {
-                score_sparingly(&Index::open(&path, Duration::ZERO, "").ok()?, &phrases, commits).ok()
-            };
-            this.running.set(Some(std::thread::spawn(pass)));
+            let (sender, receiver) = mpsc::channel();
+            // The result is sent, so that nobody waits for the connection to close.
+            std::thread::spawn(move || {
+                let index = Index::open(&path, Duration::ZERO, "").ok()?;
+                sender.send(score_sparingly(&index, &phrases, commits).ok()?).ok()
+            });
+            this.running.set(Some(receiver));
         }
         Ok(this)
     }
@@ -62,7 +65,7 @@ impl BestCommits {
 
     pub(crate) fn get(&self, index: &Index) -> Result<&Scored> {
         once(&self.found, || {
-            let found = self.running.take().and_then(|thread| thread.join().ok()?);
+            let found = self.running.take().and_then(|receiver| receiver.recv().ok());
             found.map_or_else(|| score(index, &self.phrases, None), Ok)
         })
     }

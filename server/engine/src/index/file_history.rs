@@ -72,11 +72,15 @@ const TOUCHES: &str =
 impl Index {
     pub(crate) fn renames(&self) -> Result<&Renames> {
         once(&self.renames, || {
-            let mut renames = Renames::default();
-            for touch in self.touches("x.renamed_from IS NOT NULL", [])?.into_iter().rev() {
-                let from = touch.renamed_from.unwrap_or_default();
-                renames.forward.entry(from).or_default().push((touch.rank, touch.path_id));
-                renames.backward.entry(touch.path_id).or_default().push(from);
+            // The index of renames has all that this needs of `changes`.
+            let sql = "SELECT c.rank, x.commit_id, x.renamed_from, x.path_id
+                FROM changes x JOIN commits c ON c.id = x.commit_id WHERE x.renamed_from IS NOT NULL";
+            let mut rows: Vec<(i64, u32, u32, u32)> = self.rows(sql, [], |row| row.try_into())?;
+            rows.sort_unstable();
+            let (lineage, mut renames) = (self.lineage()?, Renames::default());
+            for (rank, _, from, to) in rows.into_iter().filter(|row| lineage.reaches(row.1)) {
+                renames.forward.entry(from).or_default().push((rank, to));
+                renames.backward.entry(to).or_default().push(from);
             }
             Ok(renames)
         })

@@ -1,13 +1,19 @@
 //! How much files' vocabularies overlap, with rare words counting most.
 
+use std::sync::LazyLock;
+
 use rustc_hash::FxHashMap;
 
 /// A word by its hash, and how often a file has it.
 pub(super) type Term = (u32, u8);
 
 pub(super) struct Vocabulary {
-    /// For each word, the files that have it and its damped count there.
-    holders: FxHashMap<u32, Vec<(u32, f32)>>,
+    /// Each word's place in `starts`.
+    words: FxHashMap<u32, u32>,
+    /// Where each word's holders start, and then the end of the last.
+    starts: Vec<u32>,
+    /// Word by word, the files that have it and its damped count there. A list for each word is much slower to make.
+    holders: Vec<(u32, f32)>,
     lengths: Vec<f32>,
 }
 
@@ -20,37 +26,54 @@ pub(super) struct SharedTerms {
 }
 
 fn damped(count: u8) -> f32 {
-    1.0 + f32::from(count.max(1)).ln()
+    static TABLE: LazyLock<[f32; 256]> =
+        LazyLock::new(|| std::array::from_fn(|count| 1.0 + (count.max(1) as f32).ln()));
+    TABLE[usize::from(count)]
+}
+
+fn rarity(files: usize, holders: usize) -> f32 {
+    ((files + 1) as f32 / holders as f32).ln()
 }
 
 impl Vocabulary {
     pub(super) fn new<T: Iterator<Item = Term>>(files: impl ExactSizeIterator<Item = T>) -> Self {
-        let mut this = Self { lengths: vec![0.0; files.len()], holders: FxHashMap::default() };
-        for (file, terms) in files.enumerate() {
-            terms.for_each(|(word, count)| {
-                this.holders.entry(word).or_default().push((file as u32, damped(count)))
-            });
+        let (mut words, mut starts, mut met) = (FxHashMap::default(), Vec::new(), Vec::new());
+        let mut squares = vec![0.0; files.len()];
+        for (terms, file) in files.zip(0_u32..) {
+            for (word, count) in terms {
+                let place = *words.entry(word).or_insert_with(|| {
+                    starts.push(0);
+                    starts.len() as u32 - 1
+                });
+                starts[place as usize] += 1;
+                met.push((place, file, count));
+            }
         }
-        let mut squares = this.lengths.clone();
-        for holders in this.holders.values() {
-            let rarity = this.rarity(holders.len());
-            holders.iter().for_each(|&(file, count)| squares[file as usize] += (count * rarity).powi(2));
+        let rarities: Vec<f32> = starts.iter().map(|&count| rarity(squares.len(), count as usize)).collect();
+        // Each count becomes the end of its word's holders, and goes back to their start as they are filled in.
+        starts.push(0);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut holders = vec![(0, 0.0); met.len()];
+        for (place, file, count) in met {
+            starts[place as usize] -= 1;
+            holders[starts[place as usize] as usize] = (file, damped(count));
+            squares[file as usize] += (damped(count) * rarities[place as usize]).powi(2);
         }
-        this.lengths = squares.into_iter().map(f32::sqrt).collect();
-        this
+        Self { words, starts, holders, lengths: squares.into_iter().map(f32::sqrt).collect() }
     }
 
-    fn rarity(&self, holders: usize) -> f32 {
-        ((self.lengths.len() + 1) as f32 / holders as f32).ln()
+    fn holders_of(&self, word: u32) -> Option<&[(u32, f32)]> {
+        let place = *self.words.get(&word)? as usize;
+        Some(&self.holders[self.starts[place] as usize..self.starts[place + 1] as usize])
     }
 
     /// By file. `own` is the one that the terms are from.
     pub(super) fn overlaps(&self, terms: impl Iterator<Item = Term>, own: Option<usize>) -> Vec<SharedTerms> {
         let (mut found, mut square) = (vec![SharedTerms::default(); self.lengths.len()], 0.0);
         for (holders, count) in
-            terms.filter_map(|(word, count)| Some((self.holders.get(&word)?, damped(count))))
+            terms.filter_map(|(word, count)| Some((self.holders_of(word)?, damped(count))))
         {
-            let rarity = self.rarity(holders.len());
+            let rarity = rarity(self.lengths.len(), holders.len());
             let others = holders.iter().filter(|&&(file, _)| Some(file as usize) != own);
             let share = 1.0 / others.clone().count().max(1) as f32;
             square += (count * rarity).powi(2);
