@@ -29,6 +29,11 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         (("Url.java", "class Url {\n  static int join(int a) { return a; }\n}\n"), ("C.java", "class C {\n  void f() { Url.join(1); }\n  void join() {}\n}\n"), "join", 2),
         (("urls.py", "class Url:\n    def join(self):\n        return 1\n"), ("c.py", "from urls import Url\nclass C(Url):\n    def f(self):\n        self.join()\n"), "join", 4),
         (("urls.c", "int url_join(int a) { return a; }\n"), ("urls.h", "int url_join(int a);\n"), "url_join", 1),
+        (("url.rb", "class Url\n  def same_origin?(other)\n    host == other.host\n  end\nend\n"), ("c.rb", "require './url'\nurl.same_origin\nurl.same_origin? b\n"), "same_origin", 3),
+        (("src/lib.rs", "mod c;\nstruct Origin { port: u16 }\n"), ("src/c.rs", "use super::Origin;\n"), "Origin", 1),
+        (("tests/conftest.py", "def local_origin():\n    return 80\n"), ("tests/test_c.py", "def test_it(local_origin):\n    pass\n"), "local_origin", 1),
+        (("urls.py", URLS), ("settings.py", "KEY = 'same_origin'\nCHECK = 'urls.same_origin'\n"), "same_origin", 2),
+        (("Url.java", "class Url {\n  public int join(int a) { return a; }\n}\n"), ("UrlTest.java", "class UrlTest {\n  void join() {\n    parse().join(1);\n  }\n}\n"), "join", 3),
         (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
     ];
     for (home, user, name, line) in cases {
@@ -36,6 +41,15 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         p.edit(home.0, name, "renamed");
         assert_eq!(p.findings(&[]), [format!("broken-reference {}:{line}", user.0)]);
     }
+}
+
+#[test]
+fn among_namesakes_a_method_is_told_by_the_name_of_what_it_is_called_on() {
+    let class = |name: &str| format!("class {name}:\n    def close(self):\n        self.is_open = False\n");
+    let user = "def stop(app):\n    app.pool.close()\n    app.socket.close()\n    app.log.close()\n";
+    let p = with_files(&[("socket.py", &class("Socket")), ("pool.py", &class("Pool")), ("app.py", user)]);
+    p.edit("socket.py", "close", "shut");
+    assert_eq!(p.findings(&[]), ["broken-reference app.py:3"]);
 }
 
 #[test]

@@ -94,6 +94,8 @@ pub(crate) struct Rules {
     pub is_stray: fn(&Source, &Symbol) -> bool,
     /// Whether other files cannot refer to a symbol.
     pub is_private: fn(&Source, &Symbol) -> bool,
+    /// Whether the file at the second path can refer to what is private in the first.
+    pub shares_private: fn(&str, &str) -> bool,
     pub supertypes: fn(&Source, &[Word]) -> Vec<String>,
     /// If plain assignment makes a local variable, the keyword that reaches the outer one.
     pub global_keyword: Option<&'static str>,
@@ -101,6 +103,8 @@ pub(crate) struct Rules {
     pub sees: fn(&NameUse) -> bool,
     /// Whether a name that no import accounts for can still mean only this definition.
     pub is_unmistakable: fn(&NameUse) -> bool,
+    /// Whether the file at the second path has the names of the first without an import, by some tool's convention.
+    pub lends_names: fn(&str, &str) -> bool,
     /// Whether a function is declared in one file and defined in another.
     pub has_headers: bool,
 
@@ -128,6 +132,8 @@ impl Rules {
         global_keyword: None,
         sees: |name| name.is_imported,
         is_unmistakable: visibility::is_unusual_or_a_type,
+        shares_private: |_, _| false,
+        lends_names: |_, _| false,
         has_headers: false,
         expando: 'µ',
         has_separable_items: true,

@@ -57,7 +57,12 @@ pub struct Mention {
 }
 
 pub fn name_hash(name: &[u8]) -> u32 {
-    xxh3_64(name) as u32
+    xxh3_64(split_mark(name).0) as u32
+}
+
+/// In Ruby and Elixir a name may end in `?` or `!`, which is no part of a word.
+fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
+    name.split_at(name.len() - usize::from(matches!(name, [.., b'?' | b'!'])))
 }
 
 /// A name of several words, which two files are unlikely to have by chance.

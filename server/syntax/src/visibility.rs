@@ -25,6 +25,16 @@ impl Ecosystem {
         (self.rules().is_unmistakable)(name)
     }
 
+    /// Whether the file at `user` can refer to what is private in the one at `home`.
+    pub fn shares_private(self, home: &str, user: &str) -> bool {
+        (self.rules().shares_private)(home, user)
+    }
+
+    /// Whether the file at `user` has the names of the one at `home` without an import.
+    pub fn lends_names(self, home: &str, user: &str) -> bool {
+        (self.rules().lends_names)(home, user)
+    }
+
     /// Whether a function is declared in one file and defined in another.
     pub fn has_headers(self) -> bool {
         self.rules().has_headers

@@ -53,6 +53,8 @@ pub(super) static RULES: Rules = Rules {
     supertypes: |source, words| supertypes::listed(source, words, is_among_bases),
     global_keyword: Some("global"),
     is_unmistakable: is_unusual_member_nearby,
+    // pytest's fixtures.
+    lends_names: |home, user| home.strip_suffix("conftest.py").is_some_and(|folder| user.starts_with(folder)),
     ..Rules::USUAL
 };
 

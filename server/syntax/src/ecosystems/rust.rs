@@ -32,6 +32,7 @@ pub(super) static RULES: Rules = Rules {
     path_separator: "::",
     module_declaration: Some("self."),
     is_private,
+    shares_private,
     supertypes,
     is_unmistakable,
     ..Rules::USUAL
@@ -118,6 +119,15 @@ fn imported_file(project: &Project, from: &ProjectFile, written: &str) -> Option
 fn is_private(source: &Source, symbol: &Symbol) -> bool {
     let line = source.line(symbol.line).trim_ascii_start();
     !symbol.name.contains('.') && !line.starts_with(b"pub") && !line.starts_with(b"macro_rules")
+}
+
+/// A module sees all of those around it.
+fn shares_private(home: &str, user: &str) -> bool {
+    let stem = home.trim_end_matches(".rs");
+    let root = ["mod", "lib", "main"].into_iter().find(|name| *name == file_name(stem));
+    root.map_or(user.starts_with(&format!("{stem}/")), |name| {
+        user.starts_with(&stem[..stem.len() - name.len()])
+    })
 }
 
 /// A trait's bounds, and the traits that the file implements.

@@ -1,9 +1,9 @@
 //! Where one name stands in a file, and how it is used there.
 
-use super::{Word, last_word};
-use crate::Source;
+use super::{Word, last_word, split_mark};
 use crate::embedded::Embedding;
 use crate::lexer::{Class, Layer};
+use crate::{Ecosystem, Source};
 
 pub struct Occurrence {
     pub line: u32,
@@ -17,11 +17,23 @@ pub struct Occurrence {
 impl Source {
     /// Outside comments and strings. In a document, anywhere.
     pub fn occurrences(&self, name: &str) -> Vec<Occurrence> {
+        let is_interpolated = |word: &Word| word.after.starts_with(b"(") && word.lead().contains(&b'{');
+        self.occurrences_where(name, |word| word.in_code || is_interpolated(word))
+    }
+
+    pub fn occurrences_in_strings(&self, name: &str) -> Vec<Occurrence> {
+        self.occurrences_where(name, |word| !word.in_code)
+    }
+
+    fn occurrences_where(&self, name: &str, is_wanted: impl Fn(&Word) -> bool) -> Vec<Occurrence> {
         let is_notebook = self.language().embedding == Some(Embedding::Cells);
         let code = self.embedded_code().filter(|_| is_notebook).unwrap_or(self);
+        let has_marks = matches!(self.language().ecosystem, Ecosystem::Ruby | Ecosystem::Elixir);
+        let (stem, mark) = split_mark(name.as_bytes());
         let counts = |word: &Word| {
-            let is_interpolated = || word.after.starts_with(b"(") && word.lead().contains(&b'{');
-            word.is(&[name]) && !word.before.ends_with(b"$") && (word.in_code || is_interpolated())
+            let has_mark = matches!(word.after, [b'?' | b'!', ..]) && !word.after.starts_with(b"!=");
+            let is_marked_alike = word.after.starts_with(mark) && !(has_marks && has_mark && mark.is_empty());
+            word.text == stem && is_marked_alike && !word.before.ends_with(b"$") && is_wanted(word)
         };
         let occurrence = |word: Word| {
             let (qualifier, next) = (word.qualifier(), word.after.trim_ascii_start());
@@ -33,7 +45,7 @@ impl Source {
                 is_binding: qualifier.is_none()
                     && ((is_assigned && !is_type) || word.after.starts_with(b": ")),
                 qualifier: qualifier.map(|text| String::from_utf8_lossy(last_word(text)).into_owned()),
-                is_call: word.after.starts_with(b"(") || word.after.starts_with(b"!("),
+                is_call: !mark.is_empty() || word.after.starts_with(b"(") || word.after.starts_with(b"!("),
             }
         };
         code.words(&code.whole()).into_iter().filter(counts).map(occurrence).collect()

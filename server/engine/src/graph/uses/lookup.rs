@@ -98,7 +98,7 @@ impl<'a> Lookup<'a> {
         let (Defined { source: home_text, symbol, .. }, name) = (self.defined, &self.definition.name);
         let (node, home) = (&self.users.nodes[user], &self.users.nodes[self.home]);
         let can_use = user == self.home
-            || (!home_text.is_private(symbol)
+            || ((!home_text.is_private(symbol) || home.ecosystem.shares_private(&home.name, &node.name))
                 && (node.ecosystem == home.ecosystem || node.role == Role::Document)
                 && (home.role != Role::Test || node.role == Role::Test));
         let Some(mention) = node.mention(name).filter(|_| can_use) else { return Ok(Vec::new()) };
@@ -117,8 +117,8 @@ impl<'a> Lookup<'a> {
             () if self.definition.is_member => self.means_member(own, &standing, user == self.home, &source),
             () => self.means_item(own, &standing, |module| self.is_foreign(user, &source, module)),
         };
-        let to_use = |own: &Occurrence| {
-            let is_sure = judge(own)? && (self.defined.is_renamed || !self.may_override());
+        let to_use = |(own, is_sure): (&Occurrence, bool)| {
+            let is_sure = is_sure && (self.defined.is_renamed || !self.may_override());
             (!is_definition(own.line)).then(|| Use {
                 symbol: symbol.name.clone(),
                 path: node.path.clone(),
@@ -128,9 +128,32 @@ impl<'a> Lookup<'a> {
                 is_import: source.import_at(own.line).is_some(),
             })
         };
-        let mut uses: Vec<Use> = found.iter().filter_map(to_use).collect();
+        let in_strings = self.in_strings(&source);
+        let judged = found.iter().filter_map(|own| Some((own, judge(own)?)));
+        let mut uses: Vec<Use> =
+            judged.chain(in_strings.iter().map(|own| (own, true))).filter_map(to_use).collect();
+        uses.sort_by_key(|own| own.line);
         uses.dedup_by_key(|own| own.line);
         Ok(uses)
+    }
+
+    /// Settings, messages and generated code name a definition too. Only a rename surely leaves them wrong.
+    fn in_strings(&self, source: &Source) -> Vec<Occurrence> {
+        let name = &self.definition.name;
+        if !(self.defined.is_renamed && self.rivals.is_empty() && source.language().is_code()) {
+            return Vec::new();
+        }
+        let mut found = source.occurrences_in_strings(name);
+        let is_in_module = |own: &Occurrence| own.qualifier.as_deref().is_some_and(|own| self.is_module(own));
+        found
+            .retain(|own| self.is_owner(own) || (is_distinctive(name) && (own.is_call || is_in_module(own))));
+        found
+    }
+
+    /// Whether a word is the name of the definition's file, or of its folder.
+    fn is_module(&self, word: &str) -> bool {
+        let mut parts = self.users.nodes[self.home].name.rsplit(['/', '.']).skip(1).take(2);
+        !word.is_empty() && parts.any(|part| part == word)
     }
 
     fn standing(&self, user: usize, mention: &Mention, source: &Source, found: &[Occurrence]) -> Standing {
@@ -151,6 +174,7 @@ impl<'a> Lookup<'a> {
         let is_in_package = ecosystem.sees(&NameUse { is_imported: false, ..own });
         Standing {
             sees: is_home
+                || ecosystem.lends_names(&nodes[self.home].name, &nodes[user].name)
                 || ecosystem.sees(&own)
                 || ecosystem.is_unmistakable(&own)
                 || is_from_home == Some(true),
@@ -225,15 +249,17 @@ impl<'a> Lookup<'a> {
         standing: &Standing,
         is_foreign: impl Fn(&str) -> bool,
     ) -> Option<bool> {
-        let (home, Definition { name, is_type, .. }) = (&self.users.nodes[self.home], &self.definition);
+        let Definition { name, is_type, .. } = &self.definition;
         let is_meant = match occurrence.qualifier.as_deref() {
             Some(qualifier) => {
-                let is_module = !qualifier.is_empty()
-                    && home.name.rsplit(['/', '.']).skip(1).take(2).any(|part| part == qualifier);
                 let is_alias = is_distinctive(name) && self.rivals.is_empty();
+                let is_relative = matches!(qualifier, "super" | "crate");
                 self.is_owner(occurrence)
-                    || (is_module && (standing.is_near || standing.sees) && !is_foreign(qualifier))
+                    || (self.is_module(qualifier)
+                        && (standing.is_near || standing.sees)
+                        && !is_foreign(qualifier))
                     || (is_alias && standing.sees)
+                    || (is_relative && (standing.imports_name || (*is_type && standing.sees)))
             }
             None => {
                 // A plain word that is not called is most often a variable.
@@ -262,22 +288,27 @@ impl<'a> Lookup<'a> {
                 .outline()
                 .at_line(occurrence.line)
                 .is_some_and(|own| own.owner() == self.defined.symbol.owner());
-        let is_unique = self.rivals.is_empty();
+        let nodes = &self.users.nodes;
+        // Tests are often named after what they call.
+        let is_mere_test = |&rival: &usize| {
+            self.defined.is_renamed && !is_on_self && nodes[rival].role == Role::Test && rival != self.home
+        };
+        let is_unique = self.rivals.iter().all(is_mere_test);
         let word_count = words::every_stem(name).len();
         if self.is_owner(occurrence)
             || (is_on_self && is_inside && (receiver.is_some() || occurrence.is_call))
         {
             // With a rival about, it may be inherited now.
-            let may_inherit = !self.users.nodes[self.home].facts.supertypes.is_empty();
+            let may_inherit = !nodes[self.home].facts.supertypes.is_empty();
             let is_spelled_out = self.is_owner(occurrence) && self.defined.is_renamed;
             return Some(is_unique || is_spelled_out || !(may_inherit || standing.sees_rival));
         }
         if receiver.is_none() && (standing.has_its_own || !is_distinctive(name)) {
             return None;
         }
-        let is_named_after_owner = receiver.is_some_and(|receiver| {
-            words::stems(receiver).last().is_some_and(|last| words::stems(owner).contains(last))
-        });
+        let noun = receiver.and_then(|receiver| words::stems(receiver).pop());
+        let is_named_after = |name: &str| noun.as_ref().is_some_and(|noun| words::stems(name).contains(noun));
+        let is_named_after_owner = is_named_after(owner);
         let is_of_owner =
             !is_on_self && receiver.is_some_and(|receiver| is_declared_as(source, receiver, owner));
         let has_ties = standing.is_near || standing.knows_owner;
@@ -294,7 +325,12 @@ impl<'a> Lookup<'a> {
                     || (has_ties && is_plainly_meant)
                     || (self.defined.is_renamed && is_named_after_owner)
             }
-            false => self.defined.is_renamed && is_of_owner && self.is_name_given_up,
+            false => {
+                let fits_rival = |&at: &usize| at == self.home || is_named_after(&nodes[at].name);
+                let is_by_name =
+                    is_named_after_owner && occurrence.is_call && !self.rivals.iter().any(fits_rival);
+                self.defined.is_renamed && ((is_of_owner && self.is_name_given_up) || is_by_name)
+            }
         };
         let is_likely = match is_on_self {
             true => is_unique && standing.knows_owner,
