@@ -27,6 +27,7 @@ fn upkeep_is_listed_but_does_not_lead() {
     let pool = "def take(pool, wanted):\n    if len(pool) + wanted > 4096:\n        raise Full(pool)\n    return pool[:wanted]\n";
     let limit = "fn limit() -> usize {\n    let most: u32 = 1048576;\n    most as usize\n}\n";
     let checks = "int f(int n, int open) {\n  if (n > 1 || n == 1 && open) return OLD_BUSY;\n  if (n & OLD_CLOSING) stop();\n  return OLD_OK;\n}\n";
+    let optional = "def take(pool: Optional[Pool], wanted=10):\n    return pool\n";
     let named = format!("MAX_ITEMS = 4096\n\n\n{}", pool.replace("4096", "MAX_ITEMS"));
     for (file, old, new, line, kind) in [
         ("a.py", pool, pool.replace("pool", "items"), 2, "renamed"),
@@ -40,6 +41,7 @@ fn upkeep_is_listed_but_does_not_lead() {
             "respelled",
         ),
         ("a.c", checks, checks.replace("OLD_", "NEW_"), 3, "renamed"),
+        ("a.py", optional, optional.replace("Optional[Pool]", "Pool | None"), 1, "retyped"),
         ("a.py", pool, named.clone(), 1, "extracted"),
         ("a.py", pool, named.clone(), 5, "extracted"),
         ("a.py", &named, pool.to_owned(), 2, "inlined"),
@@ -76,6 +78,37 @@ fn an_early_return_a_threaded_argument_and_a_named_flag_are_upkeep() {
     }
     let turned = nested.replace("user.active || user.trial", "!user.active && !user.trial");
     assert_eq!(after_edit("a.js", nested, &turned, 2)[0], "*Second (changed)");
+}
+
+#[test]
+fn a_test_that_is_turned_round_or_made_a_label_is_upkeep() {
+    let nested = "void f(int n) {\n  if (count <= capacity) {\n    store(n, table);\n  }\n}\n";
+    let early = "void f(int n) {\n  if (count > capacity) {\n    return;\n  }\n  store(n, table);\n}\n";
+    assert_eq!(after_edit("a.c", nested, early, 2)[1], "*First (introduced)");
+    assert_eq!(after_edit("a.c", nested, &nested.replace("<=", ">"), 2)[0], "*Second (changed)");
+
+    let chain = "void f(char *kind) {\n  if (kind == \"attachment\") {\n    save_to_disk(body);\n  }\n}\n";
+    let table = chain.replace("if (kind == \"attachment\") {", "switch (kind) {\n  case \"attachment\":");
+    assert_eq!(after_edit("a.c", chain, &table, 3)[1], "*First (introduced)");
+}
+
+#[test]
+fn spaces_in_a_string_decide_unless_the_message_owns_up_to_layout() {
+    let page = "def page():\n    return '  <meta name=\"viewport\">'\n";
+    for (subject, lead) in [("Re-indent the page", "*First (introduced)"), ("Align", "*Align (changed)")] {
+        let p = Project::new();
+        p.commit("First", &[("a.py", page)]);
+        p.commit(subject, &[("a.py", &page.replace("  <", "    <"))]);
+        assert_has(&told(&p.json(&["why", "a.py:2"])).join(", "), &[lead]);
+    }
+}
+
+#[test]
+fn a_conditional_expression_leads_even_in_a_broad_change() {
+    let body = |name: &str| (0..50).map(|at| format!("{name}({at})\n")).collect::<String>();
+    let old = format!("received += chunk.length\n\nfunction onEnd() {{}}\n{}", body("first"));
+    let new = "received += isText ? byteLength(chunk) : chunk.length\n\nfunction onEnd() {}\n";
+    assert_eq!(after_edit("a.js", &old, new, 1)[0], "*Second (changed)");
 }
 
 #[test]
@@ -124,6 +157,9 @@ fn a_line_that_a_revert_put_back_keeps_its_reason() {
         told(&p.json(&["why", "a.py:2"])),
         ["Revert \"Simplify\" (restored)", "*Cap the body (introduced)"]
     );
+    let partly = format!("Partly revert {}", p.git(&["rev-parse", "--short=7", "HEAD~"]).trim());
+    p.git(&["commit", "-q", "--amend", "-m", &partly]);
+    assert_eq!(told(&p.json(&["why", "a.py:2"]))[1], "*Cap the body (introduced)");
 }
 
 #[test]

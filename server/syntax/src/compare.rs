@@ -63,6 +63,8 @@ pub struct Donor {
     old: Arc<Source>,
     new: Option<Arc<Source>>,
     removed: Vec<Range<u32>>,
+    /// Its code may have moved here, but a line that only resembles some of it is none of its.
+    pub is_distant: bool,
 }
 
 impl Donor {
@@ -72,12 +74,12 @@ impl Donor {
             Some(new) => removed_lines(&line_diff::regions(&line_diff::hunks(&old, new), new)),
             None => std::iter::once(0..old.line_count()).collect(),
         };
-        Self { old, new, removed }
+        Self { old, new, removed, is_distant: false }
     }
 
     /// A file that the change left alone, from which code can only have been copied.
     pub fn unchanged(source: Arc<Source>) -> Self {
-        Self { new: Some(Arc::clone(&source)), old: source, removed: Vec::new() }
+        Self { new: Some(Arc::clone(&source)), old: source, removed: Vec::new(), is_distant: false }
     }
 
     /// Forgets what it lost if no line of that is like the `written` words, which saves splitting it into tokens.

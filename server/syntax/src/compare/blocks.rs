@@ -40,22 +40,19 @@ fn words(source: &Source, line: u32) -> impl Iterator<Item = &[u8]> {
 /// The lines that open the blocks around a line, from the innermost.
 pub(super) fn headers(source: &Source, line: u32) -> impl Iterator<Item = u32> {
     const MAX_LINES_ABOVE: u32 = 2000;
-    let mut indent = source.indent(line);
-    (line.saturating_sub(MAX_LINES_ABOVE)..line).rev().take_while(move |_| source.indent(line) > 0).filter(
-        move |&above| {
-            // A brace, a label, a directive or the end of a long header belongs to a line above it.
-            let opens = source.indent(above) < indent
-                && source
-                    .line(above)
-                    .trim_ascii_start()
-                    .first()
-                    .is_some_and(|first| first.is_ascii_alphabetic() || b"}_".contains(first))
-                && words(source, above).next().is_some()
-                && source.has_code(above);
-            indent = if opens { source.indent(above) } else { indent };
-            opens
-        },
-    )
+    // A brace, a label, a directive or the end of a long header belongs to a line above it.
+    let may_open = move |above: u32| {
+        let first = source.line(above).trim_ascii_start().first();
+        first.is_some_and(|first| first.is_ascii_alphabetic() || b"}_".contains(first))
+            && words(source, above).next().is_some()
+            && source.has_code(above)
+    };
+    let around = move |&inner: &u32| {
+        let indent = Some(source.indent(inner)).filter(|&indent| indent > 0)?;
+        (line.saturating_sub(MAX_LINES_ABOVE)..inner)
+            .rfind(|&above| source.indent(above) < indent && may_open(above))
+    };
+    std::iter::successors(Some(line), around).skip(1)
 }
 
 fn starts_with_any(source: &Source, line: u32, known: &[&[u8]]) -> bool {

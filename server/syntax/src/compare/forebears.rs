@@ -149,7 +149,7 @@ impl Comparison {
                 .iter()
                 .flatten()
                 .enumerate()
-                .filter(|(_, donor)| !donor.old.language().is_document())
+                .filter(|(_, donor)| !donor.is_distant && !donor.old.language().is_document())
             {
                 removed.add(Some(at), &donor.old, &donor.removed);
             }

@@ -151,6 +151,32 @@ fn exits_at(source: &Source, line: u32) -> bool {
         || next.is_some_and(|next| words(next).next().is_some_and(is_exit) && words(next).count() <= 2)
 }
 
+fn is_label(line: &[u8]) -> bool {
+    [b"case ", b"when "].iter().any(|word| line.trim_ascii_start().starts_with(*word))
+}
+
+/// Whether a line has a conditional expression.
+fn chooses(line: &[u8]) -> bool {
+    let line = line.trim_ascii_start();
+    let find = |from: usize, mark: &[u8]| memchr::memmem::find(&line[from..], mark);
+    [(&b" ? "[..], &b" : "[..]), (b" if ", b" else ")]
+        .iter()
+        .any(|(test, other)| find(0, test).is_some_and(|at| find(at, other).is_some()))
+}
+
+/// Whether the strings that went and came are the same but for their spaces.
+fn differ_in_spacing(old: &Source, gone: &[Term], new: &Source, came: &[Term]) -> bool {
+    let unspaced = |source: &Source, terms: &[Term]| -> Vec<u8> {
+        terms
+            .iter()
+            .flat_map(|term| source.slice(&term.bytes))
+            .copied()
+            .filter(|byte| *byte != b' ')
+            .collect()
+    };
+    unspaced(old, gone) == unspaced(new, came)
+}
+
 fn keys_on(source: &Source, lines: impl Iterator<Item = u32>) -> FxHashSet<u64> {
     lines
         .flat_map(|line| terms_in(source, &source.bytes_of(&(line..line + 1))))
@@ -313,13 +339,29 @@ impl Comparison {
         let adds_condition =
             gone.is_empty() && came.iter().any(|term| term.sort == Sort::Logic && !term.is_negation());
         let is_constant = |term: &Term| term.sort == Sort::Constant;
+        let is_turned_round =
+            |term: &Term| term.is_negation() || left().any(|other| other.is_opposite_of(term));
+        let old_lines = || origin.spans.iter().map(|part| old.line(part.line));
+        let new_line = self.new.line(span.line);
+        // A label compares, though it has neither the operator nor the subject.
+        let is_now_or_was_label = is_label(new_line) != old_lines().any(is_label);
         match () {
+            () if swaps_value && differ_in_spacing(old, &gone, &self.new, &came) => Reading::OtherLogic,
+            () if is_now_or_was_label
+                && is_carried
+                && !swaps_value
+                && left().all(|term| term.is_name() || term.is_negation()) =>
+            {
+                Reading::Reworked
+            }
+            () if chooses(new_line) && !was_test && !came.is_empty() => Reading::OtherValue,
             () if swaps_value && self.is_new_key(old, &gone, &came) => Reading::OtherName,
             () if swaps_value => Reading::OtherValue,
             () if is_other_test && left().any(|term| term.sort == Sort::Comparison) => Reading::OtherValue,
             () if adds_condition => Reading::OtherValue,
-            () if left().any(Term::is_negation)
-                && left().all(|term| term.is_negation() || term.sort == Sort::Logic || !is_logic(term)) =>
+            () if left().any(is_turned_round)
+                && left()
+                    .all(|term| is_turned_round(term) || term.sort == Sort::Logic || !is_logic(term)) =>
             {
                 let is_early_exit = origin
                     .spans

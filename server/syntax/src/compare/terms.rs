@@ -49,6 +49,12 @@ impl Term {
         [&b"!"[..], b"==", b"!="].iter().any(|sign| self.key == xxh3_64(sign))
     }
 
+    /// Whether it is true just where the other is false.
+    pub(super) fn is_opposite_of(&self, other: &Self) -> bool {
+        let is_pair = |a: &[u8], b: &[u8]| (self.key, other.key) == (xxh3_64(a), xxh3_64(b));
+        is_pair(b"<", b">=") || is_pair(b">=", b"<") || is_pair(b">", b"<=") || is_pair(b"<=", b">")
+    }
+
     /// How much a match on it says.
     pub(super) fn weight(&self) -> f32 {
         match self.sort {
@@ -246,6 +252,7 @@ impl Reader<'_> {
             self.before(start).ends_with(b".") && text != b"equals" && text != b"await" && text != b"freeze";
         let (sort, key) = match if is_member { Word::Name } else { word(text) } {
             _ if text.len() <= 2 && matches!(rest, [b'"' | b'\'', ..]) => return 1,
+            _ if text == b"None" && self.is_in_union(start, end) => (Sort::Type, name_key(text)),
             _ if self.is_atom(start) => (Sort::Text, name_key(text)),
             Word::Filler if !self.is_operand(text, start, rest) => return 1,
             Word::Is(Sort::Comparison, _) if rest.starts_with(b" not ") => {
@@ -268,6 +275,12 @@ impl Reader<'_> {
         };
         self.terms.push(Term { key, sort, bytes: start..end });
         1
+    }
+
+    /// `None` is never an operand of Python's `|` but in a type.
+    fn is_in_union(&self, start: u32, end: u32) -> bool {
+        self.source.language().ecosystem == Ecosystem::Python
+            && (self.before(start).ends_with(b"| ") || self.after(end).starts_with(b" |"))
     }
 
     /// `:name`, which Ruby and Elixir use where others use a string.
@@ -328,6 +341,7 @@ impl Reader<'_> {
             }
             // A macro's or a method's name, or a claim that something is not null.
             "!" => touches_operand,
+            "|" if self.is_between_types(start) => true,
             // A pointer, a reference, a splat or a closure's bar.
             "*" | "&" | "|" | "%" => !is_between && next != b'=',
             _ => meaning.is_empty(),
@@ -338,6 +352,12 @@ impl Reader<'_> {
             self.terms.push(Term { key: xxh3_64(meaning.as_bytes()), sort, bytes: start..end });
         }
         spelling.len()
+    }
+
+    fn is_between_types(&self, bar: u32) -> bool {
+        self.source.language().ecosystem == Ecosystem::Python
+            && (self.after(bar).starts_with(b"| None")
+                || self.terms.last().is_some_and(|own| own.sort == Sort::Type))
     }
 
     fn closes_generics(&self, from: u32) -> bool {

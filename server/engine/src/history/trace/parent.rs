@@ -229,7 +229,10 @@ impl<'a> Parent<'a> {
             let Some(old) = side(change.old)? else { continue };
             let new = side(change.new)?;
             if new.is_some() || change.new.is_none() {
-                donors.push(Donor::new(Arc::clone(&old.source), new.map(|new| new.source)));
+                let mut donor = Donor::new(Arc::clone(&old.source), new.map(|new| new.source));
+                // A test's call of a function looks much like the function's own first line.
+                donor.is_distant = paths::is_test(&old.path) && !paths::is_test(&self.new.path);
+                donors.push(donor);
                 self.donors.push(old);
             }
         }

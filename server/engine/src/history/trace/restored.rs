@@ -30,10 +30,13 @@ impl Restored {
             return Ok(None);
         }
         let plain = |subject: &str| subject.replace('`', "");
+        let words =
+            [&message.subject, &message.body].map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
+        let shas: Vec<&str> = words.into_iter().flatten().filter(|word| word.len() >= 7).collect();
         let touches = repo.index()?.file_history(&file.path)?;
         for touch in touches.iter().skip_while(|touch| touch.oid != commit.id).skip(1).take(MAX_EARLIER) {
             let earlier = repo.reader.commit(touch.oid)?;
-            let is_named = message.body.contains(&touch.oid.short())
+            let is_named = shas.iter().any(|sha| touch.oid.to_string().starts_with(sha))
                 || plain(&message.subject).contains(&format!("\"{}", plain(&earlier.message.subject)));
             let Some(&parent) = earlier.header.parents.first().filter(|_| is_named) else { continue };
             let before = repo.reader.header(parent)?;
