@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::CommittedFile;
 use crate::base::Result;
-use crate::index::Repo;
+use crate::index::{Index, Repo};
 
 /// A wrong jump is walked again, so none is very long.
 const MAX_JUMP: usize = 500;
@@ -16,6 +16,27 @@ pub(super) struct Shortcuts {
     stops: FxHashMap<RepoPath, FxHashSet<u32>>,
     /// Those within a jump that turned out to pass a change, as one made in a merge.
     slow: FxHashSet<Oid>,
+    parents: FirstParents,
+}
+
+/// Asked of the index one by one, until a walk has grown so long that reading them all is cheaper.
+#[derive(Default)]
+struct FirstParents {
+    asked: usize,
+    all: Option<FxHashMap<Oid, (u32, Oid)>>,
+}
+
+impl FirstParents {
+    fn of(&mut self, index: &Index, commit: Oid) -> Result<Option<(u32, Oid)>> {
+        /// One lookup costs about as much as reading this many rows in order.
+        const ROWS_PER_LOOKUP: usize = 6;
+        self.asked += 1;
+        let is_time_to_look = self.all.is_none() && self.asked.is_multiple_of(MAX_JUMP);
+        if is_time_to_look && self.asked * ROWS_PER_LOOKUP > index.indexed_commits()? {
+            self.all = Some(index.first_parents()?);
+        }
+        self.all.as_ref().map_or_else(|| index.first_parent(commit), |all| Ok(all.get(&commit).copied()))
+    }
 }
 
 impl Shortcuts {
@@ -40,7 +61,7 @@ impl Shortcuts {
         let (stops, mut passed, mut next) = (&self.stops[&file.path], Vec::new(), from.id);
         index.at_once(|| {
             while passed.len() < MAX_JUMP
-                && let Some((id, parent)) = index.first_parent(next)?
+                && let Some((id, parent)) = self.parents.of(index, next)?
                 && !stops.contains(&id)
             {
                 passed.push(std::mem::replace(&mut next, parent));
