@@ -101,6 +101,10 @@ fn spaces_in_a_string_decide_unless_the_message_owns_up_to_layout() {
         p.commit(subject, &[("a.py", &page.replace("  <", "    <"))]);
         assert_has(&told(&p.json(&["why", "a.py:2"])).join(", "), &[lead]);
     }
+    let p = Project::new();
+    p.commit("First", &[("a.c", "static int wraps_lines;\n")]);
+    p.commit("Indent and wrap by default", &[("a.c", "static int wraps_lines = 1;\n")]);
+    assert_eq!(told(&p.json(&["why", "a.c:1"]))[0], "*Indent and wrap by default (changed)");
 }
 
 #[test]

@@ -68,7 +68,7 @@ use crate::base::Result;
 
 const SCHEMA: &str = include_str!("index/schema.sql");
 /// Raise this when the same tables would be filled differently. A changed schema counts by itself.
-const CONTENT_VERSION: u64 = 7;
+const CONTENT_VERSION: u64 = 8;
 
 fn version() -> u32 {
     (xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), CONTENT_VERSION) >> 33) as u32 | 1

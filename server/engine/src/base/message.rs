@@ -119,8 +119,8 @@ pub(crate) fn tells_of_harm(reason: &str) -> bool {
 /// Whether the subject owns up to a change that means to leave behaviour alone.
 pub(crate) fn is_upkeep(subject: &str) -> bool {
     const STARTS: &str = "annotat black clean clippy consolidat conver cosmetic decoupl dedup deduplic encapsulat eslint extract flake8 \
-        format gofmt idiom indent inlin lint migrat moderni mypy nullab pep8 phpstan prettier psalm pyupgrade readab refactor reformat reindent renam reorg restructur rewrit \
-        rework rubocop ruff rustfmt simplif split style tidy typo unif whitespace";
+        format gofmt idiom inlin lint migrat moderni mypy nullab pep8 phpstan prettier psalm pyupgrade readab refactor reformat renam reorg restructur rewrit \
+        rework rubocop ruff rustfmt simplif split style tidy typo unif";
     const WHOLE: &str = "chore dry factor move moved moves moving nit nits port ported types typing";
     // A function may well be called `format` or `style`.
     let prose = subject.split_whitespace().filter(|word| !word.contains("()") && !word.starts_with('`'));
@@ -132,6 +132,11 @@ pub(crate) fn is_upkeep(subject: &str) -> bool {
         && ["compil", "fix", "silenc", "squelch", "suppress"].iter().any(|word| lower.contains(word));
     (is_silencing || lower.split(|c: char| !c.is_alphanumeric()).any(says))
         && !(is_fix(subject) && lower.starts_with("fix"))
+}
+
+/// Too weak a sign by itself, since a program may well deal in white space.
+pub(crate) fn speaks_of_layout(subject: &str) -> bool {
+    ["indent", "whitespace", "white space"].iter().any(|word| subject.to_lowercase().contains(word))
 }
 
 /// The coding agent that wrote or co-wrote a commit.

@@ -26,6 +26,8 @@ pub enum Reading {
     OtherName,
     /// Its condition was turned round, as it is for an early return.
     Inverted,
+    /// A string has other spaces.
+    Respaced,
     OtherLogic,
     /// Another literal, or a further condition.
     OtherValue,
@@ -346,7 +348,7 @@ impl Comparison {
         // A label compares, though it has neither the operator nor the subject.
         let is_now_or_was_label = is_label(new_line) != old_lines().any(is_label);
         match () {
-            () if swaps_value && differ_in_spacing(old, &gone, &self.new, &came) => Reading::OtherLogic,
+            () if swaps_value && differ_in_spacing(old, &gone, &self.new, &came) => Reading::Respaced,
             () if is_now_or_was_label
                 && is_carried
                 && !swaps_value

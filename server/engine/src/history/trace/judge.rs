@@ -15,6 +15,7 @@ const REWRITTEN_LINES: usize = 10;
 /// What the commit says and shows of its aim.
 struct Aim {
     is_upkeep: bool,
+    is_layout: bool,
     is_fix: bool,
     is_broad: bool,
 }
@@ -22,7 +23,12 @@ struct Aim {
 fn aim_of(parent: &mut Parent) -> Result<Aim> {
     let subject = parent.repo.reader.commit(parent.child.id)?.message.subject;
     let is_broad = parent.comparison()?.size() > BROAD_LINES || parent.changes()?.len() > BROAD_FILES;
-    Ok(Aim { is_upkeep: message::is_upkeep(&subject), is_fix: message::is_fix(&subject), is_broad })
+    Ok(Aim {
+        is_upkeep: message::is_upkeep(&subject),
+        is_layout: message::speaks_of_layout(&subject),
+        is_fix: message::is_fix(&subject),
+        is_broad,
+    })
 }
 
 /// What the commit did to a span, if more than to reformat or move it. A better `origin` may be found on the way.
@@ -90,11 +96,13 @@ pub(super) fn kind_of(
             let aim = aim_of(parent)?;
             let is_decision = match doubtful {
                 Reading::OtherLogic => !aim.is_upkeep,
+                Reading::Respaced => !(aim.is_upkeep || aim.is_layout),
                 _ => !aim.is_upkeep && (aim.is_fix || !aim.is_broad),
             };
             match doubtful {
                 _ if is_decision => ChangeKind::Changed,
                 Reading::Wrapped => ChangeKind::Wrapped,
+                Reading::Respaced => ChangeKind::Respelled,
                 _ => ChangeKind::Refactored,
             }
         }
