@@ -34,6 +34,8 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         (("tests/conftest.py", "def local_origin():\n    return 80\n"), ("tests/test_c.py", "def test_it(local_origin):\n    pass\n"), "local_origin", 1),
         (("urls.py", URLS), ("settings.py", "KEY = 'same_origin'\nCHECK = 'urls.same_origin'\n"), "same_origin", 2),
         (("Url.java", "class Url {\n  public int join(int a) { return a; }\n}\n"), ("UrlTest.java", "class UrlTest {\n  void join() {\n    parse().join(1);\n  }\n}\n"), "join", 3),
+        (("urls.js", "function sameOrigin(a) { return a.host }\nmodule.exports = { sameOrigin }\n"), ("c.js", "client.sameOrigin(url)\n"), "sameOrigin", 1),
+        (("a/Url.java", "class Url {\n  static int join(int a) { return a; }\n}\n"), ("b/C.java", "import static a.Url.*;\nclass C {\n  int x = join(1);\n}\n"), "join", 3),
         (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
     ];
     for (home, user, name, line) in cases {
@@ -62,6 +64,11 @@ fn a_name_that_lives_on_or_means_something_else_is_not_broken() {
     ];
     let p = with_files(&[&[("urls.py", URLS)], &others[..]].concat());
     p.write("urls.py", &renamed);
+    assert_eq!(p.findings(&[]), NONE);
+
+    let marked = "@pytest.mark.only_asyncio\ndef test_it():\n    pass\n";
+    let p = with_files(&[("conftest.py", "def only_asyncio():\n    pass\n"), ("test_a.py", marked)]);
+    p.write("conftest.py", "PORT = 80\n");
     assert_eq!(p.findings(&[]), NONE);
 
     let p = with_files(&[

@@ -35,6 +35,8 @@ pub(super) struct Lookup<'a> {
 struct Standing {
     /// The language lets it use the name.
     sees: bool,
+    /// It has the bare name by some tool's convention.
+    is_lent: bool,
     /// It has ties to the definition's file, if only through another.
     is_near: bool,
     sees_rival: bool,
@@ -174,10 +176,10 @@ impl<'a> Lookup<'a> {
         let is_in_package = ecosystem.sees(&NameUse { is_imported: false, ..own });
         Standing {
             sees: is_home
-                || ecosystem.lends_names(&nodes[self.home].name, &nodes[user].name)
                 || ecosystem.sees(&own)
                 || ecosystem.is_unmistakable(&own)
                 || is_from_home == Some(true),
+            is_lent: ecosystem.lends_names(&nodes[self.home].name, &nodes[user].name),
             is_near: is_home || own.is_imported || own.is_near || own.is_in_same_folder,
             sees_rival: self.rivals.iter().any(is_seen),
             knows_owner: is_home || self.owner.is_some_and(|owner| nodes[user].mention(owner).is_some()),
@@ -259,6 +261,8 @@ impl<'a> Lookup<'a> {
                         && (standing.is_near || standing.sees)
                         && !is_foreign(qualifier))
                     || (is_alias && standing.sees)
+                    // An object may hand a function on as its method.
+                    || (is_alias && self.defined.is_renamed && occurrence.is_call && self.is_rare)
                     || (is_relative && (standing.imports_name || (*is_type && standing.sees)))
             }
             None => {
@@ -266,7 +270,7 @@ impl<'a> Lookup<'a> {
                 let stands_out =
                     occurrence.is_call || name.starts_with(char::is_uppercase) || standing.imports_name;
                 let is_meant = is_distinctive(name) || *is_type || (standing.has_bare_name && stands_out);
-                is_meant && standing.sees && !standing.has_its_own
+                is_meant && (standing.sees || standing.is_lent) && !standing.has_its_own
             }
         };
         is_meant.then_some(!standing.sees_rival || (self.is_owner(occurrence) && self.defined.is_renamed))
@@ -302,6 +306,10 @@ impl<'a> Lookup<'a> {
             let may_inherit = !nodes[self.home].facts.supertypes.is_empty();
             let is_spelled_out = self.is_owner(occurrence) && self.defined.is_renamed;
             return Some(is_unique || is_spelled_out || !(may_inherit || standing.sees_rival));
+        }
+        let is_imported_bare = || source.bytes().contains_str(format!(".{owner}.*")) && !standing.has_its_own;
+        if receiver.is_none() && occurrence.is_call && is_imported_bare() {
+            return Some(is_unique);
         }
         if receiver.is_none() && (standing.has_its_own || !is_distinctive(name)) {
             return None;
