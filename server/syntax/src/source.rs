@@ -49,7 +49,9 @@ impl Source {
     }
 
     fn in_language(language: &'static Language, bytes: Vec<u8>) -> Self {
-        let mut starts = vec![0];
+        // Code has about one line in thirty bytes.
+        let mut starts = Vec::with_capacity(bytes.len() / 24 + 2);
+        starts.push(0);
         starts.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1));
         if starts.last() != Some(&(bytes.len() as u32)) {
             starts.push(bytes.len() as u32);
@@ -84,14 +86,18 @@ impl Source {
     pub fn resemble(&self, other: &Arc<Self>) {
         if std::ptr::eq(self.language, other.language) && self.language.embedding.is_none() {
             self.relative.get_or_init(|| {
-                let further = other.lexed_relative().filter(|_| other.tokens.get().is_none());
+                let further = other.lexed_relative().filter(|_| !other.is_lexed());
                 Arc::downgrade(further.as_ref().unwrap_or(other))
             });
         }
     }
 
     fn lexed_relative(&self) -> Option<Arc<Self>> {
-        self.relative.get()?.upgrade().filter(|other| other.tokens.get().is_some())
+        self.relative.get()?.upgrade().filter(|other| other.is_lexed())
+    }
+
+    pub fn is_lexed(&self) -> bool {
+        self.tokens.get().is_some()
     }
 
     pub fn bytes(&self) -> &[u8] {

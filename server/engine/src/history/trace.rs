@@ -6,6 +6,7 @@
 mod judge;
 mod kept;
 mod parent;
+mod reading;
 mod regions;
 mod restored;
 mod shortcut;
@@ -19,7 +20,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::kept::KeptTrace;
 pub(super) use self::kept::keep_trace;
-use self::parent::{LastRead, Parent};
+use self::parent::Parent;
+use self::reading::LastRead;
 use self::shortcut::Shortcuts;
 use super::lines::ignored_revisions;
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};

@@ -1,13 +1,13 @@
 //! A file's change against one parent of its commit, worked out only as far as it is needed.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::VecDeque;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
-use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span, is_binary};
+use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span};
 
 use super::CommittedFile;
+use super::reading::{LastRead, load};
 use super::restored::Restored;
 use crate::base::{Result, paths};
 use crate::index::Repo;
@@ -18,25 +18,6 @@ const MAX_DONORS: usize = 150;
 /// A new file is compared with this many of those beside it, to see if it is a copy.
 const MAX_SIBLINGS: usize = 30;
 const MAX_DONOR_BYTES: usize = 1 << 20;
-
-/// The versions read last. Branches that start from one version each come back to it.
-#[derive(Default)]
-pub(super) struct LastRead(RefCell<VecDeque<CommittedFile>>);
-
-impl LastRead {
-    fn load(&self, repo: &Repo, path: RepoPath, blob: Oid) -> Result<Option<CommittedFile>> {
-        const KEPT: usize = 12;
-        let mut kept = self.0.borrow_mut();
-        let known = kept.iter().position(|file| (file.blob, &file.path) == (blob, &path));
-        let file = match known {
-            Some(at) => kept.remove(at),
-            None => load(repo, path, blob, MAX_FILE_BYTES)?,
-        };
-        kept.truncate(KEPT - 1);
-        file.iter().for_each(|file| kept.push_front(file.clone()));
-        Ok(file)
-    }
-}
 
 pub(super) struct Parent<'a> {
     pub repo: &'a Repo,
@@ -94,7 +75,7 @@ impl<'a> Parent<'a> {
                     None => self.renamed_from()?,
                 };
                 self.old = earlier
-                    .map(|(path, blob)| self.last_read.load(self.repo, path, blob))
+                    .map(|(path, blob)| self.last_read.own.load(self.repo, path, blob, MAX_FILE_BYTES))
                     .transpose()?
                     .flatten();
                 let old = self
@@ -222,7 +203,12 @@ impl<'a> Parent<'a> {
             let side = |entry: Option<Entry>| match entry.and_then(Entry::file) {
                 Some(blob) => Ok(self
                     .repo
-                    .tolerate(load(self.repo, change.path.clone(), blob, MAX_DONOR_BYTES))?
+                    .tolerate(self.last_read.donors.load(
+                        self.repo,
+                        change.path.clone(),
+                        blob,
+                        MAX_DONOR_BYTES,
+                    ))?
                     .flatten()),
                 None => Result::Ok(None),
             };
@@ -244,14 +230,4 @@ impl<'a> Parent<'a> {
         }
         Ok(donors)
     }
-}
-
-/// `None` for what is not text. Old versions are read once, so they bypass the engine's cache.
-pub(super) fn load(repo: &Repo, path: RepoPath, blob: Oid, limit: usize) -> Result<Option<CommittedFile>> {
-    let bytes = repo.read_blob(&path, blob, limit)?.filter(|bytes| !is_binary(bytes));
-    Ok(bytes.map(|bytes| CommittedFile {
-        source: Arc::new(Source::new(path.file_name(), bytes)),
-        path,
-        blob,
-    }))
 }

@@ -6,7 +6,7 @@ use postil_git::CommitHeader;
 use postil_syntax::{Comparison, Span};
 
 use super::CommittedFile;
-use super::parent::load;
+use super::reading::load;
 use crate::base::Result;
 use crate::base::message::is_revert;
 use crate::index::Repo;
