@@ -6,6 +6,7 @@ Blame also gets the repository's `.git-blame-ignore-revs`, if it has one.
 
 import argparse
 import random
+import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -47,7 +48,12 @@ def measure(repo: Repo, name: str, args: argparse.Namespace) -> Tally:
     ignored = [f"--ignore-revs-file={IGNORE_FILE}"] if repo.file("HEAD", IGNORE_FILE) else []
     for run in islice(code_lines(repo, args.seed), args.lines):
         path, line = run.code.file.path, run.line
-        blamed = repo.blame("HEAD", path, line, "-w", "-M", "-C", *ignored)[0]
+        try:
+            blamed = repo.blame("HEAD", path, line, "-w", "-M", "-C", *ignored)[0]
+        except subprocess.CalledProcessError:
+            # A mirror may lack large blobs, and blame stops at one.
+            print(f"Left out, since blame fails: {name} {path}:{line}")
+            continue
         answers = {"blame": (blamed, judge(repo, run, blamed))}
         if args.postil:
             try:
