@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+IGNORE_FILE = ".git-blame-ignore-revs"
 REGULAR_FILE = "100"  # Start of the mode; leaves out links and submodules.
 
 
@@ -52,6 +53,11 @@ class Repo:
         rows = self.git("-c", "core.quotePath=false", "blame", *options, rev, "--", path).split("\n")
         sha, number, *_ = rows[0].split()
         return sha, next(row for row in rows if row.startswith("filename ")).partition(" ")[2], int(number)
+
+    def best_blame(self, path: str, line: int) -> str:
+        """The commit that blame names at HEAD, with all the help that git offers."""
+        ignored = [f"--ignore-revs-file={IGNORE_FILE}"] if self.file("HEAD", IGNORE_FILE) else []
+        return self.blame("HEAD", path, line, "-w", "-M", "-C", *ignored)[0]
 
     def changes(self, old: str, new: str) -> list[Change]:
         """The files that differ between two revisions, paired by git's rename detection."""

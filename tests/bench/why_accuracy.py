@@ -20,7 +20,6 @@ from runs import Run, line_run
 from why_judge import Verdict, judge
 
 MAX_COSMETIC = 0.01
-IGNORE_FILE = ".git-blame-ignore-revs"
 
 Tally = Counter[tuple[str, str]]  # By tool and kind of verdict.
 
@@ -45,11 +44,10 @@ def ask_postil(repo: Repo, binary: Path, path: str, line: int) -> str:
 
 def measure(repo: Repo, name: str, args: argparse.Namespace) -> Tally:
     tally = Tally()
-    ignored = [f"--ignore-revs-file={IGNORE_FILE}"] if repo.file("HEAD", IGNORE_FILE) else []
     for run in islice(code_lines(repo, args.seed), args.lines):
         path, line = run.code.file.path, run.line
         try:
-            blamed = repo.blame("HEAD", path, line, "-w", "-M", "-C", *ignored)[0]
+            blamed = repo.best_blame(path, line)
         except subprocess.CalledProcessError:
             # A mirror may lack large blobs, and blame stops at one.
             print(f"Left out, since blame fails: {name} {path}:{line}")

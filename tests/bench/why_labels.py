@@ -25,7 +25,7 @@ def measure(clone: Path, binary: Path, cases: list[dict[str, Any]]) -> Counter[s
             why = repo.postil(binary, "why", "--json", f"{path}:{line}")
             tally["leads"] += why["explained_by"] in wanted
             tally["listed"] += any(commit["sha"] in wanted for commit in why["commits"])
-            tally["blame leads"] += repo.blame("HEAD", path, line, "-w", "-M", "-C")[0] in wanted
+            tally["blame leads"] += repo.best_blame(path, line) in wanted
     return tally
 
 
