@@ -75,8 +75,8 @@ export function noteCommands({ server, focus, threads, drafts, rescued }: NotePa
     saveDraft: (reply: vscode.CommentReply) => drafts.save(reply),
     saveSharedDraft: (reply: vscode.CommentReply) => drafts.save(reply, { shared: true }),
     saveDraftAs: (reply: vscode.CommentReply) => drafts.saveAs(reply),
-    discardDraft: ({ thread }: vscode.CommentReply) => {
-      thread.dispose();
+    discardDraft: (reply: vscode.CommentReply) => {
+      drafts.discard(reply);
     },
     saveRescued: (comment: RescuedComment) => rescued.save(comment),
     moveRescued: (comment: RescuedComment) => rescued.moveToCursor(comment),

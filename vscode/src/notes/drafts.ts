@@ -82,7 +82,11 @@ export class Drafts implements vscode.Disposable {
     const { range } = thread as { range?: vscode.Range };
     const lines = range ? [...new Set([range.start.line + 1, range.end.line + 1])] : [];
     await this.add(thread.uri, lines, text, typeof options === "function" ? await options() : options);
-    thread.dispose();
+    this.discard({ thread, text });
+  }
+
+  discard(reply: vscode.CommentReply): void {
+    this.unsaved.close(reply);
   }
 
   async saveAs(reply: vscode.CommentReply): Promise<void> {

@@ -77,6 +77,16 @@ export class Unsaved implements vscode.Disposable {
     }
   }
 
+  /** A new thread was saved or cancelled. The sweep would notice that too late for a reload that follows at once. */
+  close({ thread, text }: vscode.CommentReply): void {
+    for (const [key, draft] of this.drafts) {
+      if (draft.text === text && !draft.note && [...this.boxes.values()].includes(key)) {
+        this.forget(key);
+      }
+    }
+    thread.dispose();
+  }
+
   private read(box: vscode.TextDocument): void {
     const key = box.uri.scheme === "comment" && (this.boxes.get(box) ?? this.identify(box));
     const draft = key && this.drafts.get(key);
