@@ -67,6 +67,8 @@ class WorkspaceTest(WindowCase):
         self.addCleanup(self.return_to_the_folder)
         self.code.open(self.box.billing, workspace)
         self.code.wait_for(CODE, "math.ceil")
+        # Trusted while it is still starting, the editor forgets the workspace's folders.
+        self.code.wait_for(".part.banner", "Restricted Mode")
         show_postil(self.code)
         trust(self.code)
         self.expand_views()

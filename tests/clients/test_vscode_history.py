@@ -59,8 +59,13 @@ class HistoryTest(WindowCase):
         self.code.wait_for(TAB, f"queue.py ({sha}")
         self.code.wait_for(NEW, text)
         if sha != self.added:
-            self.code.wait_for(OLD, "def drain")
+            self.code.repeat(self.scroll_if_astray, OLD, "def drain")
         self.wait_for_line(line)
+
+    def scroll_if_astray(self) -> None:
+        """Now and then the editor leaves a diff's older side at the top until it is scrolled."""
+        if "LIMIT_0 " in self.code.text(OLD):
+            self.code.do("press", "Control+ArrowUp")
 
     def title_button(self, title: str) -> None:
         self.code.click(f'.editor-actions a[aria-label^="{title}"]')
@@ -75,8 +80,9 @@ class HistoryTest(WindowCase):
     def test_why_follows_the_cursor_with_the_whole_reason_and_folds_upkeep(self) -> None:
         self.go()
         self.assertIn(" ".join(LONG_REASON.split()), self.code.wait_for(WHY, "Wait longer for jobs"))
-        self.assertEqual(self.code.do("texts", "webview mark"), ["5", "30"])
-        self.assertFalse(self.code.do("overflows", "webview html"))
+        # The page is drawn anew when the index catches up.
+        self.code.eventually(lambda: self.code.do("texts", "webview mark") == ["5", "30"])
+        self.code.eventually(lambda: not self.code.do("overflows", "webview html"))
         history = self.code.wait_for(pane("Line History"), "Add the queue")
         self.assertRegex(
             history, r"(?s)1 upkeep commit.*Wait longer.*timeout=5.*timeout=30.*Take larger.*Add the queue"
