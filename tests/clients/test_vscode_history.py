@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 from code_server import PICKS
 from forge_server import PROJECT, Comment, GitHub, Issue, Pull
@@ -18,6 +19,8 @@ DECORATION = '.editor-instance .view-line span[class*="TextEditorDecorationType"
 PADDING = "".join(f"LIMIT_{number} = {number}\n" for number in range(60))
 QUEUE = "\n\ndef drain(jobs, worker):\n    batch = jobs.take(10, timeout=5)\n    return worker.run(batch)\n"
 LINE = 64
+# The extension goes on centring a new diff for this long.
+ALIGNING_SECONDS = 3
 LONG_REASON = (
     "The broker closes a channel that has been silent for a minute, and a full batch\n"
     "can take nearly that long on the small workers. Waiting for half of it leaves\n"
@@ -55,12 +58,19 @@ class HistoryTest(WindowCase):
         self.code.show(self.box.repo / name, line)
         self.wait_for_line(line)
 
-    def wait_for_diff(self, sha: str, text: str, line: int = LINE) -> None:
+    def wait_for_diff(self, sha: str, text: str, line: int = LINE, may_move: bool = False) -> None:
         self.code.wait_for(TAB, f"queue.py ({sha}")
-        self.code.wait_for(NEW, text)
+        self.code.repeat(lambda: self.move_if_astray(may_move), NEW, text)
         if sha != self.added:
             self.code.repeat(self.scroll_if_astray, OLD, "def drain")
         self.wait_for_line(line)
+
+    def move_if_astray(self, may_move: bool) -> None:
+        """A diff that is opened again may get its last scroll position back, after any delay."""
+        if may_move and "LIMIT_0 " in self.code.text(NEW):
+            time.sleep(ALIGNING_SECONDS)
+            for key in ["ArrowRight", "ArrowLeft"]:
+                self.code.do("press", key)
 
     def scroll_if_astray(self) -> None:
         """Now and then the editor leaves a diff's older side at the top until it is scrolled."""
@@ -188,7 +198,7 @@ class HistoryTest(WindowCase):
         self.wait_for_diff(self.added, "take(10, timeout=5)", LINE - 1)
         for sha in [self.enlarged, self.waited]:
             self.title_button("Open Newer Change")
-            self.wait_for_diff(sha, "take(50")
+            self.wait_for_diff(sha, "take(50", may_move=True)
         self.code.do("press", "Alt+.")
         self.code.wait_for(CODE, "backlog.take")
         self.wait_for_line(LINE)

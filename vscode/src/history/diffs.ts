@@ -175,7 +175,7 @@ export function newerSide(): vscode.Uri | undefined {
 type Side = [uri: vscode.Uri, line: number];
 
 /**
- * Centres both sides on their lines. A diff that is still being laid out may leave its older side at the top,
+ * Centres both sides on their lines. A diff that is still being laid out may leave either side at the top,
  * and no event tells when it is ready, so this looks again for a while.
  */
 async function align(older: Side, newer: Side): Promise<void> {
@@ -183,8 +183,11 @@ async function align(older: Side, newer: Side): Promise<void> {
     vscode.window.visibleTextEditors.find(({ document }) => isSame(document.uri, uri));
   const shows = (side: Side, line = side[1]): boolean | undefined =>
     editorOf(side)?.visibleRanges.some(({ start, end }) => start.line < line && line <= end.line + 1);
+  const isAstray = (side: Side): boolean | undefined => shows(side, 1) && !shows(side);
+  const hasCursor = (side: Side): boolean => editorOf(side)?.selection.active.line === side[1] - 1;
   for (let look = 0; look < ALIGN_LOOKS; look++) {
-    if (look === 0 || (shows(newer) && !shows(newer, 1) && shows(older, 1) && !shows(older))) {
+    const isOlderAstray = isAstray(older) && shows(newer) && !shows(newer, 1);
+    if (look === 0 || isOlderAstray || (isAstray(newer) && hasCursor(newer))) {
       for (const side of [older, newer]) {
         editorOf(side)?.revealRange(startOf(side[1]), vscode.TextEditorRevealType.InCenter);
       }
