@@ -14,6 +14,7 @@ mod imports;
 mod pool;
 mod reading;
 mod region;
+mod scraps;
 mod splits;
 mod terms;
 #[cfg(test)]

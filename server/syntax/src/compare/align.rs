@@ -110,7 +110,7 @@ impl<'a> Aligner<'a> {
         );
     }
 
-    fn is_free(&self, place: &Place) -> bool {
+    pub(super) fn is_free(&self, place: &Place) -> bool {
         !place.range.clone().any(|token| self.claimed.contains(&(place.donor, token)))
     }
 
@@ -183,21 +183,21 @@ impl<'a> Aligner<'a> {
     pub(super) fn finish(mut self) -> FxHashMap<u32, Link> {
         self.find_splits();
         self.find_sorted_imports();
+        self.find_scraps();
         self.find_edits();
         let mut heirs: FxHashMap<(Option<usize>, u32), u32> = FxHashMap::default();
         for place in self.lines.iter().filter_map(|line| Some(&line.link.as_ref()?.place)) {
             place.lines().for_each(|line| *heirs.entry((place.donor, line)).or_default() += 1);
         }
-        let settle = |line: Line| {
-            let mut link = line.link?;
+        for link in self.lines.iter_mut().filter_map(|line| line.link.as_mut()) {
             // All that is left of `x = a + b` may be `x = a`, which is no rewrapping.
             let is_sole_heir = link.place.lines().all(|line| heirs[&(link.place.donor, line)] == 1);
-            if link.kinship == Kinship::Intact && is_sole_heir && !link.place.is_whole_lines() {
+            if link.kinship != Kinship::Edited && is_sole_heir && !link.place.is_whole_lines() {
                 (link.kinship, link.place) = (Kinship::Edited, link.place.widened_to_lines());
             }
-            Some((line.number, link))
-        };
-        self.lines.into_iter().filter_map(settle).collect()
+        }
+        self.find_closers();
+        self.lines.into_iter().filter_map(|line| Some((line.number, line.link?))).collect()
     }
 }
 

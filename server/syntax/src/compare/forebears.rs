@@ -122,7 +122,7 @@ impl Comparison {
     /// line that is more like it than its `known` origin counts.
     pub fn forebear(&self, span: &Span, known: &Origin) -> Option<(Descent, Origin)> {
         let own = terms_in(&self.new, &span.bytes);
-        if own.is_empty() || self.new.language().is_document() {
+        if own.is_empty() || self.new.language().is_document() || self.new.is_preamble(span.line) {
             return None;
         }
         let origin = |donor, span| Origin { fate: LineFate::Edited, donor, spans: vec![span] };
@@ -174,6 +174,9 @@ impl Comparison {
         let first = removed.lines.partition_point(|own| own.donor.is_none() && own.line < replaced.start);
         let in_place = first..first + replaced.len();
         candidates.extend(in_place.clone());
+        let hashes = self.new.line_hashes();
+        let is_stock = hashes.iter().filter(|&&hash| hash == hashes[span.line as usize]).count() > 2
+            || matches!(self.new.line(span.line).trim_ascii_start(), [b'@', ..] | [b'#', b'[', ..] if own.len() == 1);
         let (mut context, mut best) = (None, None::<(f32, usize)>);
         for at in candidates {
             let RemovedLine { donor, line, terms } = &removed.lines[at];
@@ -189,6 +192,7 @@ impl Comparison {
             let around = likeness(context, &context_of(self.source_of(*donor), *line)).1;
             // The less the line says by itself, the more its neighbours must agree.
             let needed = match shared {
+                _ if is_stock => (share + 0.35).max(1.15),
                 20.0.. => 0.75,
                 7.0.. => 0.9,
                 _ => 1.15,
@@ -251,7 +255,7 @@ impl Comparison {
         };
         let tokens =
             &self.new.tokens(Layer::Code)[self.new.tokens_on(Layer::Code, &(span.line..span.line + 1))];
-        if self.new.import_at(span.line).is_some() || !tokens.iter().any(|token| token.class == Class::Word) {
+        if !tokens.iter().any(|token| token.class == Class::Word) {
             return None;
         }
         let own = self.new.line_hashes();

@@ -33,6 +33,11 @@ impl Source {
         Some(start..(start..start + MAX_IMPORT_LINES).find(closes)? + 1).filter(|lines| lines.contains(&line))
     }
 
+    /// Whether a line is an import or names its file's package. Those of two files are alike by chance.
+    pub(super) fn is_preamble(&self, line: u32) -> bool {
+        self.line(line).starts_with(b"package ") || self.import_at(line).is_some()
+    }
+
     fn sorted_words(&self, lines: &Range<u32>) -> Vec<u64> {
         let tokens = &self.tokens(Layer::Code)[self.tokens_on(Layer::Code, lines)];
         let mut words: Vec<u64> =

@@ -153,17 +153,29 @@ fn exits_at(source: &Source, line: u32) -> bool {
         || next.is_some_and(|next| words(next).next().is_some_and(is_exit) && words(next).count() <= 2)
 }
 
-fn is_label(line: &[u8]) -> bool {
-    [b"case ", b"when "].iter().any(|word| line.trim_ascii_start().starts_with(*word))
+/// The words and marks of a line, outside its strings and comments.
+fn plain_tokens(source: &Source, line: u32) -> Vec<&[u8]> {
+    let mut is_quoted = false;
+    let is_plain = |token: &&Token| {
+        is_quoted = token.class == Class::OpenQuote || (is_quoted && token.class != Class::CloseQuote);
+        !is_quoted
+    };
+    let tokens = &source.tokens(Layer::Code)[source.tokens_on(Layer::Code, &(line..line + 1))];
+    tokens.iter().filter(is_plain).map(|token| source.slice(&(token.start..token.end))).collect()
+}
+
+fn is_label(source: &Source, line: u32) -> bool {
+    matches!(plain_tokens(source, line)[..], [b"case" | b"when", _, ..])
 }
 
 /// Whether a line has a conditional expression.
-fn chooses(line: &[u8]) -> bool {
-    let line = line.trim_ascii_start();
-    let find = |from: usize, mark: &[u8]| memchr::memmem::find(&line[from..], mark);
-    [(&b" ? "[..], &b" : "[..]), (b" if ", b" else ")]
-        .iter()
-        .any(|(test, other)| find(0, test).is_some_and(|at| find(at, other).is_some()))
+fn chooses(source: &Source, line: u32) -> bool {
+    let tokens = plain_tokens(source, line);
+    let has = |test: &[u8], other: &[u8]| {
+        tokens.iter().skip(1).skip_while(|own| **own != test).skip(2).any(|own| *own == other)
+    };
+    // A `?` that touches a name marks it as optional.
+    (has(b"?", b":") && memchr::memmem::find(source.line(line), b" ? ").is_some()) || has(b"if", b"else")
 }
 
 /// Whether the strings that went and came are the same but for their spaces.
@@ -343,10 +355,9 @@ impl Comparison {
         let is_constant = |term: &Term| term.sort == Sort::Constant;
         let is_turned_round =
             |term: &Term| term.is_negation() || left().any(|other| other.is_opposite_of(term));
-        let old_lines = || origin.spans.iter().map(|part| old.line(part.line));
-        let new_line = self.new.line(span.line);
         // A label compares, though it has neither the operator nor the subject.
-        let is_now_or_was_label = is_label(new_line) != old_lines().any(is_label);
+        let is_now_or_was_label =
+            is_label(&self.new, span.line) != origin.spans.iter().any(|part| is_label(old, part.line));
         match () {
             () if swaps_value && differ_in_spacing(old, &gone, &self.new, &came) => Reading::Respaced,
             () if is_now_or_was_label
@@ -356,7 +367,7 @@ impl Comparison {
             {
                 Reading::Reworked
             }
-            () if chooses(new_line) && !was_test && !came.is_empty() => Reading::OtherValue,
+            () if chooses(&self.new, span.line) && !was_test && !came.is_empty() => Reading::OtherValue,
             () if swaps_value && self.is_new_key(old, &gone, &came) => Reading::OtherName,
             () if swaps_value => Reading::OtherValue,
             () if is_other_test && left().any(|term| term.sort == Sort::Comparison) => Reading::OtherValue,

@@ -136,3 +136,28 @@ fn sorting_the_names_of_an_import_is_formatting() {
     check("a.rs", "use grep::{sink, Line};\n", "use grep::{Line, Other};\n", "E1");
     check("a.rs", "copy(source, target);\n", "copy(target, source);\n", "E1");
 }
+
+#[test]
+fn a_scrap_of_a_wrapped_line_is_known_by_its_place() {
+    let typed = "def send(\n    self,\n    connection_key: Any,\n    endpoint: Endpoint,\n):\n";
+    check("a.py", "def send(\n    self, connection_key, endpoint\n):\n", typed, "U1 F2 E2 E2 U3");
+    let sorted = "module.exports = {\n  check,\n  file,\n  once,\n  sink,\n}\n";
+    check("a.js", "module.exports = { sink, once, check }\n", sorted, "F1 F1 W F1 F1 F1");
+}
+
+#[test]
+fn braces_around_one_statement_are_formatting() {
+    check("a.c", "if (n)\n\tstop(n);\nrest();\n", "if (n) {\n\tstop(n);\n}\nrest();\n", "F1 U2 F1 U3");
+}
+
+#[test]
+fn a_value_that_changes_as_it_is_wrapped_is_an_edit() {
+    check("a.py", "wait = 30\n", "wait = (\n    60\n)\n", "E1 W");
+}
+
+#[test]
+fn an_import_does_not_descend_from_another_files() {
+    let rest = "import com.shop.cart.Basket;\nimport com.shop.cart.Checkout;\n";
+    let with = |name: &str| format!("{rest}import com.shop.cart.{name};\n");
+    check_with("A.java", "", &with("Price"), &with("Visitor"), "M1 M2 W");
+}

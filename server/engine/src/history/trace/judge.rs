@@ -86,6 +86,7 @@ pub(super) fn kind_of(
         }
         Some(Reading::OtherValue) => return Ok(Some(ChangeKind::Changed)),
         Some(_) if is_ported => ChangeKind::Ported,
+        Some(Reading::Respelled) if is_verbatim(parent, span, origin) => ChangeKind::Refactored,
         Some(Reading::Respelled) => ChangeKind::Respelled,
         Some(Reading::Retyped) => ChangeKind::Retyped,
         Some(Reading::Renamed) => ChangeKind::Renamed,
@@ -108,6 +109,12 @@ pub(super) fn kind_of(
         }
     };
     Ok(Some(kind))
+}
+
+/// Whether the line came through a rewrite of the code around it as it was.
+fn is_verbatim(parent: &Parent, span: &Span, origin: &Origin) -> bool {
+    let (Some(old), [only]) = (parent.file(origin.donor), &origin.spans[..]) else { return false };
+    old.source.line(only.line).trim_ascii() == parent.new.source.line(span.line).trim_ascii()
 }
 
 /// Some lines on one line.
