@@ -67,6 +67,11 @@ class Histories(unittest.TestCase):
         sha = self.commit(a=TOTAL + OTHER + TOTAL.replace("def total", "def gross"))
         self.assertEqual(self.verdicts("a.py", 7, sha, self.first), ["wrote", "wrong"])
 
+    def test_a_new_line_is_not_the_one_that_stood_before_the_same_code(self) -> None:
+        self.commit(a=OTHER + TOTAL)
+        sha = self.commit(a=OTHER + "def wave(hand):\n    lift(hand)\n    print('Hello', name)\n" + TOTAL)
+        self.assertEqual(self.verdicts("a.py", 5, sha), ["wrote"])
+
     def test_a_rename_is_followed(self) -> None:
         self.commit(a=TOTAL.replace("def total", "def gross") + OTHER)
         self.assertEqual(self.fate_of_total(), ("a.py", "gross"))

@@ -3,10 +3,11 @@
 Equal lines are told apart by the code around them: two are the same when each is the other's closest.
 """
 
+import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from common import EMPTY_TREE, Change, Repo
+from common import EMPTY_TREE, Change, File, Repo
 from runs import (
     MOVE_SIZE,
     Run,
@@ -92,9 +93,31 @@ def _origin(repo: Repo, run: Run, changes: list[Change]) -> Run | None:
         for old in sorted(olds, key=lambda old: -closeness(run, old)):
             # Code that also stayed where it was has been copied, and a copy is a new line.
             home = next(change.new for change in scope if change.old == old.code.file)
-            if not is_closest(run, old, find(repo, run, [run.code.file, home])):
+            rivals = find(repo, run, [run.code.file, home])
+            stays_at = home and _kept_at(repo, old, home)
+            has_stayed = stays_at and (home, stays_at) != (run.code.file, run.line) and is_whole_line(old)
+            if has_stayed or not is_closest(run, old, rivals):
                 continue
             in_place = old.code.file == own.old and is_in_place(old, run)
             if in_place or shared_size(run, old) >= MOVE_SIZE:
                 return old
     return None
+
+
+def _kept_at(repo: Repo, old: Run, new: File) -> int | None:
+    """The number that an old line has in the new file, if git's diff keeps it."""
+    number = old.line
+    for start, went, came in _hunks(repo, old.code.file, new):
+        if start <= old.line < start + went:
+            return None
+        if start + max(went, 1) <= old.line:
+            number += came - went
+    return number
+
+
+@lru_cache(maxsize=256)
+def _hunks(repo: Repo, old: File, new: File) -> list[tuple[int, int, int]]:
+    """Where each starts in the old file, and how many lines went and came."""
+    diff = repo.git("diff", "-U0", "-w", "--no-ext-diff", old.blob, new.blob)
+    headers = re.findall(r"^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@", diff, re.MULTILINE)
+    return [(int(start), int(went or 1), int(came or 1)) for start, went, came in headers]
