@@ -39,7 +39,7 @@ use postil_memory::{files, sqlite};
 use rusqlite::{Connection, OptionalExtension, Row};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::best_commits::{BEST_COMMITS, BestCommits};
+pub(crate) use self::best_commits::{BEST_COMMITS, BestCommit, BestCommits};
 pub(crate) use self::code::Document;
 pub use self::code::{CodeIndex, Unparsed};
 pub(crate) use self::commits::{CommitRow, CommitSummary};
@@ -68,7 +68,7 @@ use crate::base::Result;
 
 const SCHEMA: &str = include_str!("index/schema.sql");
 /// Raise this when the same tables would be filled differently. A changed schema counts by itself.
-const CONTENT_VERSION: u64 = 8;
+const CONTENT_VERSION: u64 = 9;
 
 fn version() -> u32 {
     (xxhash_rust::xxh3::xxh3_64_with_seed(SCHEMA.as_bytes(), CONTENT_VERSION) >> 33) as u32 | 1

@@ -29,7 +29,7 @@ use self::filters::person_named;
 use self::order::{Candidate, is_enough, order};
 pub(crate) use self::period::Period;
 use self::query::Dictionary;
-pub(crate) use self::query::{Query, load_dictionary, may_match};
+pub(crate) use self::query::{Query, load_dictionary};
 pub(crate) use self::ranking::{Ranked, Selection, rank_files, voters_for};
 use self::repositories::{opened, searched_repositories};
 pub use self::signals::FileSignals;
@@ -291,7 +291,11 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         let terms = searcher.query.terms();
         let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
-        let code = if sees_edits { CodeIndex::with_edits(repo)? } else { CodeIndex::as_it_stands(repo) };
+        let code = if sees_edits {
+            CodeIndex::with_edits(repo, &searcher.query.terms())?
+        } else {
+            CodeIndex::as_it_stands(repo)
+        };
         if repo.head.is_some() {
             coverage = if needs_code { code.coverage()? } else { repo.coverage()? };
         }
@@ -308,7 +312,7 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         }
         for repo in &others {
             let code = if search.repo.is_some() && repo.head.is_some() {
-                CodeIndex::with_edits(repo)?
+                CodeIndex::with_edits(repo, &searcher.query.terms())?
             } else {
                 CodeIndex::as_it_stands(repo)
             };

@@ -79,7 +79,9 @@ fn push_stem(out: &mut String, word: &str) {
         stems.push(out, word, |out| {
             // The stemmer keeps `expiry` and `expire` apart by a closing `i`.
             let stem = STEMMER.stem(word);
-            out.push_str(stem.strip_suffix('i').filter(|rest| rest.len() > 4).unwrap_or(&stem));
+            // And it takes `added` for a form of `ad`.
+            let stem = if stem == "ad" && word.starts_with("add") { "add" } else { &stem };
+            out.push_str(stem.strip_suffix('i').filter(|rest| rest.len() > 4).unwrap_or(stem));
         });
     });
 }

@@ -18,15 +18,25 @@ pub(crate) const BEST_COMMITS: usize = 400;
 const MANY_COMMITS: usize = 10_000;
 /// A word is common when this many commits have it.
 const COMMON: usize = 2_000;
+const MERGE_WORTH: f32 = 0.85;
 
 /// Row ids and scores, best first.
 type Scored = Vec<(u32, f32)>;
 
+pub(crate) struct BestCommit {
+    pub id: u32,
+    pub oid: Oid,
+    pub rank: i64,
+    /// None for a merge.
+    pub files: u32,
+    pub score: f32,
+}
+
 /// One query's pass over one repository. It is made when it is first needed, unless it was started ahead.
 pub(crate) struct BestCommits {
     phrases: Vec<String>,
-    running: Cell<Option<Receiver<Scored>>>,
-    found: OnceCell<Scored>,
+    running: Cell<Option<Receiver<Vec<BestCommit>>>>,
+    found: OnceCell<Vec<BestCommit>>,
 }
 
 impl BestCommits {
@@ -46,29 +56,44 @@ impl BestCommits {
             // The result is sent, so that nobody waits for the connection to close.
             std::thread::spawn(move || {
                 let index = Index::open(&path, Duration::ZERO, "").ok()?;
-                sender.send(score_sparingly(&index, &phrases, commits).ok()?).ok()
+                let best = index.at_once(|| described(&index, score_sparingly(&index, &phrases, commits)?));
+                sender.send(best.ok()?).ok()
             });
             this.running.set(Some(receiver));
         }
         Ok(this)
     }
 
-    /// As [`Index::scored_commits`] gives them.
+    /// As [`Index::scored_commits`] gives them. Merges repeat their branches' words in short messages, and would
+    /// crowd out the commits themselves.
     pub(crate) fn first(&self, index: &Index, most: usize) -> Result<Vec<(u32, Oid, f32)>> {
-        let mut rows = Vec::new();
-        for &(id, score) in self.get(index)?.iter().take(most) {
-            rows.extend(index.commit_at(id)?.map(|(oid, rank, _)| (rank, (id, oid, score))));
-        }
-        rows.sort_by(|a, b| b.1.2.total_cmp(&a.1.2).then(b.0.cmp(&a.0)));
-        Ok(rows.into_iter().map(|(_, row)| row).collect())
+        let worth = |own: &BestCommit| own.score * if own.files == 0 { MERGE_WORTH } else { 1.0 };
+        let mut best: Vec<&BestCommit> = self.get(index)?.iter().collect();
+        best.sort_by(|a, b| worth(b).total_cmp(&worth(a)).then(b.rank.cmp(&a.rank)));
+        Ok(best.into_iter().take(most).map(|own| (own.id, own.oid, worth(own))).collect())
     }
 
-    pub(crate) fn get(&self, index: &Index) -> Result<&Scored> {
+    /// Best first.
+    pub(crate) fn get(&self, index: &Index) -> Result<&Vec<BestCommit>> {
         once(&self.found, || {
             let found = self.running.take().and_then(|receiver| receiver.recv().ok());
-            found.map_or_else(|| score(index, &self.phrases, None), Ok)
+            found.map_or_else(|| described(index, score(index, &self.phrases, None)?), Ok)
         })
     }
+}
+
+fn described(index: &Index, scored: Scored) -> Result<Vec<BestCommit>> {
+    let mut found = Vec::new();
+    for (id, score) in scored {
+        found.extend(index.commit_at(id)?.map(|(oid, rank, files)| BestCommit {
+            id,
+            oid,
+            rank,
+            files,
+            score,
+        }));
+    }
+    Ok(found)
 }
 
 /// The best of the commits that have any of the phrases, and match `among` too.

@@ -1,17 +1,19 @@
 //! Reads the code index. A feature that needs it says so by taking a [`CodeIndex`].
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use postil_git::{Oid, RepoPath};
 use postil_syntax::{Facts, Language, Packages, Source};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::edits::sync_edits;
 use super::exclusions::{Exclusions, Verdict, admits};
 use super::path_at;
 use super::repo::{Coverage, Repo};
+use super::search::{TermHolders, Terms};
 use super::sync::{Progress, SyncMode};
 use super::write_code::{facts_of, has_current_code, max_bytes, sync_code, unpacked};
 use crate::base::paths::Traits;
@@ -55,6 +57,8 @@ pub struct CodeIndex<'a> {
     /// Whether the documents are the work tree's files.
     has_edits: bool,
     documents: OnceCell<Vec<Document>>,
+    /// What [`Self::holders_of`] gives for the terms that were looked up ahead.
+    holders: FxHashMap<String, TermHolders>,
 }
 
 impl<'a> CodeIndex<'a> {
@@ -66,18 +70,28 @@ impl<'a> CodeIndex<'a> {
 
     /// For a caller that cannot wait. [`Self::coverage`] says whether it is behind.
     pub(crate) fn as_it_stands(repo: &'a Repo) -> Self {
-        Self { repo, has_edits: false, documents: OnceCell::new() }
+        Self { repo, has_edits: false, documents: OnceCell::new(), holders: FxHashMap::default() }
     }
 
     /// With the work tree's files in place of HEAD's. If the index takes no writes, HEAD's must do.
-    pub(crate) fn with_edits(repo: &'a Repo) -> Result<Self> {
+    /// The `terms` are those that will be asked for.
+    pub(crate) fn with_edits(repo: &'a Repo, terms: &Terms) -> Result<Self> {
         // These are read first, while git may still be looking for changes.
-        let mut documents = Self::as_it_stands(repo).read_documents()?;
-        repo.index()?.renames()?;
+        let (index, mut holders) = (repo.index()?, FxHashMap::default());
+        let mut documents = index.at_once(|| {
+            index.renames()?;
+            for &term in terms {
+                holders.insert(term.to_owned(), index.scored_documents(term)?);
+            }
+            Self::as_it_stands(repo).read_documents()
+        })?;
         let mut has_edits = false;
         match sync_edits(repo) {
             Ok(None) => {}
             Ok(Some(edits)) => {
+                if edits.are_news {
+                    holders.clear();
+                }
                 documents.retain(|document| edits.paths.binary_search(&document.path).is_err());
                 for id in edits.documents {
                     documents.extend(documents_where(repo, "d.id = ?", id)?);
@@ -87,7 +101,12 @@ impl<'a> CodeIndex<'a> {
             Err(error @ Error::Cancelled) => return Err(error),
             Err(error) => repo.warn(format!("uncommitted changes were not searched: {error}")),
         }
-        Ok(Self { repo, has_edits, documents: documents.into() })
+        Ok(Self { repo, has_edits, documents: documents.into(), holders })
+    }
+
+    pub(crate) fn holders_of(&self, term: &str) -> Result<Cow<'_, TermHolders>> {
+        let known = self.holders.get(term).map(Cow::Borrowed);
+        known.map_or_else(|| self.repo.index()?.scored_documents(term).map(Cow::Owned), Ok)
     }
 
     /// Empty unless they make up a fifth of the project's source files.

@@ -18,6 +18,8 @@ pub(super) struct Edits {
     /// Sorted. What HEAD has of these no longer counts.
     pub paths: Vec<RepoPath>,
     pub documents: Vec<u32>,
+    /// They are not those of the last search, so what was read of the index before may be out of date.
+    pub are_news: bool,
 }
 
 /// A file that is as it was at the last search is not parsed again. `None`, with a warning, if HEAD must do.
@@ -33,8 +35,6 @@ pub(super) fn sync_edits(repo: &Repo) -> Result<Option<Edits>> {
         ));
         return Ok(None);
     }
-    let edits =
-        |documents| Some(Edits { paths: paths.iter().map(|(path, _)| path.clone()).collect(), documents });
     for (path, verdict) in &paths {
         let bytes = repo.read_bytes(Version::Working, path).unwrap_or_default();
         let Some(bytes) = bytes.filter(|bytes| bytes.len() <= max_bytes(path, settings)) else { continue };
@@ -45,7 +45,10 @@ pub(super) fn sync_edits(repo: &Repo) -> Result<Option<Edits>> {
         }
     }
     documents.sort_unstable();
-    if !new.is_empty() || !unpacked(&before).eq(documents.iter().copied()) {
+    let are_news = !new.is_empty() || !unpacked(&before).eq(documents.iter().copied());
+    let paths = paths.iter().map(|(path, _)| path.clone()).collect();
+    let edits = |documents| Some(Edits { paths, documents, are_news });
+    if are_news {
         let Some(_lock) = indexer_lock(repo, "lock", SyncMode::Quick, &|_, _, _| {})? else {
             if new.is_empty() {
                 return Ok(edits(documents));

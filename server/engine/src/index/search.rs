@@ -30,6 +30,9 @@ pub(crate) enum FileText {
     Content,
 }
 
+/// For each [`FileText`], the documents that have a term there, with its BM25.
+pub(crate) type TermHolders = [Vec<(u32, f32)>; 3];
+
 /// A part of each commit that is searched on its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum CommitText {
@@ -88,11 +91,12 @@ impl Index {
         Ok(self.row(sql, rusqlite::params_from_iter(term.map(phrase)), |row| row.get(0))?.unwrap_or(0.0))
     }
 
-    /// Each document that has a term, with its BM25.
-    pub(crate) fn scored_documents(&self, text: FileText, term: &str) -> Result<Vec<(u32, f32)>> {
-        let table = TEXT_TABLES[text as usize];
-        let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
-        self.rows(&sql, [phrase(term)], |row| row.try_into())
+    pub(super) fn scored_documents(&self, term: &str) -> Result<TermHolders> {
+        let [path, symbols, content] = TEXT_TABLES.map(|table| {
+            let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
+            self.rows(&sql, [phrase(term)], |row| row.try_into())
+        });
+        Ok([path?, symbols?, content?])
     }
 
     pub(crate) fn count_documents_with(&self, term: &str) -> Result<u32> {

@@ -6,13 +6,13 @@ use postil_syntax::Language;
 
 use super::candidates::{Found, score};
 use super::evidence::FileHit;
-use super::query::{Query, may_match};
+use super::query::Query;
 use crate::base::text;
 use crate::notes::Notes;
 use crate::worktree::MAX_PACKED_BYTES;
 
 pub(super) fn attachment_candidates(notes: &Notes, query: &Query) -> Vec<(f32, Found)> {
-    let (dir, openings) = (NoteDir::notebook(notes.engine.data()), query.openings());
+    let dir = NoteDir::notebook(notes.engine.data());
     let candidate = |file: std::path::PathBuf| {
         let path = RepoPath::from_relative(file.strip_prefix(&dir.folder).ok()?)?;
         if !Language::of(path.file_name()).is_packed()
@@ -27,7 +27,7 @@ pub(super) fn attachment_candidates(notes: &Notes, query: &Query) -> Vec<(f32, F
             .map_err(|cause| notes.warnings.add(format!("{} is not searched: {cause}", file.display())))
             .ok()?;
         let likely: Vec<(&str, u32)> =
-            whole.lines().zip(1..).filter(|(line, _)| may_match(line, &openings)).collect();
+            whole.lines().zip(1..).filter(|(line, _)| query.may_match(line)).collect();
         let coverage =
             query.coverage_of(&likely.iter().fold(path.to_string(), |all, (line, _)| all + " " + line));
         let best = likely

@@ -15,7 +15,7 @@ use super::evidence::{FileHit, matching_symbols};
 use super::filters::{Person, commit_filter};
 use super::order::is_enough;
 use super::period::Period;
-use super::query::{Query, may_match};
+use super::query::Query;
 use super::ranking::{Ranked, Selection, Spot, rank_files};
 use crate::base::{Pull, Result, message, paths};
 use crate::history::{Rule, rule_origin, rules};
@@ -268,11 +268,10 @@ fn commit_candidates(repo: &Repo, wanted: &Wanted, best: &BestCommits) -> Result
 
 /// Straight from the journal, so that the index holds no word of a session that may be forgotten.
 fn prompt_candidates(repo: &Repo, query: &Query, filter: &CommitFilter) -> Result<Vec<(f32, Oid)>> {
-    let (openings, mut found) = (query.openings(), Vec::new());
-
+    let mut found = Vec::new();
     for bound in repo.journal.stories(repo.id())? {
         let asked = bound.story.prompts.join("\n");
-        if !may_match(&asked, &openings) || query.coverage_of(&asked) == 0.0 {
+        if query.coverage_of(&asked) == 0.0 {
             continue;
         }
         for oid in bound.commits.iter().filter_map(Oid::from_hex) {

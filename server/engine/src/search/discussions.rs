@@ -5,7 +5,6 @@ use postil_git::Oid;
 use super::Search;
 use super::candidates::{Found, POOL, Wanted, score, sink_past_pool};
 use super::evidence::FileHit;
-use super::query::may_match;
 use crate::base::{Result, text};
 use crate::history::decision_records;
 use crate::index::Repo;
@@ -13,7 +12,7 @@ use crate::worktree::Version;
 
 pub(super) fn pull_candidates(repo: &Repo, search: &Search, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
     let (Some(pulls), query) = (repo.pulls(), wanted.query) else { return Ok(Vec::new()) };
-    let (openings, mut found) = (query.openings(), Vec::new());
+    let mut found = Vec::new();
     let most = if search.author.is_some() || wanted.period.is_some() { 1000 } else { wanted.limit.max(POOL) };
     for pull in pulls.matching(&query.terms(), most)? {
         if wanted.person.as_ref().is_some_and(|person| !person.is(&pull.author))
@@ -23,7 +22,7 @@ pub(super) fn pull_candidates(repo: &Repo, search: &Search, wanted: &Wanted) -> 
         }
         let [titles, bodies, comments] = pulls.texts_of(&pull)?;
         // A long discussion holds nearly any words, so they must meet in one paragraph.
-        let paragraphs = bodies.split("\n\n").chain(comments.lines()).filter(|own| may_match(own, &openings));
+        let paragraphs = bodies.split("\n\n").chain(comments.lines()).filter(|own| query.may_match(own));
         let best = paragraphs
             .map(|own| (query.coverage_of(&format!("{titles} {own}")), own))
             .reduce(|a, b| if b.0 > a.0 { b } else { a });
@@ -42,13 +41,13 @@ pub(super) fn pull_candidates(repo: &Repo, search: &Search, wanted: &Wanted) -> 
 
 /// One in force ranks as a decision in a note does, and the others as archived notes.
 pub(super) fn record_candidates(repo: &Repo, wanted: &Wanted) -> Result<Vec<(f32, Found)>> {
-    let (query, openings, mut found) = (wanted.query, wanted.query.openings(), Vec::new());
+    let (query, mut found) = (wanted.query, Vec::new());
     for (record, whole) in decision_records(repo, Version::Working)?
         .into_iter()
         .filter(|(record, _)| wanted.covers(&record.path))
     {
         let summary = format!("{} {}", record.title, record.decision.as_deref().unwrap_or_default());
-        let likely = whole.lines().zip(1..).filter(|(line, _)| may_match(line, &openings));
+        let likely = whole.lines().zip(1..).filter(|(line, _)| query.may_match(line));
         let best = likely
             .map(|(words, line)| (query.coverage_of(&format!("{summary} {words}")), words, line))
             .reduce(|a, b| if b.0 > a.0 { b } else { a });

@@ -1,6 +1,7 @@
 //! What a query asks for, as words.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use postil_memory::files;
 
@@ -32,6 +33,7 @@ pub(crate) struct Query {
     compounds: BTreeSet<String>,
     /// How much each concept counts. Empty while all count alike.
     weights: Vec<f32>,
+    openings: OnceLock<Vec<String>>,
     /// What else the text says. The fields above hold only a report's title.
     pub(super) clues: Clues,
     /// It asks where or which something is, which files answer better than commits do.
@@ -169,9 +171,22 @@ impl Query {
         self.concepts.iter().flatten().flatten().any(|own| own == term)
     }
 
-    /// For [`may_match`].
-    pub(crate) fn openings(&self) -> BTreeSet<String> {
-        self.terms().into_iter().map(opening).collect()
+    /// The first letters of its terms, without those that a shorter one stands for.
+    pub(super) fn openings(&self) -> &[String] {
+        self.openings.get_or_init(|| {
+            let mut openings: Vec<String> = self.terms().into_iter().map(opening).collect();
+            openings.sort();
+            openings.dedup_by(|longer, shorter| longer.starts_with(&**shorter));
+            openings
+        })
+    }
+
+    /// Stemming is slow, and a text that lacks every term's opening cannot hold one.
+    pub(crate) fn may_match(&self, text: &str) -> bool {
+        let has = |opening: &String| {
+            text.as_bytes().windows(opening.len()).any(|part| part.eq_ignore_ascii_case(opening.as_bytes()))
+        };
+        !text.is_ascii() || self.openings().iter().any(has)
     }
 
     /// Makes a rare word count for more than a common one. `holders` says how many of `total` texts have a term.
@@ -226,7 +241,8 @@ impl Query {
     }
 
     pub(crate) fn coverage_of(&self, text: &str) -> f32 {
-        let indexed = words::indexed(text, true);
+        let likely = text.split_whitespace().filter(|word| self.may_match(word));
+        let indexed: String = likely.map(|word| words::indexed(word, true)).collect();
         let held: BTreeSet<&str> = indexed.split(' ').collect();
         self.weighted_coverage(|term| {
             held.contains(term) || (words::is_prefix(term) && held.iter().any(|word| word.starts_with(term)))
@@ -234,9 +250,10 @@ impl Query {
     }
 }
 
-/// The first letters, which a stem shares with all of its words.
-pub(super) fn opening(term: &str) -> String {
-    term.chars().take(term.chars().count().saturating_sub(1).clamp(2, 4)).collect()
+/// The first letters, which a stem shares with all of its words. The stemmer may have changed a closing vowel.
+fn opening(term: &str) -> String {
+    let sure = term.strip_suffix(['e', 'i', 'y']).filter(|rest| rest.len() >= 2).unwrap_or(term);
+    sure.chars().take(4).collect()
 }
 
 /// A report's first line. A bare Python traceback says what went wrong in its last.
@@ -272,12 +289,6 @@ fn versioned(chunk: &str) -> Option<(String, &str)> {
     (fits && number.len() <= 3).then(|| (name.to_lowercase(), number))
 }
 
-/// Stemming is slow, and a text that lacks every term's opening letters cannot hold one.
-pub(crate) fn may_match(text: &str, openings: &BTreeSet<String>) -> bool {
-    let lower = text.to_ascii_lowercase();
-    !text.is_ascii() || openings.iter().any(|opening| lower.contains(opening))
-}
-
 /// For each typed word, the meanings of the terms that it is a part of. A longer term hides those inside it.
 fn translate<'a>(typed: &[&str], dictionary: &'a Dictionary) -> Vec<Vec<&'a str>> {
     let lowered: Vec<String> = typed.iter().map(|word| word.to_lowercase()).collect();
@@ -306,4 +317,25 @@ fn translate<'a>(typed: &[&str], dictionary: &'a Dictionary) -> Vec<Vec<&'a str>
         }
     }
     translations
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passing_over_words_loses_no_form_of_one() {
+        for (asked, text) in [
+            ("use", "Using it"),
+            ("try", "it tried"),
+            ("tries", "a try"),
+            ("hope", "hoping"),
+            ("add", "ADDED"),
+            ("expiry", "isExpired()"),
+            ("rate limit", "a ratelimit"),
+            ("cafe", "Café"),
+        ] {
+            assert_eq!(Query::parse(asked, &Vec::new()).unwrap().coverage_of(text), 1.0, "{asked}");
+        }
+    }
 }

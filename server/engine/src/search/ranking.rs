@@ -77,7 +77,7 @@ pub(crate) fn rank_files(
     selection: Selection,
 ) -> Result<Vec<Ranked>> {
     let mut files = Files::of(code)?;
-    let sought = terms::add(code.repo, query, &mut files)?;
+    let sought = terms::add(code, query, &mut files)?;
     places::add(&query.clues, &mut files.all);
     history::add(code.repo, best, &mut files)?;
 

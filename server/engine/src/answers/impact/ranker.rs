@@ -13,7 +13,7 @@ use crate::base::{Overlap, Result, paths, words};
 use crate::graph::{Focus, Graph, Node, build_graph, subject_of};
 use crate::history::{RecentChanges, commits_and_turns};
 use crate::index::{BestCommits, CodeIndex};
-use crate::search::{Query, Ranked, Selection, load_dictionary, may_match, rank_files, voters_for};
+use crate::search::{Query, Ranked, Selection, load_dictionary, rank_files, voters_for};
 use crate::worktree::Version;
 
 pub(super) struct Given {
@@ -41,11 +41,10 @@ pub(super) struct Intent {
 impl Intent {
     /// The identifiers of a text that are made of the intent's words, which is likely where the change will be.
     fn names_in(&self, text: &[u8]) -> Vec<Term> {
-        let (text, openings, terms) =
-            (String::from_utf8_lossy(text), self.query.openings(), self.query.terms());
+        let (text, terms) = (String::from_utf8_lossy(text), self.query.terms());
         let names: std::collections::BTreeSet<&str> =
             text.split(|c: char| !(c.is_alphanumeric() || c == '_')).filter(|name| name.len() >= 4).collect();
-        let fitting = names.into_iter().filter(|name| may_match(name, &openings)).filter_map(|name| {
+        let fitting = names.into_iter().filter(|name| self.query.may_match(name)).filter_map(|name| {
             let Overlap { shared: asked, own } = Overlap::of(words::stems(name), &terms);
             (asked > 0 && asked * 3 >= own)
                 .then(|| (name_hash(name.as_bytes()), (asked * asked).min(60) as u8))
@@ -169,7 +168,8 @@ impl<'a> Ranker<'a> {
             return Ok(None);
         }
         let best = BestCommits::of(&query.terms());
-        let votes = voters_for(self.code.repo, &best)?.into_iter().map(|(id, .., vote)| (id, vote)).collect();
+        let votes =
+            voters_for(self.code.repo, &best)?.into_iter().map(|(own, vote)| (own.id, vote)).collect();
         let names = text
             .split(|c: char| !(c.is_alphanumeric() || c == '_'))
             .map(|word| (name_hash(word.as_bytes()), 1))

@@ -4,32 +4,20 @@ use rustc_hash::FxHashMap;
 
 use super::{Files, Ranked, scale};
 use crate::base::Result;
-use crate::index::{BEST_COMMITS, BestCommits, CommitRow, Repo, memo};
+use crate::index::{BEST_COMMITS, BestCommit, BestCommits, CommitRow, Repo, memo};
 
 /// How many of the best-matching past commits vote for their files.
 const VOTERS: usize = BEST_COMMITS / 2;
 /// Recency is counted in commits back from HEAD, so a project that has paused ranks as it did when active.
 const RECENT_COMMITS: usize = 1500;
 
-/// Commits that have the query's words, best first, with their ranks, sizes and a vote from 0 to 1.
-pub(crate) fn voters_for(repo: &Repo, best: &BestCommits) -> Result<Vec<(u32, i64, f32, f32)>> {
+/// Commits that have the query's words, best first, each with a vote from 0 to 1.
+pub(crate) fn voters_for<'a>(repo: &Repo, best: &'a BestCommits) -> Result<Vec<(&'a BestCommit, f32)>> {
     let (index, lineage, bulk) =
         (repo.index()?, repo.index()?.lineage()?, repo.settings.history.bulk_commit_files);
-    let mut voters = Vec::new();
-    for &(id, score) in best.get(index)?.iter().filter(|(id, _)| lineage.reaches(*id)) {
-        if let Some((_, rank, files)) = index.commit_at(id)?
-            && (1..=bulk).contains(&files)
-        {
-            voters.push((id, rank, files as f32, score));
-        }
-    }
-
-    let best = voters.first().map_or(1.0, |&(.., score)| score);
-    Ok(voters
-        .into_iter()
-        .take(VOTERS)
-        .map(|(id, rank, size, score)| (id, rank, size, (score / best).powi(3)))
-        .collect())
+    let may_vote = |own: &&BestCommit| lineage.reaches(own.id) && (1..=bulk).contains(&own.files);
+    let voters: Vec<&BestCommit> = best.get(index)?.iter().filter(may_vote).take(VOTERS).collect();
+    Ok(voters.iter().map(|&own| (own, (own.score / voters[0].score).powi(3))).collect())
 }
 
 /// Commits with the query's words vote for the files they touched, and the latest commits for theirs.
@@ -70,8 +58,8 @@ pub(super) fn add(
         files[at].signals.fixes = fixes.ln_1p();
     }
 
-    for (id, rank, size, fit) in voters_for(repo, best)? {
-        let vote = fit / size.sqrt();
+    for (&BestCommit { id, rank, files: size, .. }, fit) in voters_for(repo, best)? {
+        let vote = fit / (size as f32).sqrt();
         let age = recent.partition_point(|&other| other > rank);
         for at in files_of(id, rank)? {
             let signals = &mut files[at].signals;

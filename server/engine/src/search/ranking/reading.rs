@@ -1,6 +1,5 @@
 //! Signals from reading the best files: in which function and on which line the query's words meet.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use postil_syntax::Source;
@@ -11,7 +10,7 @@ use super::{Ranked, scale};
 use crate::base::{Result, words};
 use crate::index::{CodeIndex, SymbolRow};
 use crate::search::clues::{Shingles, identifiers};
-use crate::search::query::{Query, opening};
+use crate::search::query::Query;
 
 /// Lines outside any symbol are judged in stretches of this length, which BM25 also takes for a function's usual one.
 const STRETCH: u32 = 30;
@@ -70,7 +69,7 @@ pub(super) struct Reader<'a> {
     /// Sorted by name, with whether the title has each.
     names: Vec<(&'a str, bool)>,
     /// Empty for a report, whose terms are too many for this to rule out much.
-    openings: BTreeSet<String>,
+    openings: &'a [String],
     shingles: FxHashSet<u64>,
     /// The rarity of all of the title's terms that some file has.
     title_weight: f32,
@@ -79,13 +78,13 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(code: &'a CodeIndex<'a>, query: &'a Query, sought: &'a SoughtTerms) -> Self {
-        let in_title = || sought.iter().filter(|(_, own)| own.in_title);
         Self {
             terms: sought.iter().map(|(term, own)| (term.as_str(), own)).collect(),
             names: query.clues.names.iter().map(|(name, &in_title)| (name.as_str(), in_title)).collect(),
-            openings: in_title().filter(|_| !query.is_report()).map(|(term, _)| opening(term)).collect(),
+            openings: if query.is_report() { &[] } else { query.openings() },
             shingles: query.clues.shingles.iter().copied().collect(),
-            title_weight: in_title()
+            title_weight: sought
+                .iter()
                 .filter(|(term, _)| query.has_term(term))
                 .map(|(_, own)| own.rarity)
                 .sum::<f32>()
@@ -180,7 +179,7 @@ impl<'a> Reader<'a> {
     fn word(&mut self, identifier: &[u8]) -> &Word {
         if !self.words.contains_key(identifier) {
             let (text, mut word) = (String::from_utf8_lossy(identifier), Word::default());
-            if self.openings.is_empty() || crate::search::may_match(&text, &self.openings) {
+            if self.openings.is_empty() || self.query.may_match(&text) {
                 let place = |term: &str| self.terms.binary_search_by_key(&term, |(own, _)| own).ok();
                 for term in words::indexed(&text, false).split_whitespace() {
                     let first = &term[..term.ceil_char_boundary(1)];
