@@ -38,6 +38,7 @@ DEFINITION = re.compile(
 )
 TEST = re.compile(r"(^|/)test_[^/]*$|(_test|_spec|\.test|\.spec|Tests?)\.\w+$|(^|/)tests?/[^/]*\.(rs|js|ts)$")
 AMONG_TESTS = re.compile(r"(^|/)(tests?|spec|__tests__)/")
+STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
 COMMENT = re.compile(r"#|//|\*|/\*")
 
 
@@ -63,13 +64,19 @@ def renames(went: set[str], came: set[str]) -> Iterator[tuple[str, str]]:
                 yield old, new
 
 
+def is_use(name: str, line: str) -> bool:
+    """A word in a comment, a string, a Ruby symbol or a key is seldom the definition's name."""
+    found = re.search(rf"(?<![^:]:)\b{name}\b(?!: )", STRING.sub("", line))
+    return bool(found) and not COMMENT.match(line)
+
+
 def renaming_caller(source: Repo, commit: Commit, paths: list[str]) -> tuple[str, str] | None:
     """A renamed definition, and a file in which the commit makes the same substitution in a use."""
     lines = {path: changed_lines(source, commit.parents[0], commit.sha, path) for path in paths}
     for home, (went, came) in lines.items():
         for old, new in renames(went, came):
             for path, (was, now) in lines.items():
-                uses = (line for line in was if re.search(rf"\b{old}\b", line) and not COMMENT.match(line))
+                uses = (line for line in was if is_use(old, line))
                 is_user = path != home and old not in defined(was)
                 if is_user and any(re.sub(rf"\b{old}\b", new, line) in now for line in uses):
                     return old, path

@@ -36,6 +36,10 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         (("Url.java", "class Url {\n  public int join(int a) { return a; }\n}\n"), ("UrlTest.java", "class UrlTest {\n  void join() {\n    parse().join(1);\n  }\n}\n"), "join", 3),
         (("urls.js", "function sameOrigin(a) { return a.host }\nmodule.exports = { sameOrigin }\n"), ("c.js", "client.sameOrigin(url)\n"), "sameOrigin", 1),
         (("a/Url.java", "class Url {\n  static int join(int a) { return a; }\n}\n"), ("b/C.java", "import static a.Url.*;\nclass C {\n  int x = join(1);\n}\n"), "join", 3),
+        (("src/urls.rs", "cfg_net! {\n    pub fn join(a: u8) -> u8 { a }\n}\n"), ("src/lib.rs", "mod urls;\nfn f() { urls::join(1); }\n"), "join", 2),
+        (("inner/src/urls.rs", "pub struct Item { port: u16 }\n"), ("outer/src/lib.rs", "use internals::urls::Item;\n"), "Item", 1),
+        (("urls.js", "function sameOrigin(a) { return a.host }\nmodule.exports = { sameOrigin }\n"), ("c.js", "const sameOrigin = require('./urls').sameOrigin\n"), "sameOrigin", 1),
+        (("spec/support/helpers.rb", "module Helpers\n  def safely\n    yield 1\n  end\nend\n"), ("spec/c_spec.rb", "safely do\n  run\nend\n"), "safely", 1),
         (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
     ];
     for (home, user, name, line) in cases {
@@ -52,6 +56,27 @@ fn among_namesakes_a_method_is_told_by_the_name_of_what_it_is_called_on() {
     let p = with_files(&[("socket.py", &class("Socket")), ("pool.py", &class("Pool")), ("app.py", user)]);
     p.edit("socket.py", "close", "shut");
     assert_eq!(p.findings(&[]), ["broken-reference app.py:3"]);
+}
+
+#[test]
+fn among_namesakes_a_method_is_told_by_the_calls_that_did_follow() {
+    let class = |name: &str| format!("class {name}:\n    def close(self):\n        self.is_open = False\n");
+    let user = "from tcp import Stream\n\ndef stop(conn, log):\n    log.close()\n    conn.close()\n";
+    let files = [("tcp.py", &*class("Stream")), ("files.py", &class("File")), ("a.py", user), ("b.py", user)];
+    let p = with_files(&files);
+    p.edit("tcp.py", "close", "shut");
+    assert_eq!(p.findings(&[]), [""; 0]);
+    p.edit("a.py", "conn.close", "conn.shut");
+    assert_eq!(p.findings(&[]), ["broken-reference b.py:5"]);
+}
+
+#[test]
+fn among_namesakes_a_function_is_told_by_its_module() {
+    let home = "pub fn body(a: u8) -> u8 { a + 1 }\n";
+    let user = "mod left;\nmod right;\nfn f() {\n    left::body(1);\n    right::body(1);\n}\n";
+    let p = with_files(&[("src/left.rs", home), ("src/right.rs", home), ("src/lib.rs", user)]);
+    p.edit("src/right.rs", "body", "whole");
+    assert_eq!(p.findings(&[]), ["broken-reference src/lib.rs:5"]);
 }
 
 #[test]

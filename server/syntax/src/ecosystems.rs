@@ -90,7 +90,7 @@ pub(crate) struct Rules {
     /// Whether a file such as `index.js` passes on what it imports.
     pub has_facades: bool,
 
-    /// Whether a symbol is a local variable that a parse error left outside its function.
+    /// Whether a symbol only looks like a definition, as a local variable does that a parse error left outside its function.
     pub is_stray: fn(&Source, &Symbol) -> bool,
     /// Whether other files cannot refer to a symbol.
     pub is_private: fn(&Source, &Symbol) -> bool,

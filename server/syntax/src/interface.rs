@@ -7,6 +7,8 @@ use crate::{Source, Symbol, SymbolKind, changed_lines};
 
 /// Of two definitions' code, for one to be the other under a new name.
 const LEAST_SIMILARITY: f32 = 0.5;
+/// Added to it for a function that stands in the other's place and has its parameters.
+const SAME_PARAMETERS: f32 = 0.3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Break {
@@ -34,7 +36,7 @@ pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
         let has_lost_owner = symbol.owner().is_some_and(|owner| had.contains(owner) && !has.contains(owner));
         // Every CommonJS file has one of its own.
         if !is_touched
-            || symbol.name == "module.exports"
+            || symbol.name.ends_with("module.exports")
             || has_lost_owner
             || found.iter().any(|(known, _)| (&known.name, known.kind) == (&symbol.name, symbol.kind))
         {
@@ -58,7 +60,18 @@ pub fn breaks<'a>(old: &'a Source, new: &Source) -> Vec<(&'a Symbol, Break)> {
                 .filter(|own| {
                     (own.kind, own.owner()) == (symbol.kind, symbol.owner()) && !was_there(old, own)
                 })
-                .map(|own| (new.shape(own).similarity(&shape), own));
+                .map(|own| {
+                    let is_in_place = hunks
+                        .iter()
+                        .any(|(went, came)| went.contains(&symbol.line) && came.contains(&own.line));
+                    let takes_the_same =
+                        is_in_place && Signature::of(new, own).takes_the_same(&Signature::of(old, symbol));
+                    (
+                        new.shape(own).similarity(&shape)
+                            + if takes_the_same { SAME_PARAMETERS } else { 0.0 },
+                        own,
+                    )
+                });
             let heir = heirs
                 .filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY)
                 .max_by(|a, b| a.0.total_cmp(&b.0));
@@ -158,6 +171,12 @@ mod tests {
         let old = "class Cart:\n    def total(self, tax):\n        return sum(self.items) * tax\n";
         let after = |from: &str, to: &str| told("a.py", old, &old.replace(from, to));
         assert_eq!(after("total", "amount"), "Cart.total to Cart.amount");
+        let rewritten = after(
+            "total(self, tax):\n        return sum(self.items) * tax",
+            "amount(self, tax):\n        return self.net + tax",
+        );
+        assert_eq!(rewritten, "Cart.total to Cart.amount");
+        assert_eq!(told("a.js", "const a = require('a')\n", "const b = require('b')\n"), "");
         assert_eq!(after("Cart", "Basket"), "Cart to Basket");
         assert_eq!(after("tax)", "tax, *, exact)"), "Cart.total Signature");
         assert_eq!(after("(self, tax)", "(\n        self,\n        tax,\n    )"), "");

@@ -171,7 +171,7 @@ fn parse(
     let mut parser = Parser::new();
     parser.set_language(grammar).ok()?;
     let tree = parser.parse(source.bytes(), None)?;
-    let (mut symbols, has_runaway) = collect(source, &tree, definitions);
+    let (mut symbols, has_runaway) = collect(source, &tree, definitions, None);
     // One construct that the grammar does not know, or braces split by `#ifdef`, can swallow the rest of a file.
     if has_runaway {
         symbols.clear();
@@ -188,7 +188,7 @@ fn parse(
                 end_point: point(lines.end),
             };
             parser.set_included_ranges(&[range]).ok()?;
-            symbols.extend(collect(source, &parser.parse(source.bytes(), None)?, definitions).0);
+            symbols.extend(collect(source, &parser.parse(source.bytes(), None)?, definitions, None).0);
         }
     }
     drop_needless_prototypes(&mut symbols);
@@ -207,9 +207,15 @@ fn closes_top_level(source: &Source, line: u32) -> bool {
 }
 
 /// The symbols, and whether a parse error ran on past the end of a top-level block.
-fn collect(source: &Source, tree: &Tree, definitions: &[Definition]) -> (Vec<Symbol>, bool) {
-    let mut has_runaway = false;
-    let (mut symbols, mut scopes) = (Vec::new(), Vec::<Scope>::new());
+/// `around` is the scope of the macro call that the tree is the inside of.
+fn collect(
+    source: &Source,
+    tree: &Tree,
+    definitions: &[Definition],
+    around: Option<Scope>,
+) -> (Vec<Symbol>, bool) {
+    let (mut has_runaway, is_in_macro) = (false, around.is_some());
+    let (mut symbols, mut scopes) = (Vec::new(), Vec::from_iter(around));
     let (mut cursor, mut depth) = (tree.walk(), 0);
     'walk: loop {
         let node = cursor.node();
@@ -220,6 +226,9 @@ fn collect(source: &Source, tree: &Tree, definitions: &[Definition]) -> (Vec<Sym
                 let inner_lines = node.start_position().row as u32..node.end_position().row as u32;
                 has_runaway =
                     has_runaway || inner_lines.into_iter().any(|line| closes_top_level(source, line));
+            }
+            if node.kind() == "macro_invocation" && !is_in_macro {
+                symbols.extend(items_in_macro(source, node, definitions, scopes.last()).unwrap_or_default());
             }
             scopes.extend(scope);
             symbols.extend(symbol);
@@ -238,6 +247,31 @@ fn collect(source: &Source, tree: &Tree, definitions: &[Definition]) -> (Vec<Sym
         }
     }
     (symbols, has_runaway)
+}
+
+/// To Rust's grammar the inside of `cfg_unix! { … }` is only tokens, though it is mostly plain items.
+fn items_in_macro(
+    source: &Source,
+    call: Node,
+    definitions: &[Definition],
+    outer: Option<&Scope>,
+) -> Option<Vec<Symbol>> {
+    let body =
+        call.children(&mut call.walk()).last().filter(|_| outer.is_none_or(|scope| !scope.is_local))?;
+    let (open, close) =
+        (body.child(0).filter(|own| own.kind() == "{")?, body.children(&mut body.walk()).last()?);
+    let inside = tree_sitter::Range {
+        start_byte: open.end_byte(),
+        end_byte: close.start_byte(),
+        start_point: open.end_position(),
+        end_point: close.start_position(),
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&call.language()).ok()?;
+    parser.set_included_ranges(&[inside]).ok()?;
+    let tree = parser.parse(source.bytes(), None).filter(|tree| !tree.root_node().has_error())?;
+    let name = outer.map(|scope| scope.name.clone()).unwrap_or_default();
+    Some(collect(source, &tree, definitions, Some(Scope { name, end: usize::MAX, is_local: false })).0)
 }
 
 fn visit(

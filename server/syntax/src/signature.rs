@@ -111,6 +111,14 @@ impl<'a> Signature<'a> {
         })
     }
 
+    /// False if they take nothing, which says little.
+    pub(crate) fn takes_the_same(&self, other: &Self) -> bool {
+        let is_telling = |parameter: &Vec<&[u8]>| !matches!(parameter[..], [.., b"self" | b"cls"]);
+        self.parts()
+            .zip(other.parts())
+            .is_some_and(|(a, b)| a.parameters == b.parameters && a.parameters.iter().any(is_telling))
+    }
+
     fn parts(&self) -> Option<Parts<'a>> {
         let text = |token: &Token| &self.source.bytes()[token.start as usize..token.end as usize];
         let name = self.tokens.iter().position(|token| text(token) == self.name.as_bytes())?;

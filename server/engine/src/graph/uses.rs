@@ -44,6 +44,8 @@ pub(crate) struct Defined<'a> {
     pub symbol: &'a Symbol,
     /// It lives on under another name, so whatever used it must follow.
     pub is_renamed: bool,
+    /// What stands before the dot in the uses that did follow.
+    pub receivers: &'a [String],
 }
 
 /// A project's files, ready to be asked who uses a definition.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Rules;
-use crate::SymbolKind::{Function, Module, Type};
+use crate::SymbolKind::{Constant, Function, Module, Type};
 use crate::definitions::Definition;
 use crate::definitions::Role::{Binds, BindsFunction, Defines};
 use crate::dialect::{Dialect, Family, MARKUP, PROSE, SLASHES};
@@ -59,6 +59,7 @@ pub(super) static RULES: Rules = Rules {
     is_private,
     is_unmistakable: is_unusual_member_nearby,
     expando: '$',
+    is_stray: is_required,
     ..Rules::USUAL
 };
 
@@ -176,4 +177,11 @@ fn strings(value: &Value) -> Vec<&str> {
         Value::Object(entries) => entries.values().flat_map(strings).collect(),
         _ => value.as_str().into_iter().collect(),
     }
+}
+
+/// `const parse = require("./parse")` is an import.
+fn is_required(source: &Source, symbol: &Symbol) -> bool {
+    let line = source.line(symbol.line);
+    let has = |text: &[u8]| memchr::memmem::find(line, text).is_some();
+    symbol.kind == Constant && has(b"= require(") && !has(b"exports")
 }

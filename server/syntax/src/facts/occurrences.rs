@@ -5,6 +5,9 @@ use crate::embedded::Embedding;
 use crate::lexer::{Class, Layer};
 use crate::{Ecosystem, Source};
 
+/// Each makes a method of a symbol.
+const RUBY_DECLARATIONS: &[&[u8]] = &[b"attr_", b"let(", b"let!(", b"subject("];
+
 pub struct Occurrence {
     pub line: u32,
     /// The word before its `.`, `::` or `->`. Empty if an expression stands there.
@@ -40,12 +43,21 @@ impl Source {
             let is_type = word.lead().ends_with(b":") || word.lead().ends_with(b"|");
             let is_assigned =
                 next.starts_with(b":=") || matches!(next, [b'=', after, ..] if !b"=>~".contains(after));
+            let is_ruby = self.language().ecosystem == Ecosystem::Ruby;
+            let is_declared = is_ruby && RUBY_DECLARATIONS.iter().any(|start| word.lead().starts_with(start));
+            // Ruby needs no brackets for a call.
+            let is_bare_call = is_ruby && (word.before.ends_with(b".") || word.after.starts_with(b" do"));
             Occurrence {
                 line: word.line,
                 is_binding: qualifier.is_none()
-                    && ((is_assigned && !is_type) || word.after.starts_with(b": ")),
+                    && ((is_assigned && !is_type)
+                        || word.after.starts_with(b": ")
+                        || (is_declared && word.before.ends_with(b":"))),
                 qualifier: qualifier.map(|text| String::from_utf8_lossy(last_word(text)).into_owned()),
-                is_call: !mark.is_empty() || word.after.starts_with(b"(") || word.after.starts_with(b"!("),
+                is_call: !mark.is_empty()
+                    || is_bare_call
+                    || word.after.starts_with(b"(")
+                    || word.after.starts_with(b"!("),
             }
         };
         code.words(&code.whole()).into_iter().filter(counts).map(occurrence).collect()

@@ -12,6 +12,8 @@ fn check(file_name: &str, text: &str, expected: &str) {
 fn rust() {
     let text = "#[derive(Debug)]\nstruct A<T>(T);\nimpl<T> Clone for A<T> {\n    fn clone(&self) {\n        const X: u8 = 1;\n    }\n}\nconst B: u8 = 2;\nmod c;\n";
     check("a.rs", text, "A:1-2 A.clone:4-6 B:8-8");
+    let in_macros = "cfg_io! {\n    struct A;\n}\nimpl A {\n    cfg_rt! {\n        fn b() {\n            quote! { fn c() {} }\n        }\n    }\n}\nlist! { a => b }\n";
+    check("a.rs", in_macros, "A:2-2 A.b:6-8");
 }
 
 #[test]

@@ -50,9 +50,12 @@ pub(crate) fn broken_references(
         change.files.iter().map(|file| (file.old_path.clone(), Arc::clone(&nothing))).collect();
     edited.extend(change.files.iter().map(|file| (file.path.clone(), Arc::clone(&file.after))));
     let code = CodeIndex::synced(repo, mode, &|_, _, _| {})?;
+    let receivers: Vec<Vec<String>> = gone.iter().map(|own| receivers_that_followed(change, own)).collect();
     let wanted: Vec<Defined> = gone
         .iter()
-        .map(|own| Defined {
+        .zip(&receivers)
+        .map(|(own, receivers)| Defined {
+            receivers,
             path: &own.file.old_path,
             source: &own.file.before,
             symbol: own.symbol,
@@ -77,6 +80,23 @@ pub(crate) fn broken_references(
     };
     let news: Vec<Finding> = of_names.filter(is_news).collect();
     Ok([findings, news].concat())
+}
+
+/// Each `cart` for which the change turned every `cart.old` that it met into `cart.new`. One that it missed is the same.
+fn receivers_that_followed(change: &Change, Gone { symbol, kind, .. }: &Gone) -> Vec<String> {
+    let Break::Renamed(heir) = kind else { return Vec::new() };
+    let receivers = |name: &str, side: fn(&FileChange) -> &Source| -> FxHashSet<String> {
+        let files = change
+            .files
+            .iter()
+            .map(side)
+            .filter(|text| text.language().is_code() && text.bytes().contains_str(name));
+        files.flat_map(|text| text.occurrences(name)).filter_map(|own| own.qualifier).collect()
+    };
+    let (old, new) = (symbol.short_name(), heir.short_name());
+    let (left, followed) = (receivers(old, |file| &file.after), receivers(new, |file| &file.after));
+    let has_followed = |own: &String| !own.is_empty() && followed.contains(own) && !left.contains(own);
+    receivers(old, |file| &file.before).into_iter().filter(has_followed).collect()
 }
 
 fn import_finding(file: &FileChange, import: &Use) -> Finding {

@@ -106,7 +106,7 @@ fn called_as<'a>(path: &'a RepoPath, source: &'a Source, symbol: &'a Symbol) -> 
         .owner()
         .filter(is_constructor)
         .and_then(|owner| source.outline().named(owner).into_iter().next());
-    Defined { path, source, symbol: owner.unwrap_or(symbol), is_renamed: false }
+    Defined { path, source, symbol: owner.unwrap_or(symbol), is_renamed: false, receivers: &[] }
 }
 
 fn calls_of(

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use postil_syntax::{
-    Definition, Imported, Mention, NameUse, Occurrence, Role, Source, Symbol, SymbolKind, is_distinctive,
+    Definition, Ecosystem, Imported, Mention, NameUse, Occurrence, Role, Source, Symbol, SymbolKind,
+    is_distinctive,
 };
 
 use super::{Defined, Imports, Use, Users};
@@ -48,6 +49,12 @@ struct Standing {
     imports_name: bool,
     /// It defines or imports something else by the name.
     has_its_own: bool,
+}
+
+impl Standing {
+    fn has_ties(&self) -> bool {
+        self.is_near || self.knows_owner
+    }
 }
 
 impl<'a> Lookup<'a> {
@@ -121,7 +128,7 @@ impl<'a> Lookup<'a> {
         };
         let to_use = |(own, is_sure): (&Occurrence, bool)| {
             let is_sure = is_sure && (self.defined.is_renamed || !self.may_override());
-            (!is_definition(own.line)).then(|| Use {
+            (!is_definition(own.line) || own.qualifier.as_deref() == Some("")).then(|| Use {
                 symbol: symbol.name.clone(),
                 path: node.path.clone(),
                 line: own.line + 1,
@@ -146,9 +153,15 @@ impl<'a> Lookup<'a> {
             return Vec::new();
         }
         let mut found = source.occurrences_in_strings(name);
+        let is_instance = |own: &Occurrence| {
+            own.qualifier.as_deref().zip(self.owner).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+        };
         let is_in_module = |own: &Occurrence| own.qualifier.as_deref().is_some_and(|own| self.is_module(own));
-        found
-            .retain(|own| self.is_owner(own) || (is_distinctive(name) && (own.is_call || is_in_module(own))));
+        found.retain(|own| {
+            self.is_owner(own)
+                || (own.is_call && is_instance(own))
+                || (is_distinctive(name) && (own.is_call || is_in_module(own)))
+        });
         found
     }
 
@@ -171,8 +184,7 @@ impl<'a> Lookup<'a> {
             rival == user || name.is_imported || ecosystem.sees(&name) || is_passed_on || needs_no_import
         };
         let import = found.iter().find_map(|own| source.import_at(own.line));
-        let is_from_home =
-            import.as_ref().map(|lines| self.leads_home(user, source.slice(&source.bytes_of(lines))));
+        let is_from_home = import.map(|lines| self.leads_home(user, source.slice(&source.bytes_of(&lines))));
         let is_in_package = ecosystem.sees(&NameUse { is_imported: false, ..own });
         Standing {
             sees: is_home
@@ -211,14 +223,30 @@ impl<'a> Lookup<'a> {
 
     /// Whether an import statement leads to the definition's file, at once or through one that passes it on.
     fn leads_home(&self, user: usize, statement: &[u8]) -> bool {
-        let is_spelled = |import: &&Imported| {
+        let reaches = |&at: &usize| at == self.home || self.then.sight(at).imported.contains(&self.home);
+        self.files_imported(user, statement).any(reaches) || self.points_home(user, statement)
+    }
+
+    /// For a statement that cannot be followed all the way: it names the definition's module, or takes an unusual name
+    /// from the project.
+    fn points_home(&self, user: usize, statement: &[u8]) -> bool {
+        let text = statement.to_str_lossy();
+        let parts: Vec<&str> =
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|own| !own.is_empty()).collect();
+        let is_named = |pair: &[&str]| self.is_module(pair[0]) && pair[1] == self.definition.name;
+        let is_ours =
+            is_distinctive(&self.definition.name) && self.files_imported(user, statement).next().is_some();
+        self.defined.is_renamed && self.rivals.is_empty() && (parts.windows(2).any(is_named) || is_ours)
+    }
+
+    fn files_imported(&self, user: usize, statement: &[u8]) -> impl Iterator<Item = &usize> {
+        let is_spelled = move |import: &&Imported| {
             import
                 .written
                 .split(|c: char| !c.is_alphanumeric() && c != '_')
                 .all(|part| statement.contains_str(part))
         };
-        let reaches = |&at: &usize| at == self.home || self.then.sight(at).imported.contains(&self.home);
-        self.then.of(user).iter().filter(is_spelled).any(|import| import.files.iter().any(reaches))
+        self.then.of(user).iter().filter(is_spelled).flat_map(|import| &import.files)
     }
 
     /// Whether a file has a module of some name from outside the project, though the definition's is called so too.
@@ -236,7 +264,9 @@ impl<'a> Lookup<'a> {
         };
         let is_extended =
             |name: &&String| owners.iter().any(|owner| source.line(owner.line).contains_str(name));
-        !symbol.short_name().starts_with('_')
+        // These say so at the definition, where `check` has seen it.
+        !matches!(nodes[self.home].ecosystem, Ecosystem::Jvm | Ecosystem::DotNet)
+            && !symbol.short_name().starts_with('_')
             && nodes[self.home].facts.supertypes.iter().filter(is_extended).any(|name| !is_ours(name))
     }
 
@@ -270,10 +300,21 @@ impl<'a> Lookup<'a> {
                 let stands_out =
                     occurrence.is_call || name.starts_with(char::is_uppercase) || standing.imports_name;
                 let is_meant = is_distinctive(name) || *is_type || (standing.has_bare_name && stands_out);
-                is_meant && (standing.sees || standing.is_lent) && !standing.has_its_own
+                // A Ruby module's methods need no name before them wherever it is mixed in.
+                let is_mixed_in = self.users.nodes[self.home].ecosystem == Ecosystem::Ruby
+                    && self.defined.is_renamed
+                    && self.owner.is_some()
+                    && self.rivals.is_empty()
+                    && (standing.knows_owner || (self.is_rare && occurrence.is_call));
+                ((is_meant && (standing.sees || standing.is_lent)) || is_mixed_in) && !standing.has_its_own
             }
         };
-        is_meant.then_some(!standing.sees_rival || (self.is_owner(occurrence) && self.defined.is_renamed))
+        let is_file_of = |at: usize| {
+            self.users.nodes[at].name.rsplit(['/', '.']).nth(1) == occurrence.qualifier.as_deref()
+        };
+        let is_spelled_out = self.is_owner(occurrence)
+            || (is_file_of(self.home) && !self.rivals.iter().copied().any(is_file_of));
+        is_meant.then_some(!standing.sees_rival || (is_spelled_out && self.defined.is_renamed))
     }
 
     /// As [`Self::means_item`], for a method or a field.
@@ -287,7 +328,9 @@ impl<'a> Lookup<'a> {
         let (name, owner) = (&self.definition.name, self.owner.unwrap_or_default());
         let receiver = occurrence.qualifier.as_deref();
         let is_on_self = receiver.is_none_or(|receiver| SELVES.contains(&receiver));
-        let is_inside = is_home
+        // A type may get methods in other files too.
+        let is_inside = is_on_self
+            && (is_home || (standing.is_near && standing.knows_owner && !standing.has_its_own))
             && source
                 .outline()
                 .at_line(occurrence.line)
@@ -299,13 +342,17 @@ impl<'a> Lookup<'a> {
         };
         let is_unique = self.rivals.iter().all(is_mere_test);
         let word_count = words::every_stem(name).len();
-        if self.is_owner(occurrence)
-            || (is_on_self && is_inside && (receiver.is_some() || occurrence.is_call))
-        {
+        if self.is_owner(occurrence) || (is_inside && (receiver.is_some() || occurrence.is_call)) {
             // With a rival about, it may be inherited now.
             let may_inherit = !nodes[self.home].facts.supertypes.is_empty();
             let is_spelled_out = self.is_owner(occurrence) && self.defined.is_renamed;
             return Some(is_unique || is_spelled_out || !(may_inherit || standing.sees_rival));
+        }
+        if !is_on_self
+            && standing.has_ties()
+            && self.defined.receivers.iter().any(|own| Some(&**own) == receiver)
+        {
+            return Some(true);
         }
         let is_imported_bare = || source.bytes().contains_str(format!(".{owner}.*")) && !standing.has_its_own;
         if receiver.is_none() && occurrence.is_call && is_imported_bare() {
@@ -319,7 +366,7 @@ impl<'a> Lookup<'a> {
         let is_named_after_owner = is_named_after(owner);
         let is_of_owner =
             !is_on_self && receiver.is_some_and(|receiver| is_declared_as(source, receiver, owner));
-        let has_ties = standing.is_near || standing.knows_owner;
+        let has_ties = standing.has_ties();
         // A call on itself of a method that no type here defines any more.
         let is_inherited = is_on_self && receiver.is_some() && occurrence.is_call && standing.is_heir;
         let is_plainly_meant = is_distinctive(name)
@@ -337,7 +384,11 @@ impl<'a> Lookup<'a> {
                 let fits_rival = |&at: &usize| at == self.home || is_named_after(&nodes[at].name);
                 let is_by_name =
                     is_named_after_owner && occurrence.is_call && !self.rivals.iter().any(fits_rival);
-                self.defined.is_renamed && ((is_of_owner && self.is_name_given_up) || is_by_name)
+                // No other definition can be the owner's, by inheritance or as an overload.
+                let is_all_it_had =
+                    nodes[self.home].facts.supertypes.is_empty() && !self.rivals.contains(&self.home);
+                self.defined.is_renamed
+                    && ((is_of_owner && (self.is_name_given_up || is_all_it_had)) || is_by_name)
             }
         };
         let is_likely = match is_on_self {
@@ -353,12 +404,18 @@ impl<'a> Lookup<'a> {
     }
 }
 
-/// Whether a variable's name stands right beside a type's, as in `Cart cart`, `cart: &Cart` or `cart = new Cart(`.
+/// Whether a variable's name stands right beside a type's, as in `Cart cart`, `cart: &shop::Cart` or `cart = new Cart(`.
 fn is_declared_as(source: &Source, variable: &str, type_name: &str) -> bool {
     let is_pair = |line: u32| {
         let words: Vec<String> =
             source.words_on(line).filter(|word| !matches!(&**word, "new" | "mut")).collect();
+        let is_qualified = |module: &str| {
+            [".", "::"].iter().any(|dot| source.line(line).contains_str(format!("{module}{dot}{type_name}")))
+        };
         words.windows(2).any(|pair| pair == [variable, type_name] || pair == [type_name, variable])
+            || words
+                .windows(3)
+                .any(|three| three[0] == variable && three[2] == type_name && is_qualified(&three[1]))
     };
     let mut places =
         source.bytes().find_iter(type_name).map(|at| source.lines_of(&(at as u32..at as u32 + 1)).start);
