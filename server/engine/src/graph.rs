@@ -34,6 +34,7 @@ use crate::worktree::Version;
 
 /// More uncommitted files than this are an import or a build, and are taken as HEAD has them.
 const MAX_UNCOMMITTED: usize = 300;
+const NODES_PER_CORE: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -174,9 +175,11 @@ pub(crate) fn build_graph(code: &CodeIndex, version: Version, links: &[Note], fo
     let packages = code.packages()?;
     let files = nodes.iter().map(Node::as_file);
     let (project, names) = (Project::new(files.collect(), &packages), references::Names::new(&nodes));
-    let imports = spread(nodes.len(), |from| project.imports_of(from));
-    let mut edges: Vec<Edge> =
-        spread(nodes.len(), |from| names.edges(from, &imports)).into_iter().flatten().collect();
+    let imports = spread(nodes.len(), NODES_PER_CORE, |from| project.imports_of(from));
+    let mut edges: Vec<Edge> = spread(nodes.len(), NODES_PER_CORE, |from| names.edges(from, &imports))
+        .into_iter()
+        .flatten()
+        .collect();
     edges.extend(test_edges(&nodes, &edges));
     Ok(Graph { nodes, edges, near })
 }

@@ -84,14 +84,24 @@ pub(crate) struct Index {
     lineage: OnceCell<Lineage>,
     renames: OnceCell<Renames>,
     subtrees: OnceCell<FxHashMap<u32, RepoPath>>,
+    commit_counts: RefCell<FxHashMap<String, u32>>,
 }
 
 impl Index {
     fn of(db: Connection, timeout: Duration, worktree: &str) -> Self {
         // Mapping spares a short process a system call and a copy for each page.
         let _ = db.execute_batch("PRAGMA mmap_size = 1000000000");
-        let (unwritten, lineage, renames, subtrees) = Default::default();
-        Self { db, timeout, worktree: worktree.to_owned(), unwritten, lineage, renames, subtrees }
+        let (unwritten, lineage, renames, subtrees, commit_counts) = Default::default();
+        Self {
+            db,
+            timeout,
+            worktree: worktree.to_owned(),
+            unwritten,
+            lineage,
+            renames,
+            subtrees,
+            commit_counts,
+        }
     }
 
     pub(crate) fn verify(&self) -> Result<()> {

@@ -291,15 +291,15 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         let terms = searcher.query.terms();
         let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
-        let code = if sees_edits {
-            CodeIndex::with_edits(repo, &searcher.query.terms())?
-        } else {
-            CodeIndex::as_it_stands(repo)
-        };
+        let code = CodeIndex::as_it_stands(repo);
         if repo.head.is_some() {
             coverage = if needs_code { code.coverage()? } else { repo.coverage()? };
         }
-        candidates = searcher.candidates(&code, &searched, &best)?;
+        candidates = if sees_edits {
+            CodeIndex::with_edits(repo, |code| searcher.candidates(code, &searched, &best))?
+        } else {
+            searcher.candidates(&code, &searched, &best)?
+        };
     }
     // A report is about the project that it is given in.
     let is_answered = (searcher.query.is_report() && !candidates.is_empty())
@@ -311,12 +311,13 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
             searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
         }
         for repo in &others {
-            let code = if search.repo.is_some() && repo.head.is_some() {
-                CodeIndex::with_edits(repo, &searcher.query.terms())?
+            let best = BestCommits::of(&searcher.query.terms());
+            let found = if search.repo.is_some() && repo.head.is_some() {
+                CodeIndex::with_edits(repo, |code| searcher.candidates(code, &searched, &best))
             } else {
-                CodeIndex::as_it_stands(repo)
+                searcher.candidates(&CodeIndex::as_it_stands(repo), &searched, &best)
             };
-            match searcher.candidates(&code, &searched, &BestCommits::of(&searcher.query.terms())) {
+            match found {
                 Err(error @ Error::Request { .. }) => return Err(error),
                 Err(error) => {
                     notes.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use postil_git::Oid;
+use rustc_hash::FxHashSet;
 
 use super::Index;
 use super::repo::Repo;
@@ -17,7 +18,7 @@ pub(crate) const BEST_COMMITS: usize = 400;
 /// Below this, opening a second connection costs as much as it saves.
 const MANY_COMMITS: usize = 10_000;
 /// A word is common when this many commits have it.
-const COMMON: usize = 2_000;
+const COMMON: u32 = 2_000;
 const MERGE_WORTH: f32 = 0.85;
 
 /// Row ids and scores, best first.
@@ -51,11 +52,15 @@ impl BestCommits {
     pub(crate) fn started(terms: &Terms, repo: &Repo) -> Result<Self> {
         let (this, commits) = (Self::of(terms), repo.index()?.indexed_commits()?);
         if commits >= MANY_COMMITS {
-            let (path, phrases) = (repo.index_file.clone(), this.phrases.clone());
+            let counted =
+                terms.iter().map(|term| Ok((phrase(term), repo.index()?.count_commits_with(term)?)));
+            let (path, phrases) = (repo.index_file.clone(), counted.collect::<Result<Vec<_>>>()?);
             let (sender, receiver) = mpsc::channel();
             // The result is sent, so that nobody waits for the connection to close.
             std::thread::spawn(move || {
                 let index = Index::open(&path, Duration::ZERO, "").ok()?;
+                // It reads each page once, for which mapping them costs more than it saves.
+                index.db.execute_batch("PRAGMA mmap_size = 0; PRAGMA cache_size = 100").ok()?;
                 let best = index.at_once(|| described(&index, score_sparingly(&index, &phrases, commits)?));
                 sender.send(best.ok()?).ok()
             });
@@ -77,7 +82,7 @@ impl BestCommits {
     pub(crate) fn get(&self, index: &Index) -> Result<&Vec<BestCommit>> {
         once(&self.found, || {
             let found = self.running.take().and_then(|receiver| receiver.recv().ok());
-            found.map_or_else(|| described(index, score(index, &self.phrases, None)?), Ok)
+            found.map_or_else(|| described(index, score(index, &self.phrases.join(" OR "))?), Ok)
         })
     }
 }
@@ -96,51 +101,48 @@ fn described(index: &Index, scored: Scored) -> Result<Vec<BestCommit>> {
     Ok(found)
 }
 
-/// The best of the commits that have any of the phrases, and match `among` too.
-fn score(index: &Index, phrases: &[String], among: Option<&str>) -> Result<Scored> {
-    let (filter, values) = match among {
-        Some(among) => {
-            ("AND +rowid IN (SELECT rowid FROM commit_text(?))", vec![phrases.join(" OR "), among.into()])
-        }
-        None => ("", vec![phrases.join(" OR ")]),
-    };
+/// The best of the commits that match an expression.
+fn score(index: &Index, expression: &str) -> Result<Scored> {
     let sql = format!(
-        "SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text WHERE commit_text MATCH ? {filter}
+        "SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text WHERE commit_text MATCH ?
          ORDER BY score DESC, rowid LIMIT {BEST_COMMITS}"
     );
-    index.rows(&sql, rusqlite::params_from_iter(values), |row| Ok((row.get(0)?, row.get(1)?)))
+    index.rows(&sql, [expression], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
-/// The same as [`score`], but passes over the commits that have just one common word, if those cannot be among
-/// the best. One word gives at most its rarity times `k1 + 1`, however often it is said.
-fn score_sparingly(index: &Index, phrases: &[String], commits: usize) -> Result<Scored> {
+/// The best of the commits that have any of some phrases, which come with how many do. It passes over those that have
+/// just one common word, if they cannot be among the best: one word gives at most its rarity times `k1 + 1`.
+fn score_sparingly(index: &Index, phrases: &[(String, u32)], commits: usize) -> Result<Scored> {
     const MOST_PER_RARITY: f32 = 2.2;
-    const MAX_COMMON: usize = 6;
-    let mut holders = Vec::new();
-    for phrase in phrases {
-        let count = index.row("SELECT count(*) FROM commit_text(?)", [phrase], |row| row.get::<_, u32>(0))?;
-        holders.push((phrase, count.unwrap_or(0) as usize));
+    const MAX_COMMON: usize = 4;
+    let any_of =
+        |phrases: &[&(String, u32)]| phrases.iter().map(|(own, _)| &**own).collect::<Vec<_>>().join(" OR ");
+    let mut held: Vec<&(String, u32)> = phrases.iter().filter(|(_, count)| *count > 0).collect();
+    held.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let (common, rare) = held.split_at(held.partition_point(|(_, count)| *count >= COMMON));
+    let may_fill =
+        common.len() > 1 || rare.iter().map(|(_, count)| *count as usize).sum::<usize>() >= BEST_COMMITS;
+    if may_fill
+        && common.len() <= MAX_COMMON
+        && let Some(&&(_, fewest)) = common.last()
+    {
+        // Each word with any rarer one. A commit has its whole score under its commonest word, and a part under the others.
+        let pairs = (0..common.len().min(held.len() - 1))
+            .map(|at| format!("{} AND ({})", held[at].0, any_of(&held[at + 1..])));
+        let mut best = Scored::new();
+        for expression in pairs.chain((!rare.is_empty()).then(|| any_of(rare))) {
+            best.extend(score(index, &expression)?);
+        }
+        best.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        let mut seen = FxHashSet::default();
+        best.retain(|&(id, _)| seen.len() < BEST_COMMITS && seen.insert(id));
+        let most_alone = MOST_PER_RARITY
+            * ((commits as f32 - fewest as f32 + 0.5) / (fewest as f32 + 0.5)).ln().max(0.001);
+        if best.get(BEST_COMMITS - 1).is_some_and(|&(_, last)| last > most_alone) {
+            return Ok(best);
+        }
     }
-    let (rare, common): (Vec<_>, Vec<_>) = holders.into_iter().partition(|&(_, count)| count < COMMON);
-    let may_fill = common.len() > 1 || rare.iter().map(|&(_, count)| count).sum::<usize>() >= BEST_COMMITS;
-    let Some(fewest) = common
-        .iter()
-        .map(|&(_, count)| count as f32)
-        .reduce(f32::min)
-        .filter(|_| may_fill && common.len() <= MAX_COMMON)
-    else {
-        return score(index, phrases, None);
-    };
-    let pairs = common.iter().enumerate().flat_map(|(at, (first, _))| {
-        common[at + 1..].iter().map(move |(second, _)| format!("({first} AND {second})"))
-    });
-    let among: Vec<String> = rare.iter().map(|&(phrase, _)| phrase.clone()).chain(pairs).collect();
-    let best = score(index, phrases, Some(&among.join(" OR ")))?;
-    let most_alone = MOST_PER_RARITY * ((commits as f32 - fewest + 0.5) / (fewest + 0.5)).ln().max(0.001);
-    match best.get(BEST_COMMITS - 1) {
-        Some(&(_, last)) if last > most_alone => Ok(best),
-        _ => score(index, phrases, None),
-    }
+    if held.is_empty() { Ok(Scored::new()) } else { score(index, &any_of(&held)) }
 }
 
 #[cfg(test)]
@@ -165,10 +167,20 @@ mod tests {
                 .unwrap();
         }
         transaction.commit().unwrap();
-        for query in ["fix test", "fix the", "fix test walrus", "the parser", "the walrus", "parser walrus"] {
-            let phrases: Vec<String> = query.split(' ').map(String::from).collect();
-            let sparing = score_sparingly(&index, &phrases, COMMITS).unwrap();
-            assert_eq!(sparing, score(&index, &phrases, None).unwrap(), "{query}");
+        for query in [
+            "fix test",
+            "fix the",
+            "fix test walrus",
+            "fix test the parser",
+            "the parser",
+            "the walrus",
+            "parser walrus",
+            "narwhal",
+        ] {
+            let counted = |word: &str| (word.to_owned(), index.count_commits_with(word).unwrap());
+            let sparing =
+                score_sparingly(&index, &Vec::from_iter(query.split(' ').map(counted)), COMMITS).unwrap();
+            assert_eq!(sparing, score(&index, &query.replace(' ', " OR ")).unwrap(), "{query}");
         }
     }
 }

@@ -1,24 +1,24 @@
 //! Reads the code index. A feature that needs it says so by taking a [`CodeIndex`].
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use postil_git::{Oid, RepoPath};
 use postil_syntax::{Facts, Language, Packages, Source};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::edits::sync_edits;
+use super::edits::{Edits, last_edits, sync_edits};
 use super::exclusions::{Exclusions, Verdict, admits};
 use super::path_at;
 use super::repo::{Coverage, Repo};
-use super::search::{TermHolders, Terms};
 use super::sync::{Progress, SyncMode};
 use super::write_code::{facts_of, has_current_code, max_bytes, sync_code, unpacked};
 use crate::base::paths::Traits;
 use crate::base::{Error, Result, text};
 use crate::worktree::{Version, once};
+
+const MANY_FILES: usize = if cfg!(test) { 3 } else { 2000 };
 
 /// A searchable file of this worktree.
 #[derive(Clone)]
@@ -57,8 +57,6 @@ pub struct CodeIndex<'a> {
     /// Whether the documents are the work tree's files.
     has_edits: bool,
     documents: OnceCell<Vec<Document>>,
-    /// What [`Self::holders_of`] gives for the terms that were looked up ahead.
-    holders: FxHashMap<String, TermHolders>,
 }
 
 impl<'a> CodeIndex<'a> {
@@ -70,43 +68,34 @@ impl<'a> CodeIndex<'a> {
 
     /// For a caller that cannot wait. [`Self::coverage`] says whether it is behind.
     pub(crate) fn as_it_stands(repo: &'a Repo) -> Self {
-        Self { repo, has_edits: false, documents: OnceCell::new(), holders: FxHashMap::default() }
+        Self { repo, has_edits: false, documents: OnceCell::new() }
     }
 
-    /// With the work tree's files in place of HEAD's. If the index takes no writes, HEAD's must do.
-    /// The `terms` are those that will be asked for.
-    pub(crate) fn with_edits(repo: &'a Repo, terms: &Terms) -> Result<Self> {
-        // These are read first, while git may still be looking for changes.
-        let (index, mut holders) = (repo.index()?, FxHashMap::default());
-        let mut documents = index.at_once(|| {
-            index.renames()?;
-            for &term in terms {
-                holders.insert(term.to_owned(), index.scored_documents(term)?);
-            }
-            Self::as_it_stands(repo).read_documents()
-        })?;
-        let mut has_edits = false;
-        match sync_edits(repo) {
-            Ok(None) => {}
-            Ok(Some(edits)) => {
-                if edits.are_news {
-                    holders.clear();
+    /// Answers from the work tree's files in place of HEAD's. If the index takes no writes, HEAD's must do.
+    ///
+    /// In a large project, git takes about as long to find the edits as the answer does. So that goes ahead with the
+    /// edits of the last search, and is worked out again if they have changed.
+    pub(crate) fn with_edits<T>(repo: &'a Repo, answer: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        let (committed, last) = (Self::as_it_stands(repo).read_documents()?, last_edits(repo)?);
+        let is_large = committed.len() > MANY_FILES;
+        let with = |mut documents: Vec<Document>, edits: Option<&Edits>| {
+            if let Some(Edits { paths, documents: own }) = edits {
+                documents.retain(|document| paths.binary_search(&document.path).is_err());
+                for &id in own {
+                    documents.extend(documents_where(repo, "id = ?", id)?);
                 }
-                documents.retain(|document| edits.paths.binary_search(&document.path).is_err());
-                for id in edits.documents {
-                    documents.extend(documents_where(repo, "d.id = ?", id)?);
-                }
-                has_edits = true;
             }
+            answer(&Self { repo, has_edits: edits.is_some(), documents: documents.into() })
+        };
+        let guess = is_large.then(|| with(committed.clone(), Some(&last))).transpose()?;
+        let edits = match sync_edits(repo, &last) {
             Err(error @ Error::Cancelled) => return Err(error),
-            Err(error) => repo.warn(format!("uncommitted changes were not searched: {error}")),
-        }
-        Ok(Self { repo, has_edits, documents: documents.into(), holders })
-    }
-
-    pub(crate) fn holders_of(&self, term: &str) -> Result<Cow<'_, TermHolders>> {
-        let known = self.holders.get(term).map(Cow::Borrowed);
-        known.map_or_else(|| self.repo.index()?.scored_documents(term).map(Cow::Owned), Ok)
+            edits => edits.unwrap_or_else(|error| {
+                repo.warn(format!("uncommitted changes were not searched: {error}"));
+                None
+            }),
+        };
+        guess.filter(|_| edits.as_ref() == Some(&last)).map_or_else(|| with(committed, edits.as_ref()), Ok)
     }
 
     /// Empty unless they make up a fifth of the project's source files.
@@ -153,7 +142,7 @@ impl<'a> CodeIndex<'a> {
             |row| row.get::<_, Vec<u8>>(0),
         )?;
         let members: FxHashSet<u32> = unpacked(&members.unwrap_or_default()).collect();
-        let mut documents = documents_where(self.repo, "d.id > ?", 0)?;
+        let mut documents = documents_where(self.repo, "id > ?", 0)?;
         documents.retain(|document| members.contains(&document.id));
         Ok(documents)
     }
@@ -184,8 +173,7 @@ impl<'a> CodeIndex<'a> {
 
 fn documents_where(repo: &Repo, condition: &str, id: u32) -> Result<Vec<Document>> {
     let sql = format!(
-        "SELECT d.id, d.path_id, p.path, d.blob, d.words, d.traits FROM documents d JOIN paths p ON p.id = d.path_id
-         WHERE d.words > 0 AND {condition}"
+        "SELECT id, path_id, path, blob, words, traits FROM documents WHERE words > 0 AND {condition}"
     );
     repo.index()?.rows(&sql, [id], |row| {
         Ok(Document {
@@ -197,4 +185,38 @@ fn documents_where(repo: &Repo, condition: &str, id: u32) -> Result<Vec<Document
             traits: Traits(row.get(5)?),
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::fixture::Fixture;
+
+    #[test]
+    fn an_answer_that_went_ahead_stands_only_while_the_edits_do() {
+        let mut fixture = Fixture::new();
+        fixture.commit(
+            "Add",
+            &[("a.py", "A = 1\n"), ("b.py", "B = 1\n"), ("c.py", "C = 1\n"), ("d.py", "D = 1\n")],
+        );
+        let ask = || {
+            let (repo, rounds) = (fixture.repo(), Cell::new(0));
+            sync_code(&repo, SyncMode::Full, &|_, _, _| {}).unwrap();
+            let names = CodeIndex::with_edits(&repo, |code| {
+                rounds.set(rounds.get() + 1);
+                let symbols =
+                    code.documents()?.iter().flat_map(|own| repo.index().unwrap().symbols(own.id).unwrap());
+                Ok(symbols.map(|(name, ..)| name).collect::<std::collections::BTreeSet<_>>())
+            });
+            format!("{} in {}", String::from_iter(names.unwrap()), rounds.get())
+        };
+        let root = fixture.repo().root().to_owned();
+        assert_eq!(ask(), "ABCD in 1");
+        std::fs::write(root.join("a.py"), "E = 1\n").unwrap();
+        assert_eq!([ask(), ask()], ["BCDE in 2", "BCDE in 1"]);
+        std::fs::remove_file(root.join("b.py")).unwrap();
+        assert_eq!([ask(), ask()], ["CDE in 2", "CDE in 1"]);
+    }
 }

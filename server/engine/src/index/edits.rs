@@ -14,20 +14,30 @@ use crate::worktree::Version;
 /// More than this is no one's work in progress, but a build folder that git should ignore.
 const MAX_EDITS: usize = 2000;
 
+#[derive(Default, PartialEq)]
 pub(super) struct Edits {
     /// Sorted. What HEAD has of these no longer counts.
     pub paths: Vec<RepoPath>,
     pub documents: Vec<u32>,
-    /// They are not those of the last search, so what was read of the index before may be out of date.
-    pub are_news: bool,
 }
 
-/// A file that is as it was at the last search is not parsed again. `None`, with a warning, if HEAD must do.
+/// As the last search found them.
+pub(super) fn last_edits(repo: &Repo) -> Result<Edits> {
+    let read = |row: &rusqlite::Row| {
+        let paths = row.get_ref(1)?.as_blob()?.split(|&byte| byte == 0).filter(|path| !path.is_empty());
+        Ok(Edits {
+            documents: unpacked(row.get_ref(0)?.as_blob()?).collect(),
+            paths: paths.map(RepoPath::from_bytes).collect(),
+        })
+    };
+    let sql = "SELECT documents, paths FROM edits WHERE worktree = ?";
+    Ok(repo.index()?.row(sql, [repo.worktree_key()], read)?.unwrap_or_default())
+}
+
+/// A file that is as it was at the `last` search is not parsed again. `None`, with a warning, if HEAD must do.
 #[tracing::instrument(level = "debug", skip_all)]
-pub(super) fn sync_edits(repo: &Repo) -> Result<Option<Edits>> {
+pub(super) fn sync_edits(repo: &Repo, last: &Edits) -> Result<Option<Edits>> {
     let (index, settings) = (repo.index()?, &repo.settings.code);
-    let sql = "SELECT documents FROM edits WHERE worktree = ?";
-    let before: Vec<u8> = index.row(sql, [repo.worktree_key()], |row| row.get(0))?.unwrap_or_default();
     let (paths, mut documents, mut new) = (edited_paths(repo)?, Vec::new(), Vec::new());
     if paths.len() > MAX_EDITS {
         repo.warn(format!(
@@ -45,13 +55,11 @@ pub(super) fn sync_edits(repo: &Repo) -> Result<Option<Edits>> {
         }
     }
     documents.sort_unstable();
-    let are_news = !new.is_empty() || !unpacked(&before).eq(documents.iter().copied());
-    let paths = paths.iter().map(|(path, _)| path.clone()).collect();
-    let edits = |documents| Some(Edits { paths, documents, are_news });
-    if are_news {
+    let mut edits = Edits { paths: paths.into_iter().map(|(path, _)| path).collect(), documents };
+    if !new.is_empty() || edits != *last {
         let Some(_lock) = indexer_lock(repo, "lock", SyncMode::Quick, &|_, _, _| {})? else {
             if new.is_empty() {
-                return Ok(edits(documents));
+                return Ok(Some(edits));
             }
             repo.warn("uncommitted changes were not searched, since the index is being written".into());
             return Ok(None);
@@ -60,15 +68,19 @@ pub(super) fn sync_edits(repo: &Repo) -> Result<Option<Edits>> {
         for (read, file) in &new {
             // Another search may have come first.
             let known = index.row("SELECT id FROM documents WHERE key = ?", [file.key], |row| row.get(0))?;
-            documents.push(known.map_or_else(|| write(&transaction, &mut writer, file, read), Ok)?);
+            edits.documents.push(known.map_or_else(|| write(&transaction, &mut writer, file, read), Ok)?);
         }
-        documents.sort_unstable();
-        let packed: Vec<u8> = documents.iter().flat_map(|id| id.to_le_bytes()).collect();
-        transaction.execute("INSERT OR REPLACE INTO edits VALUES (?, ?)", (repo.worktree_key(), packed))?;
-        drop_unused(index, unpacked(&before))?;
+        edits.documents.sort_unstable();
+        let documents: Vec<u8> = edits.documents.iter().flat_map(|id| id.to_le_bytes()).collect();
+        let paths: Vec<u8> = edits.paths.iter().flat_map(|path| [path.as_bytes(), b"\0"].concat()).collect();
+        transaction.execute(
+            "INSERT OR REPLACE INTO edits VALUES (?, ?, ?)",
+            (repo.worktree_key(), documents, paths),
+        )?;
+        drop_unused(index, last.documents.iter().copied())?;
         transaction.commit()?;
     }
-    Ok(edits(documents))
+    Ok(Some(edits))
 }
 
 fn edited_paths(repo: &Repo) -> Result<Vec<(RepoPath, Verdict)>> {

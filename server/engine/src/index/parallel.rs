@@ -26,10 +26,9 @@ pub(crate) fn most_workers() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS)
 }
 
-/// The results of `work` for each number below `count`, in order, from as many cores as that is worth.
-pub(crate) fn spread<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
-    const LEAST_SHARE: usize = 300;
-    let workers = most_workers().min(count / LEAST_SHARE).max(1);
+/// The results of `work` for each number below `count`, in order, from as many cores as get `least_share` of them.
+pub(crate) fn spread<R: Send>(count: usize, least_share: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    let workers = most_workers().min(count / least_share).max(1);
     // In turns, since neighbours tend to cost alike.
     let share = |first: usize| (first..count).step_by(workers).map(&work).collect::<Vec<R>>().into_iter();
     let mut shares = std::thread::scope(|scope| {
@@ -130,6 +129,6 @@ pub(super) fn ancestry(git: &Repository, tips: &[Oid]) -> FxHashMap<Oid, CommitH
 mod tests {
     #[test]
     fn spread_work_comes_back_in_order() {
-        assert_eq!(super::spread(1001, |at| at), Vec::from_iter(0..1001));
+        assert_eq!(super::spread(1001, 300, |at| at), Vec::from_iter(0..1001));
     }
 }

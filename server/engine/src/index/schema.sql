@@ -87,6 +87,8 @@ CREATE TABLE documents (
     -- A hash of the path, the blob and the limits that it was judged by.
     key INTEGER NOT NULL UNIQUE,
     path_id INTEGER NOT NULL,
+    -- Here too, since every search reads them all.
+    path BLOB NOT NULL,
     -- Empty for a version that is only in a work tree.
     blob BLOB NOT NULL,
     -- Zero for one that was left out, whose row only saves reading it again.
@@ -117,8 +119,9 @@ CREATE TABLE checkouts (
     packages TEXT NOT NULL
 );
 
--- The documents of each worktree's uncommitted files, as packed ids, when it was last searched.
-CREATE TABLE edits (worktree TEXT PRIMARY KEY, documents BLOB NOT NULL);
+-- Each worktree's uncommitted files when it was last searched: their documents as packed ids, and their paths, each
+-- ended by a zero.
+CREATE TABLE edits (worktree TEXT PRIMARY KEY, documents BLOB NOT NULL, paths BLOB NOT NULL);
 
 -- The commits whose symbols have been read.
 CREATE TABLE deepened (commit_id INTEGER PRIMARY KEY);

@@ -30,9 +30,6 @@ pub(crate) enum FileText {
     Content,
 }
 
-/// For each [`FileText`], the documents that have a term there, with its BM25.
-pub(crate) type TermHolders = [Vec<(u32, f32)>; 3];
-
 /// A part of each commit that is searched on its own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum CommitText {
@@ -80,23 +77,31 @@ pub(crate) type SymbolRow = (String, u32, Range<u32>);
 impl Index {
     /// How many commits and files have a term, or how many there are.
     pub(crate) fn holders(&self, term: Option<&str>) -> Result<f32> {
-        let sql = match term {
-            Some(_) => {
-                "SELECT (SELECT count(*) FROM commit_text WHERE commit_text MATCH ?1)
-                    + (SELECT count(*) FROM code_text WHERE code_text MATCH ?1)
-                    + EXISTS (SELECT 1 FROM change_text WHERE change_text MATCH ?1)"
-            }
-            None => "SELECT (SELECT ifnull(max(id), 0) FROM commits) + (SELECT count(*) FROM documents)",
+        let Some(term) = term else {
+            let sql = "SELECT (SELECT ifnull(max(id), 0) FROM commits) + (SELECT count(*) FROM documents)";
+            return Ok(self.row(sql, [], |row| row.get(0))?.unwrap_or(0.0));
         };
-        Ok(self.row(sql, rusqlite::params_from_iter(term.map(phrase)), |row| row.get(0))?.unwrap_or(0.0))
+        let in_changes =
+            self.row("SELECT 1 FROM change_text(?)", [phrase(term)], |row| row.get(0))?.unwrap_or(0);
+        Ok((self.count_commits_with(term)? + self.count_documents_with(term)? + in_changes) as f32)
     }
 
-    pub(super) fn scored_documents(&self, term: &str) -> Result<TermHolders> {
-        let [path, symbols, content] = TEXT_TABLES.map(|table| {
-            let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
-            self.rows(&sql, [phrase(term)], |row| row.try_into())
-        });
-        Ok([path?, symbols?, content?])
+    /// Each document that has a term, with its BM25.
+    pub(crate) fn scored_documents(&self, text: FileText, term: &str) -> Result<Vec<(u32, f32)>> {
+        let table = TEXT_TABLES[text as usize];
+        let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
+        self.rows(&sql, [phrase(term)], |row| row.try_into())
+    }
+
+    /// Counting takes a millisecond for a common word, and a search asks several times.
+    pub(super) fn count_commits_with(&self, term: &str) -> Result<u32> {
+        if let Some(&count) = self.commit_counts.borrow().get(term) {
+            return Ok(count);
+        }
+        let count =
+            self.row("SELECT count(*) FROM commit_text(?)", [phrase(term)], |row| row.get(0))?.unwrap_or(0);
+        self.commit_counts.borrow_mut().insert(term.to_owned(), count);
+        Ok(count)
     }
 
     pub(crate) fn count_documents_with(&self, term: &str) -> Result<u32> {
@@ -152,7 +157,7 @@ impl Index {
 
     /// The files that define a symbol, with or without qualifiers.
     pub(crate) fn definers(&self, name: &str) -> Result<Vec<RepoPath>> {
-        let sql = "SELECT DISTINCT p.path FROM documents d JOIN paths p ON p.id = d.path_id JOIN symbols s ON s.document_id = d.id
+        let sql = "SELECT DISTINCT d.path FROM documents d JOIN symbols s ON s.document_id = d.id
             WHERE d.id IN (SELECT rowid FROM symbol_text WHERE symbol_text MATCH ?1)
             AND (s.name = ?2 OR substr(s.name, -length(?2) - 1) = '.' || ?2)";
         let words = words::indexed(name, false);

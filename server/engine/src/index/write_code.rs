@@ -227,9 +227,10 @@ pub(super) fn write(
     read: &Read,
 ) -> rusqlite::Result<u32> {
     let (path, words) = (writer.path_id(db, &file.path)?, read.texts[2].matches(' ').count() as i64);
-    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?)")?.insert(params![
+    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?)")?.insert(params![
         file.key,
         path,
+        file.path.as_bytes(),
         file.blob.as_ref().map_or(&[][..], Oid::as_bytes),
         words,
         Traits::of(&file.path).0

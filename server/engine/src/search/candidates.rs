@@ -207,7 +207,7 @@ fn file_candidates(
 fn file_score(file: &Ranked, best: f32, query: &Query) -> f32 {
     let (standing, path) = (((file.score - best).min(0.0) / 2.0).exp(), &file.document.path);
     // A long file holds nearly any words; that they meet in one name or line is what shows it to be about them.
-    let focus = file.spot.as_ref().map_or(0.0, |Spot { source, line, symbol }| {
+    let focus = file.spot.as_deref().map_or(0.0, |Spot { source, line, symbol }| {
         let place = format!("{path} {}", symbol.as_ref().map_or("", |(name, ..)| name));
         let line = String::from_utf8_lossy(source.line(*line));
         query.coverage_of(&place).max(0.8 * query.coverage_of(&format!("{place} {line}")))

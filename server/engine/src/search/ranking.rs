@@ -25,7 +25,7 @@ pub(crate) struct Ranked {
     /// How much of the query it holds, with rare words counting for more.
     pub(super) held: f32,
     /// Where it matches best, if it was read.
-    pub(super) spot: Option<Spot>,
+    pub(super) spot: Option<Box<Spot>>,
     /// It holds the query, or a message in it, word for word.
     pub(super) is_quoted: bool,
 }
@@ -77,7 +77,7 @@ pub(crate) fn rank_files(
     selection: Selection,
 ) -> Result<Vec<Ranked>> {
     let mut files = Files::of(code)?;
-    let sought = terms::add(code, query, &mut files)?;
+    let sought = terms::add(code.repo, query, &mut files)?;
     places::add(&query.clues, &mut files.all);
     history::add(code.repo, best, &mut files)?;
 
@@ -93,8 +93,8 @@ pub(crate) fn rank_files(
 
     let count = READ[usize::from(query.is_report())].min(files.len());
     let (read, rest) = files.split_at_mut(count);
-    let mut reader = reading::Reader::new(code, query, &sought);
-    reader.add(read)?;
+    let reader = reading::Reader::new(query, &sought);
+    reader.add(code, read)?;
     sort(read, second);
     // The two stages' scores differ, so the rest go on from the last that was read.
     let shift = read
@@ -105,7 +105,7 @@ pub(crate) fn rank_files(
         .map_or(0.0, |(last, next)| last - next.score);
     rest.iter_mut().for_each(|file| file.score += shift);
     let more = selection.located.saturating_sub(count).min(rest.len());
-    reader.add(&mut rest[..more])?;
+    reader.add(code, &mut rest[..more])?;
     Ok(files)
 }
 

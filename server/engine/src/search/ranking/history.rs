@@ -58,6 +58,8 @@ pub(super) fn add(
         files[at].signals.fixes = fixes.ln_1p();
     }
 
+    // Read first, since the commits may still be on their way.
+    repo.index()?.renames()?;
     for (&BestCommit { id, rank, files: size, .. }, fit) in voters_for(repo, best)? {
         let vote = fit / (size as f32).sqrt();
         let age = recent.partition_point(|&other| other > rank);

@@ -8,14 +8,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::terms::{Sought, SoughtTerms};
 use super::{Ranked, scale};
 use crate::base::{Result, words};
-use crate::index::{CodeIndex, SymbolRow};
+use crate::index::{CodeIndex, SymbolRow, spread};
 use crate::search::clues::{Shingles, identifiers};
 use crate::search::query::Query;
+use crate::search::signals::FileSignals;
 
 /// Lines outside any symbol are judged in stretches of this length, which BM25 also takes for a function's usual one.
 const STRETCH: u32 = 30;
 /// A word in a function's name counts as if its body had it this often.
 const NAME_WEIGHT: f32 = 3.0;
+const FILES_PER_CORE: usize = 4;
 
 /// Where a file matches best.
 pub(crate) struct Spot {
@@ -33,6 +35,9 @@ struct Word {
     /// Its place among the query's names from code.
     name: Option<usize>,
 }
+
+/// Splitting and stemming are slow, and a file has the same names again and again.
+type Words = FxHashMap<Box<[u8]>, Word>;
 
 /// A symbol without those inside it, or a stretch of lines.
 #[derive(Default)]
@@ -61,8 +66,17 @@ struct Held {
     shingles: FxHashSet<u64>,
 }
 
+/// What one file gave.
+struct Reading {
+    signals: FileSignals,
+    is_quoted: bool,
+    /// As in [`Spot`].
+    line: u32,
+    symbol: Option<SymbolRow>,
+    held: Held,
+}
+
 pub(super) struct Reader<'a> {
-    code: &'a CodeIndex<'a>,
     query: &'a Query,
     /// Sorted by term.
     terms: Vec<(&'a str, &'a Sought)>,
@@ -73,11 +87,10 @@ pub(super) struct Reader<'a> {
     shingles: FxHashSet<u64>,
     /// The rarity of all of the title's terms that some file has.
     title_weight: f32,
-    words: FxHashMap<Box<[u8]>, Word>,
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(code: &'a CodeIndex<'a>, query: &'a Query, sought: &'a SoughtTerms) -> Self {
+    pub(super) fn new(query: &'a Query, sought: &'a SoughtTerms) -> Self {
         Self {
             terms: sought.iter().map(|(term, own)| (term.as_str(), own)).collect(),
             names: query.clues.names.iter().map(|(name, &in_title)| (name.as_str(), in_title)).collect(),
@@ -89,15 +102,25 @@ impl<'a> Reader<'a> {
                 .map(|(_, own)| own.rarity)
                 .sum::<f32>()
                 .max(0.1),
-            words: FxHashMap::default(),
-            code,
             query,
         }
     }
 
     #[tracing::instrument(name = "reading", level = "debug", skip_all)]
-    pub(super) fn add(&mut self, files: &mut [Ranked]) -> Result<()> {
-        let held: Vec<Held> = files.iter_mut().map(|file| self.read(file)).collect::<Result<_>>()?;
+    pub(super) fn add(&self, code: &CodeIndex, files: &mut [Ranked]) -> Result<()> {
+        let load = |Ranked { document, .. }: &Ranked| {
+            code.repo.engine.limits.check()?;
+            Ok((code.text_of(document), code.repo.index()?.symbols(document.id)?))
+        };
+        let texts = files.iter().map(load).collect::<Result<Vec<_>>>()?;
+        let readings =
+            spread(files.len(), FILES_PER_CORE, |at| self.read(&files[at], &texts[at].0, &texts[at].1));
+        let mut held = Vec::new();
+        for ((file, (source, _)), reading) in files.iter_mut().zip(texts).zip(readings) {
+            (file.signals, file.is_quoted) = (reading.signals, reading.is_quoted);
+            file.spot = Some(Box::new(Spot { source, line: reading.line, symbol: reading.symbol }));
+            held.push(reading.held);
+        }
         let share = |has: &dyn Fn(&Held) -> bool| 1.0 / held.iter().filter(|other| has(other)).count() as f32;
         for (Ranked { signals, .. }, own) in files.iter_mut().zip(&held) {
             for name in &own.defined {
@@ -122,18 +145,19 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read(&mut self, file: &mut Ranked) -> Result<Held> {
-        self.code.repo.engine.limits.check()?;
-        let (source, symbols) =
-            (self.code.text_of(&file.document), self.code.repo.index()?.symbols(file.document.id)?);
-        let (mut held, owners) = (Held::default(), owners_of(&source, &symbols));
-        let lines = self.matching_lines(&source, &mut held);
-        let in_path = self.terms_in(file.document.path.as_bytes());
-        let passages =
-            self.passages(&symbols, &owners, &lines, &in_path, file.signals.is_test > 0.0, &mut held);
+    fn read(&self, file: &Ranked, source: &Source, symbols: &[SymbolRow]) -> Reading {
+        let (mut held, words, owners) = (Held::default(), &mut Words::default(), owners_of(source, symbols));
+        let lines = self.matching_lines(source, words, &mut held);
+        let in_path = self.terms_in(file.document.path.as_bytes(), words);
+        let mut passages = self.passages(symbols, &owners, &lines, &in_path, words, &mut held);
+        // Zig and Rust keep tests beside the code.
+        if !self.query.has_term("test") && file.signals.is_test == 0.0 {
+            lower_tests(symbols, &mut passages);
+        }
+        passages.iter_mut().for_each(|passage| self.score(passage));
 
         let best = |of: fn(&Passage) -> f32| passages.iter().map(of).fold(0.0, f32::max);
-        let signals = &mut file.signals;
+        let mut signals = file.signals.clone();
         (signals.best_function, signals.text_function) =
             (best(|own| own.scores[0]), best(|own| own.scores[1]));
         signals.prose_function = best(|own| own.scores[2]);
@@ -150,7 +174,7 @@ impl<'a> Reader<'a> {
         scores.sort_unstable_by(|a, b| b.total_cmp(a));
         signals.text_functions = scores.iter().take(3).sum();
         signals.best_line = lines.iter().map(|line| self.title_share(&line.terms, &[])).fold(0.0, f32::max);
-        file.is_quoted = !self.query.is_report()
+        let is_quoted = !self.query.is_report()
             && self.shingles.len() >= 2
             && held.shingles.len() * 2 > self.shingles.len();
 
@@ -164,20 +188,18 @@ impl<'a> Reader<'a> {
             self.title_share(&line.terms, &in_path)
                 + passage.name_fit * if is_definition { 1.0 } else { 0.4 }
                 + passage_weight * (passage.scores[0] + passage.scores[1]) / most
-                + quoting.min(1.0) * if file.is_quoted { 4.0 } else { 0.5 }
+                + quoting.min(1.0) * if is_quoted { 4.0 } else { 0.5 }
                 + 0.1 * f32::from(symbol.is_some())
                 - 0.6 * f32::from(passage.is_test)
         };
         let line =
             lines.iter().rev().map(|line| (worth(line), line.number)).max_by(|a, b| a.0.total_cmp(&b.0));
         let symbol = line.and_then(|(_, line)| symbols.get(owners[line as usize]).cloned());
-        file.spot = Some(Spot { line: line.map_or(0, |(_, line)| line), symbol, source });
-        Ok(held)
+        Reading { line: line.map_or(0, |(_, line)| line), signals, is_quoted, symbol, held }
     }
 
-    /// Splitting and stemming are slow, and code has the same names again and again.
-    fn word(&mut self, identifier: &[u8]) -> &Word {
-        if !self.words.contains_key(identifier) {
+    fn word<'w>(&self, identifier: &[u8], known: &'w mut Words) -> &'w Word {
+        if !known.contains_key(identifier) {
             let (text, mut word) = (String::from_utf8_lossy(identifier), Word::default());
             if self.openings.is_empty() || self.query.may_match(&text) {
                 let place = |term: &str| self.terms.binary_search_by_key(&term, |(own, _)| own).ok();
@@ -188,18 +210,18 @@ impl<'a> Reader<'a> {
                 }
                 word.name = self.names.binary_search_by_key(&&*text, |(name, _)| name).ok();
             }
-            self.words.insert(identifier.into(), word);
+            known.insert(identifier.into(), word);
         }
-        &self.words[identifier]
+        &known[identifier]
     }
 
-    fn terms_in(&mut self, text: &[u8]) -> Vec<usize> {
+    fn terms_in(&self, text: &[u8], words: &mut Words) -> Vec<usize> {
         let mut terms = Vec::new();
-        identifiers(text).for_each(|identifier| terms.extend(&self.word(identifier).terms));
+        identifiers(text).for_each(|identifier| terms.extend(&self.word(identifier, words).terms));
         terms
     }
 
-    fn matching_lines(&mut self, source: &Source, held: &mut Held) -> Vec<Line> {
+    fn matching_lines(&self, source: &Source, words: &mut Words, held: &mut Held) -> Vec<Line> {
         let is_unfiltered = |line: u32| self.openings.is_empty() || !source.line(line).is_ascii();
         let mut is_likely: Vec<bool> = (0..source.line_count()).map(is_unfiltered).collect();
         if !self.openings.is_empty() {
@@ -216,7 +238,7 @@ impl<'a> Reader<'a> {
                     held.shingles.insert(hash);
                     line.shingles += 1;
                 }
-                let word = self.word(identifier);
+                let word = self.word(identifier, words);
                 line.terms.extend(&word.terms);
                 held.names.extend(word.name);
             }
@@ -229,12 +251,12 @@ impl<'a> Reader<'a> {
 
     /// One for each symbol, and then one for each stretch.
     fn passages(
-        &mut self,
+        &self,
         symbols: &[SymbolRow],
         owners: &[usize],
         lines: &[Line],
         in_path: &[usize],
-        is_in_test_file: bool,
+        words: &mut Words,
         held: &mut Held,
     ) -> Vec<Passage> {
         let count = symbols.len() + owners.len() / STRETCH as usize + 1;
@@ -248,9 +270,10 @@ impl<'a> Reader<'a> {
             symbols.iter().zip(&mut passages).filter(|(_, passage)| !passage.counts.is_empty())
         {
             let short = name.rsplit('.').next().unwrap_or(name);
-            let (in_name, in_short) = (self.terms_in(name.as_bytes()), self.terms_in(short.as_bytes()));
+            let (in_name, in_short) =
+                (self.terms_in(name.as_bytes(), words), self.terms_in(short.as_bytes(), words));
             in_name.iter().for_each(|&term| *passage.counts.entry(term).or_default() += NAME_WEIGHT);
-            held.defined.extend(self.word(short.as_bytes()).name);
+            held.defined.extend(self.word(short.as_bytes(), words).name);
             if !in_name.is_empty() {
                 // All of the query counts most, and then little else in the name.
                 let asked =
@@ -260,29 +283,20 @@ impl<'a> Reader<'a> {
                 passage.name_fit = share / 2.0 * (0.8 + 0.2 * asked.min(1.0));
             }
         }
-        let is_test = |(name, ..): &SymbolRow| {
-            name.starts_with("tests.") || name.rsplit('.').next().is_some_and(|own| own.starts_with("test_"))
-        };
-        // Zig and Rust keep tests beside the code.
-        if !self.query.has_term("test") && !is_in_test_file {
-            for (_, passage) in symbols.iter().zip(&mut passages).filter(|(symbol, _)| is_test(symbol)) {
-                (passage.is_test, passage.name_fit) = (true, 0.0);
-                passage.counts.values_mut().for_each(|count| *count /= 4.0);
-            }
-        }
-        for Passage { lines, counts, scores, .. } in &mut passages {
-            let damping = 1.2 * (0.25 + 0.75 * *lines as f32 / STRETCH as f32);
-            for (&term, count) in counts.iter() {
-                let own = self.terms[term].1;
-                let score = own.rarity * count / (count + damping);
-                *scores = [
-                    scores[0] + score * f32::from(own.in_title),
-                    scores[1] + score * own.in_text,
-                    scores[2] + score * own.in_prose,
-                ];
-            }
-        }
         passages
+    }
+
+    fn score(&self, Passage { lines, counts, scores, .. }: &mut Passage) {
+        let damping = 1.2 * (0.25 + 0.75 * *lines as f32 / STRETCH as f32);
+        for (&term, count) in counts.iter() {
+            let own = self.terms[term].1;
+            let score = own.rarity * count / (count + damping);
+            *scores = [
+                scores[0] + score * f32::from(own.in_title),
+                scores[1] + score * own.in_text,
+                scores[2] + score * own.in_prose,
+            ];
+        }
     }
 
     /// From 0 to 1. A word of the path, which every line shares, says less when it is found again.
@@ -299,6 +313,16 @@ impl<'a> Reader<'a> {
         };
         let held = distinct.map(weight).sum::<f32>() / self.title_weight;
         held.min(1.0) + (held - 1.0).clamp(0.0, 1.0) / 10.0
+    }
+}
+
+fn lower_tests(symbols: &[SymbolRow], passages: &mut [Passage]) {
+    let is_test = |(name, ..): &SymbolRow| {
+        name.starts_with("tests.") || name.rsplit('.').next().is_some_and(|own| own.starts_with("test_"))
+    };
+    for (_, passage) in symbols.iter().zip(passages).filter(|(symbol, _)| is_test(symbol)) {
+        (passage.is_test, passage.name_fit) = (true, 0.0);
+        passage.counts.values_mut().for_each(|count| *count /= 4.0);
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Files, Ranked, scale};
 use crate::base::paths::Traits;
 use crate::base::{Overlap, Result, words};
-use crate::index::{CodeIndex, FileText, Repo};
+use crate::index::{FileText, Repo};
 use crate::search::query::Query;
 use crate::search::signals::Field;
 
@@ -32,8 +32,8 @@ pub(super) struct Sought {
 pub(super) type SoughtTerms = BTreeMap<String, Sought>;
 
 #[tracing::instrument(name = "terms", level = "debug", skip_all)]
-pub(super) fn add(code: &CodeIndex, query: &Query, files: &mut Files) -> Result<SoughtTerms> {
-    let (repo, total) = (code.repo, files.all.len() as f32);
+pub(super) fn add(repo: &Repo, query: &Query, files: &mut Files) -> Result<SoughtTerms> {
+    let (index, total) = (repo.index()?, files.all.len() as f32);
     let mut sought = chosen_terms(repo, query, total)?;
     let fields: [(FileText, Field, Field); 3] = [
         (FileText::Path, |s| &mut s.path, |s| &mut s.text_path),
@@ -42,11 +42,11 @@ pub(super) fn add(code: &CodeIndex, query: &Query, files: &mut Files) -> Result<
     ];
     let mut held: Vec<Vec<&str>> = vec![Vec::new(); files.all.len()];
     for (term, own) in &mut sought {
-        let holders = code.holders_of(term)?;
         for (text, of_title, of_text) in fields {
-            let (found, is_content) = (&holders[text as usize], matches!(text, FileText::Content));
+            let (found, is_content) =
+                (index.scored_documents(text, term)?, matches!(text, FileText::Content));
             own.rarity = (1.0 + total / found.len().max(1) as f32).ln();
-            for &(id, score) in found {
+            for (id, score) in found {
                 let Some(&at) = files.by_id.get(&id) else { continue };
                 let signals = &mut files.all[at].signals;
                 *of_title(signals) += score * f32::from(own.in_title);
