@@ -316,3 +316,37 @@ fn a_note_on_the_folder_stands_below_the_answer() {
     let places = ["Five is what", "Add the limit", "All of this"].map(|words| text.find(words).unwrap());
     assert!(places.is_sorted(), "{text}");
 }
+
+#[test]
+fn code_comes_from_a_test_only_by_moving_out_of_it() {
+    let backoff = "def backoff(attempt):\n    delay = min(base_delay * 2 ** attempt, 30)\n    return delay + random_jitter(delay)\n";
+    let rest = "def test_it():\n    assert backoff(1)\n";
+    let alike = "def wait(retry):\n    delay = min(base_delay * 2 ** retry, 30)\n    sleep(delay)\n";
+    for (code, expected) in [(backoff, "*First (introduced)"), (alike, "*Second (introduced)")] {
+        let p = Project::new();
+        p.commit(
+            "First",
+            &[("tests/test_wait.py", &format!("{backoff}\n{rest}")), ("wait.py", "import time\n")],
+        );
+        p.commit("Second", &[("tests/test_wait.py", rest), ("wait.py", &format!("import time\n{code}"))]);
+        assert_eq!(told(&p.json(&["why", "wait.py:3"])), [expected]);
+    }
+}
+
+#[test]
+fn the_parts_of_a_long_file_are_each_followed_into_their_own_donors() {
+    let function = |at: usize| {
+        format!("def charge_{at}(basket):\n    return basket.total_{at} * {at} + shipping_{at}(basket)\n")
+    };
+    let (p, mut all) = (Project::new(), String::new());
+    for part in 0..6 {
+        let text: String = (part * 12..part * 12 + 12).map(function).collect();
+        p.commit(&format!("Part {part}"), &[(&format!("part{part}.py"), &text), ("all.py", "")]);
+        all += &text;
+    }
+    (0..6).for_each(|part| p.write(&format!("part{part}.py"), "import all\n"));
+    p.commit("Join them", &[("all.py", &all)]);
+    let blame = p.json(&["blame", "all.py"]);
+    let subjects = blame["commits"].as_array().unwrap().iter().map(|own| own["subject"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(subjects), Vec::from_iter((0..6).map(|part| format!("Part {part}"))));
+}

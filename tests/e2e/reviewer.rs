@@ -65,7 +65,7 @@ fn among_namesakes_a_method_is_told_by_the_calls_that_did_follow() {
     let files = [("tcp.py", &*class("Stream")), ("files.py", &class("File")), ("a.py", user), ("b.py", user)];
     let p = with_files(&files);
     p.edit("tcp.py", "close", "shut");
-    assert_eq!(p.findings(&[]), [""; 0]);
+    assert_eq!(p.findings(&[]), NONE);
     p.edit("a.py", "conn.close", "conn.shut");
     assert_eq!(p.findings(&[]), ["broken-reference b.py:5"]);
 }
@@ -77,6 +77,23 @@ fn among_namesakes_a_function_is_told_by_its_module() {
     let p = with_files(&[("src/left.rs", home), ("src/right.rs", home), ("src/lib.rs", user)]);
     p.edit("src/right.rs", "body", "whole");
     assert_eq!(p.findings(&[]), ["broken-reference src/lib.rs:5"]);
+}
+
+#[test]
+fn a_namespace_a_parameter_and_a_library_outlive_their_namesakes() {
+    let p = with_files(&[
+        ("lib/shop.rb", "module Shop\n  LIMIT = 3\nend\n"),
+        ("bin/report", "#!/usr/bin/env ruby\nmodule Shop\n  WIDTH = 80\nend\n"),
+        ("bin/serve", "#!/usr/bin/env ruby\nputs Shop::LIMIT\n"),
+        ("tree.go", "package p\n\ntype skip struct{ path string }\n"),
+        ("stack.go", "package p\n\nfunc stack(skip int) int { return skip + 1 }\n"),
+        ("test/logger.rb", "class LoggerTest\nend\n"),
+        ("test/cart_test.rb", "require \"logger\"\n"),
+    ]);
+    p.edit("bin/report", "module Shop\n  WIDTH = 80\nend\n", "puts 80\n");
+    p.edit("tree.go", "type skip struct{ path string }\n", "");
+    p.git(&["mv", "test/logger.rb", "test/logger_test.rb"]);
+    assert_eq!(p.findings(&[]), NONE);
 }
 
 #[test]

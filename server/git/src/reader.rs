@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use gix::objs::{Find, Kind};
@@ -7,6 +8,8 @@ use crate::program::git;
 use crate::{Commit, CommitHeader, Error, Oid, Result};
 
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
+/// A larger object takes the buffer with it.
+const MAX_BUFFERED_BYTES: usize = 1 << 20;
 
 /// Whether a read may ask a partial clone's remote for an object that it left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +23,8 @@ pub struct Reader {
     local: gix::Repository,
     shallow_boundary: FxHashSet<Oid>,
     fetch_in: Option<PathBuf>,
+    /// Applying deltas takes over twice an object's size, which would be cleared anew for each one.
+    buffer: RefCell<Vec<u8>>,
 }
 
 impl Reader {
@@ -29,7 +34,7 @@ impl Reader {
         fetch_in: Option<PathBuf>,
     ) -> Self {
         local.object_cache_size(OBJECT_CACHE_BYTES);
-        Self { local, shallow_boundary, fetch_in }
+        Self { local, shallow_boundary, fetch_in, buffer: RefCell::default() }
     }
 
     pub(crate) fn hash_len(&self) -> usize {
@@ -37,12 +42,15 @@ impl Reader {
     }
 
     pub(crate) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
-        let mut data = Vec::new();
-        let found = self.local.objects.try_find(&id.0, &mut data).map_err(|_| Error::Damaged(id))?;
+        let mut buffer = self.buffer.borrow_mut();
+        let found = self.local.objects.try_find(&id.0, &mut buffer).map_err(|_| Error::Damaged(id))?;
         match (found.map(|object| (object.kind, object.data.len())), &self.fetch_in) {
+            (Some((found, len)), _) if found == kind && len <= MAX_BUFFERED_BYTES => {
+                Ok(buffer[..len].to_vec())
+            }
             (Some((found, len)), _) if found == kind => {
-                data.truncate(len);
-                Ok(data)
+                buffer.truncate(len);
+                Ok(std::mem::take(&mut buffer))
             }
             (Some(_), _) => Err(Error::Damaged(id)),
             (None, _) if id.0.is_empty_tree() => Ok(Vec::new()),

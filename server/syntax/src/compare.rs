@@ -8,6 +8,7 @@
 
 mod align;
 mod blocks;
+mod donors;
 mod edits;
 mod forebears;
 mod imports;
@@ -25,10 +26,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use imara_diff::Hunk;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use self::align::{Aligner, Kinship, Link};
 pub use self::blocks::Shift;
+pub use self::donors::Donor;
+use self::donors::Written;
 pub use self::forebears::Descent;
 use self::forebears::Removed;
 use self::pool::{Place, Pool};
@@ -57,52 +60,6 @@ pub struct Origin {
     pub donor: Option<usize>,
     /// Several if lines were joined, and none if the span was [`LineFate::Written`].
     pub spans: Vec<Span>,
-}
-
-/// Another file that the same change took code out of.
-pub struct Donor {
-    old: Arc<Source>,
-    new: Option<Arc<Source>>,
-    removed: Vec<Range<u32>>,
-    /// Its code may have moved here, but a line that only resembles some of it is none of its.
-    pub is_distant: bool,
-}
-
-impl Donor {
-    /// `new` is `None` if the file was deleted.
-    pub fn new(old: Arc<Source>, new: Option<Arc<Source>>) -> Self {
-        let removed = match &new {
-            Some(new) => removed_lines(&line_diff::regions(&line_diff::hunks(&old, new), new)),
-            None => std::iter::once(0..old.line_count()).collect(),
-        };
-        Self { old, new, removed, is_distant: false }
-    }
-
-    /// A file that the change left alone, from which code can only have been copied.
-    pub fn unchanged(source: Arc<Source>) -> Self {
-        Self { new: Some(Arc::clone(&source)), old: source, removed: Vec::new(), is_distant: false }
-    }
-
-    /// Forgets what it lost if no line of that is like the `written` words, which saves splitting it into tokens.
-    /// A deleted file may have been ported, with other spellings.
-    fn sifted(mut self, written: &FxHashSet<&[u8]>) -> Self {
-        let is_alike = |line: u32| {
-            let letters = |(shared, all), word: &[u8]| {
-                (shared + word.len() * usize::from(written.contains(word)), all + word.len())
-            };
-            let (shared, all) = plain_words(self.old.line(line)).fold((0, 0), letters);
-            shared >= 8 && shared * 3 >= all
-        };
-        if self.new.is_some() && !self.removed.iter().cloned().flatten().any(is_alike) {
-            self.removed.clear();
-        }
-        self
-    }
-}
-
-fn plain_words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && *byte != b'_')
-        .filter(|word| !word.is_empty())
 }
 
 fn removed_lines(regions: &[Hunk]) -> Vec<Range<u32>> {
@@ -206,9 +163,7 @@ impl Comparison {
                     self.removed_terms.take();
                 }
                 let donors = self.donors.get_or_insert_with(|| {
-                    let written =
-                        self.hunks.iter().map(|hunk| self.new.slice(&self.new.bytes_of(&hunk.after)));
-                    let written: FxHashSet<&[u8]> = written.flat_map(plain_words).collect();
+                    let written = Written::of(&self.new, &self.hunks);
                     donors().into_iter().map(|donor| donor.sifted(&written)).collect()
                 });
                 let removed = self.removed.entry(layer).or_insert_with(|| {

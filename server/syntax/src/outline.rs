@@ -1,6 +1,7 @@
 //! The symbols that a file defines. Broken source gives what could be understood.
 
 mod items;
+mod macros;
 
 use std::ops::Range;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tree_sitter::{Node, Parser, Point, Tree};
 
 pub use self::items::Items;
+use self::macros::items_in_macro;
 use crate::definitions::{Definition, Role};
 use crate::language::Structure;
 use crate::{Source, headings};
@@ -247,31 +249,6 @@ fn collect(
         }
     }
     (symbols, has_runaway)
-}
-
-/// To Rust's grammar the inside of `cfg_unix! { … }` is only tokens, though it is mostly plain items.
-fn items_in_macro(
-    source: &Source,
-    call: Node,
-    definitions: &[Definition],
-    outer: Option<&Scope>,
-) -> Option<Vec<Symbol>> {
-    let body =
-        call.children(&mut call.walk()).last().filter(|_| outer.is_none_or(|scope| !scope.is_local))?;
-    let (open, close) =
-        (body.child(0).filter(|own| own.kind() == "{")?, body.children(&mut body.walk()).last()?);
-    let inside = tree_sitter::Range {
-        start_byte: open.end_byte(),
-        end_byte: close.start_byte(),
-        start_point: open.end_position(),
-        end_point: close.start_position(),
-    };
-    let mut parser = Parser::new();
-    parser.set_language(&call.language()).ok()?;
-    parser.set_included_ranges(&[inside]).ok()?;
-    let tree = parser.parse(source.bytes(), None).filter(|tree| !tree.root_node().has_error())?;
-    let name = outer.map(|scope| scope.name.clone()).unwrap_or_default();
-    Some(collect(source, &tree, definitions, Some(Scope { name, end: usize::MAX, is_local: false })).0)
 }
 
 fn visit(

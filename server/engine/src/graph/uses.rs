@@ -12,7 +12,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_memory::files;
-use postil_syntax::{Imported, Packages, Project, ProjectFile, Role, Source, Symbol};
+use postil_syntax::{Ecosystem, Imported, Packages, Project, ProjectFile, Role, Source, Symbol};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -105,7 +105,12 @@ impl<'a> Users<'a> {
             let has_name =
                 |&at: &usize| self.nodes[at].name.contains(stem) || self.nodes[at].mention(stem).is_some();
             let is_broken = |import: &Imported| {
+                // `require "logger"` means the library's, whatever a test is called.
+                let may_be_foreign = self.nodes[home].role == Role::Test
+                    && node.ecosystem == Ecosystem::Ruby
+                    && import.written == stem;
                 import.files == [home]
+                    && !may_be_foreign
                     && !import.is_package
                     && now
                         .of(user)

@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::kept::KeptTrace;
 pub(super) use self::kept::keep_trace;
 use self::parent::Parent;
-use self::reading::LastRead;
+use self::reading::{Versions, Walker};
 use self::shortcut::Shortcuts;
 use super::lines::ignored_revisions;
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
@@ -86,7 +86,7 @@ struct Waiting {
 
 struct Tracer<'a> {
     repo: &'a Repo,
-    last_read: &'a LastRead,
+    walker: &'a Walker<'a>,
     reach: Reach,
     ignored: FxHashSet<Oid>,
     queue: BinaryHeap<(i64, Oid)>,
@@ -99,7 +99,6 @@ struct Tracer<'a> {
 }
 
 /// `file` is as HEAD has it.
-#[tracing::instrument(level = "debug", skip_all)]
 pub(super) fn trace_lines(
     repo: &Repo,
     file: CommittedFile,
@@ -107,13 +106,24 @@ pub(super) fn trace_lines(
     regions: Vec<Region>,
     reach: Reach,
 ) -> Result<Trace> {
-    let (queue, waiting, last_read) = Default::default();
+    walk(&Walker::new(repo, &Versions::for_walkers(1), 0), file, lines, regions, reach)
+}
+
+#[tracing::instrument(name = "trace_lines", level = "debug", skip_all)]
+fn walk(
+    walker: &Walker,
+    file: CommittedFile,
+    lines: impl Iterator<Item = u32>,
+    regions: Vec<Region>,
+    reach: Reach,
+) -> Result<Trace> {
+    let (repo, (queue, waiting)) = (walker.repo, Default::default());
     // A walk with a budget is shorter than reading this.
     let may_use_kept = regions.is_empty() && reach.most_work == usize::MAX;
     let kept = may_use_kept.then(|| KeptTrace::load(repo, &file.path)).transpose()?.flatten();
     let mut tracer = Tracer {
         repo,
-        last_read: &last_read,
+        walker,
         reach,
         ignored: ignored_revisions(repo),
         queue,
@@ -155,17 +165,21 @@ pub(super) fn trace_in_parts(
     lines: &[u32],
     reach: Reach,
 ) -> Result<Trace> {
-    const LEAST_LINES: usize = 150;
+    const LEAST_LINES: usize = 50;
     let parts =
         if reach.most_work == usize::MAX { most_workers().min(lines.len() / LEAST_LINES).max(1) } else { 1 };
-    let trace = |repo: &Repo, lines: &[u32]| {
-        trace_lines(repo, file.clone(), lines.iter().copied(), Vec::new(), reach)
+    let donors = &Versions::for_walkers(parts);
+    let trace = &|repo: &Repo, lines: &[u32], place: usize| {
+        walk(&Walker::new(repo, donors, place), file.clone(), lines.iter().copied(), Vec::new(), reach)
     };
-    let (mut stretches, open) = (lines.chunks(lines.len().div_ceil(parts).max(1)), repo.opener());
+    let (mut stretches, open) = (lines.chunks(lines.len().div_ceil(parts).max(1)), &repo.opener());
     let first = stretches.next().unwrap_or_default();
     std::thread::scope(|scope| {
-        let others: Vec<_> = stretches.map(|lines| scope.spawn(|| trace(&open()?, lines))).collect();
-        let mut all = trace(repo, first)?;
+        let others: Vec<_> = stretches
+            .zip(1..)
+            .map(|(lines, place)| scope.spawn(move || trace(&open()?, lines, place)))
+            .collect();
+        let mut all = trace(repo, first, 0)?;
         for other in others {
             let own = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             all.lines.extend(own.lines);
@@ -224,7 +238,7 @@ impl Tracer<'_> {
                 self.hand_to(&header, file, traced);
                 return Ok(());
             }
-            parents.push(Parent::new((self.repo, self.last_read), commit, file, header, blob));
+            parents.push(Parent::new(self.walker, commit, file, header, blob));
         }
         self.trace.work += file.source.bytes().len();
         // Looking for a renamed file is costly, and the other parent of a merge mostly settles everything.

@@ -220,7 +220,9 @@ impl Comparison {
         let is_value =
             |term: &&Term| term.is_literal() || (term.sort == Sort::Truth && name.sort == Sort::Constant);
         let value = parts.filter(is_value).max_by_key(|term| term.bytes.len())?;
-        if own.iter().any(|term| term.sort == Sort::Comparison) {
+        let is_argument = self.new.bytes()[name.bytes.end as usize..].starts_with(b"=")
+            && self.new.bytes()[value.bytes.end as usize..].starts_with(b",");
+        if is_argument || own.iter().any(|term| term.sort == Sort::Comparison) {
             return None;
         }
         let (removed, spelled) = (self.removed_terms(), self.new.slice(&name.bytes));

@@ -47,10 +47,14 @@ impl Source {
             let is_declared = is_ruby && RUBY_DECLARATIONS.iter().any(|start| word.lead().starts_with(start));
             // Ruby needs no brackets for a call.
             let is_bare_call = is_ruby && (word.before.ends_with(b".") || word.after.starts_with(b" do"));
+            let is_go_parameter = self.language().ecosystem == Ecosystem::Go
+                && matches!(word.lead(), [.., b'(' | b','])
+                && matches!(word.after, [b' ', first, second, ..] if first.is_ascii_alphabetic() || (b"*[".contains(first) && *second != b' '));
             Occurrence {
                 line: word.line,
                 is_binding: qualifier.is_none()
                     && ((is_assigned && !is_type)
+                        || is_go_parameter
                         || word.after.starts_with(b": ")
                         || (is_declared && word.before.ends_with(b":"))),
                 qualifier: qualifier.map(|text| String::from_utf8_lossy(last_word(text)).into_owned()),

@@ -7,7 +7,7 @@ use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
 use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span};
 
 use super::CommittedFile;
-use super::reading::{LastRead, load};
+use super::reading::Walker;
 use super::restored::Restored;
 use crate::base::{Result, paths};
 use crate::index::Repo;
@@ -21,7 +21,7 @@ const MAX_DONOR_BYTES: usize = 1 << 20;
 
 pub(super) struct Parent<'a> {
     pub repo: &'a Repo,
-    last_read: &'a LastRead,
+    walker: &'a Walker<'a>,
     pub child: &'a CommitHeader,
     pub new: &'a CommittedFile,
     pub header: CommitHeader,
@@ -36,15 +36,15 @@ pub(super) struct Parent<'a> {
 
 impl<'a> Parent<'a> {
     pub(super) fn new(
-        (repo, last_read): (&'a Repo, &'a LastRead),
+        walker: &'a Walker<'a>,
         child: &'a CommitHeader,
         new: &'a CommittedFile,
         header: CommitHeader,
         blob: Option<Oid>,
     ) -> Self {
         Self {
-            repo,
-            last_read,
+            repo: walker.repo,
+            walker,
             child,
             new,
             header,
@@ -75,7 +75,7 @@ impl<'a> Parent<'a> {
                     None => self.renamed_from()?,
                 };
                 self.old = earlier
-                    .map(|(path, blob)| self.last_read.own.load(self.repo, path, blob, MAX_FILE_BYTES))
+                    .map(|(path, blob)| self.walker.own.load(self.repo, path, blob, MAX_FILE_BYTES))
                     .transpose()?
                     .flatten();
                 let old = self
@@ -180,13 +180,36 @@ impl<'a> Parent<'a> {
                 + own.iter().rev().zip(name.iter().rev()).take_while(|(a, b)| a == b).count()
         };
         files.sort_by_key(|(own, _)| std::cmp::Reverse(alike(own)));
-        let mut found = Vec::new();
-        for (own, blob) in files.into_iter().take(MAX_SIBLINGS) {
-            found.extend(
-                self.repo.tolerate(load(self.repo, folder.join(&own), blob, MAX_DONOR_BYTES))?.flatten(),
-            );
+        files.truncate(MAX_SIBLINGS);
+        let found =
+            self.walker.read_each(&files, |(own, blob)| self.donor_version(folder.join(own), *blob))?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    fn donor_version(&self, path: RepoPath, blob: Oid) -> Result<Option<CommittedFile>> {
+        Ok(self.repo.tolerate(self.walker.donors.load(self.repo, path, blob, MAX_DONOR_BYTES))?.flatten())
+    }
+
+    /// With the old version. `None` unless both are text.
+    fn donor_of(&self, change: &Change) -> Result<Option<(Donor, CommittedFile)>> {
+        let side = |entry: Option<Entry>| {
+            entry.and_then(Entry::file).map_or(Ok(None), |blob| self.donor_version(change.path.clone(), blob))
+        };
+        // A test's call of a function looks much like the function's own first line.
+        let is_distant = paths::is_test(&change.path) && !paths::is_test(&self.new.path);
+        let size = |entry: Option<Entry>| self.repo.reader.size(entry?.id);
+        // Code seldom moves out of a test, and then the test shrinks. Reading the others is a fifth of a walk.
+        if is_distant && size(change.new) >= size(change.old) {
+            return Ok(None);
         }
-        Ok(found)
+        // Git stores an older version as a change to a newer one, so this order reads less.
+        let (new, Some(old)) = (side(change.new)?, side(change.old)?) else { return Ok(None) };
+        if new.is_none() && change.new.is_some() {
+            return Ok(None);
+        }
+        let mut donor = Donor::new(Arc::clone(&old.source), new.map(|new| new.source));
+        donor.is_distant = is_distant;
+        Ok(Some((donor, old)))
     }
 
     fn load_donors(&mut self) -> Result<Vec<Donor>> {
@@ -197,31 +220,14 @@ impl<'a> Parent<'a> {
         });
         let nearness = |path: &RepoPath| path.parts().zip(own.parts()).take_while(|(a, b)| a == b).count();
         changes.sort_by_key(|change| std::cmp::Reverse((change.new.is_none(), nearness(&change.path))));
-
-        let mut donors = Vec::new();
-        for change in changes.into_iter().take(MAX_DONORS) {
-            let side = |entry: Option<Entry>| match entry.and_then(Entry::file) {
-                Some(blob) => Ok(self
-                    .repo
-                    .tolerate(self.last_read.donors.load(
-                        self.repo,
-                        change.path.clone(),
-                        blob,
-                        MAX_DONOR_BYTES,
-                    ))?
-                    .flatten()),
-                None => Result::Ok(None),
-            };
-            let Some(old) = side(change.old)? else { continue };
-            let new = side(change.new)?;
-            if new.is_some() || change.new.is_none() {
-                let mut donor = Donor::new(Arc::clone(&old.source), new.map(|new| new.source));
-                // A test's call of a function looks much like the function's own first line.
-                donor.is_distant = paths::is_test(&old.path) && !paths::is_test(&self.new.path);
-                donors.push(donor);
-                self.donors.push(old);
-            }
-        }
+        changes.truncate(MAX_DONORS);
+        let mut donors;
+        (donors, self.donors) = self
+            .walker
+            .read_each(&changes, |change| self.donor_of(change))?
+            .into_iter()
+            .flatten()
+            .unzip::<_, _, Vec<_>, _>();
         for file in if self.old.is_none() { self.siblings()? } else { Vec::new() } {
             if self.donors.iter().all(|known| known.path != file.path) {
                 donors.push(Donor::unchanged(Arc::clone(&file.source)));

@@ -1,8 +1,7 @@
 //! Reads old versions of files. A walk soon leaves them behind, so they bypass the engine's cache.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use postil_git::{Oid, RepoPath};
 use postil_syntax::{Source, is_binary};
@@ -11,24 +10,55 @@ use super::CommittedFile;
 use crate::base::Result;
 use crate::index::Repo;
 
-/// Of each kind. Tokens take several times as much.
+/// Of each kind, for each walker. Tokens take several times as much.
 const KEPT_BYTES: usize = 2 << 20;
-const KEPT_FILES: usize = 100;
+const KEPT_FILES: usize = 150;
 
-/// The versions that one walk read last, kept apart so that a wide commit does not push the file's own out.
-#[derive(Default)]
-pub(super) struct LastRead {
+/// One of the threads that trace a file. It keeps the versions that it read last, in two places so that a wide commit
+/// does not push the file's own out.
+pub(super) struct Walker<'a> {
+    pub repo: &'a Repo,
     /// Branches that start from one version each come back to it.
     pub own: Versions,
-    /// The same few files tend to change along with it.
-    pub donors: Versions,
+    /// The same few files tend to change along with it. All walkers share these.
+    pub donors: &'a Versions,
+    /// Among the walkers, from 0.
+    place: usize,
 }
 
-/// The latest first.
-#[derive(Default)]
-pub(super) struct Versions(RefCell<VecDeque<CommittedFile>>);
+impl<'a> Walker<'a> {
+    pub(super) fn new(repo: &'a Repo, donors: &'a Versions, place: usize) -> Self {
+        Self { repo, own: Versions::for_walkers(1), donors, place }
+    }
+
+    /// The results in order. Each walker starts at another item, so that they read for one another.
+    pub(super) fn read_each<T, R>(&self, items: &[T], read: impl Fn(&T) -> Result<R>) -> Result<Vec<R>> {
+        let (before, own) = items.split_at(items.len() * self.place / self.donors.walkers);
+        let mut found = own.iter().chain(before).map(read).collect::<Result<Vec<R>>>()?;
+        found.rotate_right(before.len());
+        Ok(found)
+    }
+}
+
+pub(super) struct Versions {
+    walkers: usize,
+    /// The latest first.
+    kept: Mutex<VecDeque<Arc<Version>>>,
+}
+
+struct Version {
+    path: RepoPath,
+    blob: Oid,
+    /// Held while it is read, so that another walker waits and does not read it too.
+    reading: Mutex<()>,
+    file: OnceLock<CommittedFile>,
+}
 
 impl Versions {
+    pub(super) fn for_walkers(walkers: usize) -> Self {
+        Self { walkers, kept: Mutex::default() }
+    }
+
     /// As [`load`].
     pub(super) fn load(
         &self,
@@ -37,24 +67,35 @@ impl Versions {
         blob: Oid,
         limit: usize,
     ) -> Result<Option<CommittedFile>> {
-        let mut kept = self.0.borrow_mut();
-        let file = match kept.iter().position(|file| (file.blob, &file.path) == (blob, &path)) {
-            Some(at) => kept.remove(at),
-            None => load(repo, path, blob, limit)?,
+        let (version, relative) = self.entry(&path, blob);
+        let _reading = version.reading.lock();
+        let known = version.file.get().cloned();
+        let Some(file) = known.map_or_else(|| load(repo, path, blob, limit), |file| Ok(Some(file)))? else {
+            return Ok(None);
         };
-        let Some(file) = file else { return Ok(None) };
-        if let Some(other) = kept.iter().find(|other| other.path == file.path && other.source.is_lexed()) {
-            file.source.resemble(&other.source);
-        }
+        relative.inspect(|other| file.source.resemble(other));
+        Ok(Some(version.file.get_or_init(|| file).clone()))
+    }
+
+    /// With another version of the file whose tokens are known.
+    fn entry(&self, path: &RepoPath, blob: Oid) -> (Arc<Version>, Option<Arc<Source>>) {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let known =
+            kept.iter().position(|own| (own.blob, &own.path) == (blob, path)).and_then(|at| kept.remove(at));
+        let version = known.unwrap_or_else(|| {
+            Arc::new(Version { path: path.clone(), blob, reading: Mutex::default(), file: OnceLock::new() })
+        });
+        let mut others = kept.iter().filter(|own| own.path == *path).filter_map(|own| own.file.get());
+        let relative = others.find(|file| file.source.is_lexed()).map(|file| Arc::clone(&file.source));
         let mut bytes = 0;
-        let fits = |file: &&CommittedFile| {
-            bytes += file.source.bytes().len();
-            bytes <= KEPT_BYTES
+        let fits = |own: &&Arc<Version>| {
+            bytes += own.file.get().map_or(0, |file| file.source.bytes().len());
+            bytes <= KEPT_BYTES * self.walkers
         };
-        let count = kept.iter().take(KEPT_FILES).take_while(fits).count();
+        let count = kept.iter().take(KEPT_FILES * self.walkers).take_while(fits).count();
         kept.truncate(count.max(1));
-        kept.push_front(file.clone());
-        Ok(Some(file))
+        kept.push_front(Arc::clone(&version));
+        (version, relative)
     }
 }
 
