@@ -99,6 +99,31 @@ fn the_test_named_after_a_file_comes_first_with_its_command() {
 }
 
 #[test]
+fn a_wide_change_keeps_its_usual_test_among_the_first_and_lists_no_helper() {
+    let (p, parts) = (Project::new(), ["src/a.rs", "src/b.rs", "src/c.rs"]);
+    let unit = |round: usize| format!("const N: usize = {round};\n\n#[test]\nfn works() {{}}\n");
+    for round in 0..6 {
+        p.commit("Work", &[(parts[round % 3], &unit(round)), ("tests/server.rs", &unit(round))]);
+    }
+    let tests = &p.json(&[&["impact"], &parts[..]].concat())["tests"];
+    assert_eq!(each(tests, "path"), ["src/a.rs", "tests/server.rs", "src/b.rs", "src/c.rs"]);
+
+    let p = Project::new();
+    for round in 0..6 {
+        let class = |name: &str, mark: &str| {
+            format!("class {name} {{\n  {mark} int size() {{ return {round}; }}\n}}\n")
+        };
+        let files = [
+            ("src/Pool.java", class("Pool", "")),
+            ("test/TestElf.java", class("TestElf", "static")),
+            ("test/AllTest.java", class("AllTest", "@Test")),
+        ];
+        p.commit("Work", &files.each_ref().map(|(path, text)| (*path, &**text)));
+    }
+    assert_eq!(each(&p.json(&["impact", "src/Pool.java"])["tests"], "path"), ["test/AllTest.java"]);
+}
+
+#[test]
 fn a_lock_file_that_came_along_is_not_listed() {
     let p = Project::new();
     p.change_together(&["app.py", "poetry.lock", "setup.cfg"], 1, "Start");

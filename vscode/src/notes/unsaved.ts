@@ -79,10 +79,12 @@ export class Unsaved implements vscode.Disposable {
 
   /** A new thread was saved or cancelled. The sweep would notice that too late for a reload that follows at once. */
   close({ thread, text }: vscode.CommentReply): void {
-    for (const [key, draft] of this.drafts) {
-      if (draft.text === text && !draft.note && [...this.boxes.values()].includes(key)) {
-        this.forget(key);
-      }
+    // The editor does not say which box the text is from. Of several that are alike, the others are still kept.
+    const open = [...this.boxes.values()];
+    const [closed] =
+      [...this.drafts].findLast(([key, draft]) => draft.text === text && !draft.note && open.includes(key)) ?? [];
+    if (closed) {
+      this.forget(closed);
     }
     thread.dispose();
   }

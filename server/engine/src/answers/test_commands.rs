@@ -4,7 +4,7 @@
 use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_memory::files;
-use postil_syntax::{Ecosystem, Source};
+use postil_syntax::{Ecosystem, Source, SymbolKind};
 
 use crate::base::paths;
 use crate::index::Repo;
@@ -88,14 +88,22 @@ pub(super) fn holds_tests(path: &RepoPath, source: &Source) -> bool {
         && !name.contains_str("helper")
         && !name.starts_with(b"conftest");
     let is_test = paths::is_test(path) && source.language().is_code();
+    // It is named as a test is, but none of its functions is one.
+    let is_helper = |signs: &[&str]| {
+        !has_any(signs) && source.outline().symbols.iter().any(|own| own.kind == SymbolKind::Function)
+    };
     match source.language().ecosystem {
         Ecosystem::Rust => {
             has_any(&["#[test]", "::test]", "::test(", "#[rstest"]) || (is_test && has_any(&["test!("]))
         }
         Ecosystem::Go => name.ends_with(b"_test.go"),
-        Ecosystem::Python | Ecosystem::Ruby | Ecosystem::Jvm | Ecosystem::Php | Ecosystem::DotNet => {
-            is_test && is_named
+        Ecosystem::Python => is_test && is_named && !is_helper(&["def test", "class Test", "TestCase"]),
+        Ecosystem::Jvm if name.ends_with(b".java") => {
+            is_test
+                && is_named
+                && !is_helper(&["@Test", "Test(", "Test\n", "void test", "@RunWith", "@Theory", " extends "])
         }
+        Ecosystem::Ruby | Ecosystem::Jvm | Ecosystem::Php | Ecosystem::DotNet => is_test && is_named,
         Ecosystem::Node => is_test && (is_named || has_any(&["test(", "it(", "describe(", "test."])),
         _ => is_test,
     }

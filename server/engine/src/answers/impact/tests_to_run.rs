@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::model::{Signal, Signals};
 use super::ranking::Ranking;
 use crate::answers::test_commands::{command_for, holds_tests};
-use crate::base::Result;
+use crate::base::{Result, paths};
 use crate::index::Repo;
 use crate::worktree::Version;
 
@@ -28,6 +28,8 @@ pub struct TestToRun {
 struct Evidence {
     is_changed: bool,
     is_named: bool,
+    /// Of the tests that are named after one file, it is the likeliest.
+    is_own: bool,
     score: f32,
     reason: String,
 }
@@ -41,6 +43,7 @@ impl TestVotes {
         // One test says little about which others to run.
         let is_vote =
             |signals: &Signals| signals[Signal::IsTest] > 0.0 && signals[Signal::GivenIsTest] == 0.0;
+        let mut has_own = false;
         for &(share, at) in shares.iter().filter(|&&(_, at)| is_vote(&ranking.signals[at])) {
             let is_named = ranking.signals[at][Signal::TestPair] > 0.0;
             let given = ranking
@@ -56,32 +59,49 @@ impl TestVotes {
                 known.reason = reason;
             }
             (known.is_named, known.score) = (known.is_named || is_named, known.score + share);
+            known.is_own |= is_named && !has_own;
+            has_own |= is_named;
         }
     }
 
-    /// Tests that are among the given files come first, and then those named after one.
+    /// Changed tests come first, and then each file's own. A wide change has many of those, so the likeliest of all is
+    /// kept among the first too.
     pub(super) fn finish(mut self, repo: &Repo, given: &[RepoPath]) -> Result<Vec<TestToRun>> {
+        let holds = |path: &RepoPath| {
+            Result::Ok(repo.read(Version::Working, path)?.is_some_and(|source| holds_tests(path, &source)))
+        };
+        let mut has_inline = false;
         for path in given {
-            let own = Evidence {
-                is_changed: true,
-                reason: "is among the changed files".into(),
-                ..Evidence::default()
-            };
-            self.0.insert(path.clone(), own);
+            let reason = "is among the changed files".into();
+            // Rust and Zig keep tests in the code itself. One such file is enough among the first.
+            let is_inline = !paths::is_test(path) && holds(path)?;
+            let is_own = is_inline && !has_inline;
+            has_inline |= is_inline;
+            self.0.insert(
+                path.clone(),
+                Evidence { is_changed: !is_inline, is_named: is_inline, is_own, score: 0.0, reason },
+            );
         }
         let mut all: Vec<_> = self.0.into_iter().collect();
         all.sort_by(|(_, a), (_, b)| {
-            (b.is_changed, b.is_named).cmp(&(a.is_changed, a.is_named)).then(b.score.total_cmp(&a.score))
+            (b.is_changed, b.is_own).cmp(&(a.is_changed, a.is_own)).then(b.score.total_cmp(&a.score))
         });
-        let mut found = Vec::new();
-        for (path, Evidence { is_changed, is_named, reason, .. }) in all {
-            if found.len() >= if is_changed || is_named { MOST } else { USUAL } {
-                break;
-            }
-            if repo.read(Version::Working, &path)?.is_some_and(|source| holds_tests(&path, &source)) {
-                found.push(TestToRun { command: command_for(repo, &path), path, reason });
+        let mut found: Vec<(RepoPath, Evidence)> = Vec::new();
+        for (path, own) in all {
+            let is_likeliest =
+                !own.is_changed && !own.is_own && found.iter().all(|(_, other)| other.score < own.score);
+            let room = if own.is_changed || own.is_named { MOST } else { USUAL };
+            if (is_likeliest || found.len() < room) && holds(&path)? {
+                found
+                    .insert(if is_likeliest { found.len().min(USUAL - 1) } else { found.len() }, (path, own));
             }
         }
-        Ok(found)
+        found.truncate(MOST);
+        let to_run = |(path, own): (RepoPath, Evidence)| TestToRun {
+            command: command_for(repo, &path),
+            path,
+            reason: own.reason,
+        };
+        Ok(found.into_iter().map(to_run).collect())
     }
 }
