@@ -35,7 +35,7 @@ pub(crate) struct BestCommit {
 
 /// One query's pass over one repository. It is made when it is first needed, unless it was started ahead.
 pub(crate) struct BestCommits {
-    phrases: Vec<String>,
+    terms: Vec<String>,
     running: Cell<Option<Receiver<Vec<BestCommit>>>>,
     found: OnceCell<Vec<BestCommit>>,
 }
@@ -43,7 +43,7 @@ pub(crate) struct BestCommits {
 impl BestCommits {
     pub(crate) fn of(terms: &Terms) -> Self {
         Self {
-            phrases: terms.iter().map(|term| phrase(term)).collect(),
+            terms: terms.iter().map(|&term| term.to_owned()).collect(),
             running: Cell::default(),
             found: OnceCell::new(),
         }
@@ -52,21 +52,22 @@ impl BestCommits {
     pub(crate) fn started(terms: &Terms, repo: &Repo) -> Result<Self> {
         let (this, commits) = (Self::of(terms), repo.index()?.indexed_commits()?);
         if commits >= MANY_COMMITS {
-            let counted =
-                terms.iter().map(|term| Ok((phrase(term), repo.index()?.count_commits_with(term)?)));
-            let (path, phrases) = (repo.index_file.clone(), counted.collect::<Result<Vec<_>>>()?);
+            let (path, phrases) = (repo.index_file.clone(), this.phrases(repo.index()?)?);
             let (sender, receiver) = mpsc::channel();
             // The result is sent, so that nobody waits for the connection to close.
             std::thread::spawn(move || {
                 let index = Index::open(&path, Duration::ZERO, "").ok()?;
-                // It reads each page once, for which mapping them costs more than it saves.
-                index.db.execute_batch("PRAGMA mmap_size = 0; PRAGMA cache_size = 100").ok()?;
                 let best = index.at_once(|| described(&index, score_sparingly(&index, &phrases, commits)?));
                 sender.send(best.ok()?).ok()
             });
             this.running.set(Some(receiver));
         }
         Ok(this)
+    }
+
+    /// With how many commits have each.
+    fn phrases(&self, index: &Index) -> Result<Vec<(String, u32)>> {
+        self.terms.iter().map(|term| Ok((phrase(term), index.count_commits_with(term)?))).collect()
     }
 
     /// As [`Index::scored_commits`] gives them. Merges repeat their branches' words in short messages, and would
@@ -82,7 +83,9 @@ impl BestCommits {
     pub(crate) fn get(&self, index: &Index) -> Result<&Vec<BestCommit>> {
         once(&self.found, || {
             let found = self.running.take().and_then(|receiver| receiver.recv().ok());
-            found.map_or_else(|| described(index, score(index, &self.phrases.join(" OR "))?), Ok)
+            let here =
+                || described(index, score_sparingly(index, &self.phrases(index)?, index.indexed_commits()?)?);
+            found.map_or_else(here, Ok)
         })
     }
 }

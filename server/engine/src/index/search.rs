@@ -10,6 +10,9 @@ use super::write_code::TEXT_TABLES;
 use super::{Index, oid_at, path_at};
 use crate::base::{Result, words};
 
+/// [`Index::merge_text`] rewrites a whole table, which is worth it after this many new rows.
+pub(super) const ROWS_WORTH_MERGING: usize = 2000;
+
 /// A query's words, as [`words::indexed`] gives them.
 pub(crate) type Terms<'a> = BTreeSet<&'a str>;
 
@@ -75,6 +78,14 @@ impl CommitFilter {
 pub(crate) type SymbolRow = (String, u32, Range<u32>);
 
 impl Index {
+    /// Each batch that is written leaves a piece of a text table, and a search looks into every piece for every word.
+    pub(super) fn merge_text(&self, tables: &[&str]) -> Result<()> {
+        for table in tables {
+            self.db.execute(&format!("INSERT INTO {table} ({table}) VALUES ('optimize')"), [])?;
+        }
+        Ok(())
+    }
+
     /// How many commits and files have a term, or how many there are.
     pub(crate) fn holders(&self, term: Option<&str>) -> Result<f32> {
         let Some(term) = term else {

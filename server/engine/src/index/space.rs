@@ -62,9 +62,7 @@ pub(crate) fn free_space(repo: &Repo) -> Result<()> {
     }
     drop_unused(index, index.rows("SELECT id FROM documents", [], |row| row.get(0))?.into_iter())?;
     // Until it is merged, a text table only marks what was deleted.
-    for table in TEXT_TABLES {
-        transaction.execute(&format!("INSERT INTO {table} ({table}) VALUES ('optimize')"), [])?;
-    }
+    index.merge_text(&TEXT_TABLES)?;
     transaction.commit()?;
     let pages = |name| index.db.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
     // Rewriting the file takes seconds, and may find it in use. Free pages are used again in any case.

@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::exclusions::{Exclusions, Verdict};
 use super::repo::Repo;
+use super::search::ROWS_WORTH_MERGING;
 use super::sync::{Progress, SyncMode, indexer_lock, warn_of_missing};
 use super::write_commits::Writer;
 use super::{Index, exclusions, facts, parallel};
@@ -131,6 +132,9 @@ pub(crate) fn sync_code(repo: &Repo, mode: SyncMode, progress: Progress) -> Resu
         },
     )?;
     warn_of_missing(repo, &missing);
+    if done >= ROWS_WORTH_MERGING {
+        index.merge_text(&TEXT_TABLES)?;
+    }
 
     let members: Vec<u8> =
         wanted.iter().filter_map(|file| ids.get(&file.key)).flat_map(|id| id.to_le_bytes()).collect();

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::parallel;
 use super::repo::Repo;
+use super::search::ROWS_WORTH_MERGING;
 use super::sync::{Progress, SyncMode};
 use super::walk::NewCommit;
 use crate::base::{Result, message, words};
@@ -49,6 +50,9 @@ pub(super) fn write_commits(
         progress("history", done, commits.len());
         Ok(())
     })?;
+    if done >= ROWS_WORTH_MERGING {
+        index.merge_text(&["commit_text"])?;
+    }
     Ok(missing)
 }
 
