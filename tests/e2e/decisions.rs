@@ -344,7 +344,7 @@ fn the_parts_of_a_long_file_are_each_followed_into_their_own_donors() {
         p.commit(&format!("Part {part}"), &[(&format!("part{part}.py"), &text), ("all.py", "")]);
         all += &text;
     }
-    (0..6).for_each(|part| p.write(&format!("part{part}.py"), "import all\n"));
+    (0..6).for_each(|part| p.write(format!("part{part}.py"), "import all\n"));
     p.commit("Join them", &[("all.py", &all)]);
     let blame = p.json(&["blame", "all.py"]);
     let subjects = blame["commits"].as_array().unwrap().iter().map(|own| own["subject"].as_str().unwrap());
