@@ -175,6 +175,7 @@ impl Query {
     pub(super) fn openings(&self) -> &[String] {
         self.openings.get_or_init(|| {
             let mut openings: Vec<String> = self.terms().into_iter().map(opening).collect();
+            openings.retain(|opening| !opening.is_empty());
             openings.sort();
             openings.dedup_by(|longer, shorter| longer.starts_with(&**shorter));
             openings
