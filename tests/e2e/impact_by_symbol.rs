@@ -121,6 +121,8 @@ fn a_wide_change_keeps_its_usual_test_among_the_first_and_lists_no_helper() {
         p.commit("Work", &files.each_ref().map(|(path, text)| (*path, &**text)));
     }
     assert_eq!(each(&p.json(&["impact", "src/Pool.java"])["tests"], "path"), ["test/AllTest.java"]);
+    p.write("test/AllTest.java", "class AllTest {\r\n  @ParameterizedTest\r\n  void size(int n) {}\r\n}\r\n");
+    assert_eq!(each(&p.json(&["impact", "src/Pool.java"])["tests"], "path"), ["test/AllTest.java"]);
 }
 
 #[test]

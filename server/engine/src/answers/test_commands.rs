@@ -101,7 +101,16 @@ pub(super) fn holds_tests(path: &RepoPath, source: &Source) -> bool {
         Ecosystem::Jvm if name.ends_with(b".java") => {
             is_test
                 && is_named
-                && !is_helper(&["@Test", "Test(", "Test\n", "void test", "@RunWith", "@Theory", " extends "])
+                && !is_helper(&[
+                    "@Test",
+                    "Test(",
+                    "Test\n",
+                    "Test\r",
+                    "void test",
+                    "@RunWith",
+                    "@Theory",
+                    " extends ",
+                ])
         }
         Ecosystem::Ruby | Ecosystem::Jvm | Ecosystem::Php | Ecosystem::DotNet => is_test && is_named,
         Ecosystem::Node => is_test && (is_named || has_any(&["test(", "it(", "describe(", "test."])),
