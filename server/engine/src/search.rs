@@ -175,11 +175,12 @@ impl Searcher<'_> {
 
     fn candidates<'r>(
         &self,
-        code: &CodeIndex<'r>,
+        repo: &'r Repo,
+        sees_edits: bool,
         all: &[&Repo],
         best: &BestCommits,
     ) -> Result<Vec<Candidate<'r>>> {
-        let (repo, search) = (code.repo, self.search);
+        let search = self.search;
         // A repository that has no identity of its own borrows one.
         let person = |typed| {
             person_named(repo, typed)
@@ -195,7 +196,12 @@ impl Searcher<'_> {
                 .map(|target| target.path),
             ..self.wanted()
         };
-        let found = repo.index()?.at_once(|| candidates_in(code, search, &wanted, best))?;
+        let find = |code: &CodeIndex| repo.index()?.at_once(|| candidates_in(code, search, &wanted, best));
+        let found = if sees_edits {
+            CodeIndex::with_edits(repo, find)?
+        } else {
+            find(&CodeIndex::as_it_stands(repo))?
+        };
         let is_current = self.notes.repo.is_ok_and(|own| own.id() == repo.id());
         Ok(found
             .into_iter()
@@ -291,15 +297,10 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         let terms = searcher.query.terms();
         let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
-        let code = CodeIndex::as_it_stands(repo);
         if repo.head.is_some() {
-            coverage = if needs_code { code.coverage()? } else { repo.coverage()? };
+            coverage = if needs_code { CodeIndex::as_it_stands(repo).coverage()? } else { repo.coverage()? };
         }
-        candidates = if sees_edits {
-            CodeIndex::with_edits(repo, |code| searcher.candidates(code, &searched, &best))?
-        } else {
-            searcher.candidates(&code, &searched, &best)?
-        };
+        candidates = searcher.candidates(repo, sees_edits, &searched, &best)?;
     }
     // A report is about the project that it is given in.
     let is_answered = (searcher.query.is_report() && !candidates.is_empty())
@@ -312,12 +313,7 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
         }
         for repo in &others {
             let best = BestCommits::of(&searcher.query.terms());
-            let found = if search.repo.is_some() && repo.head.is_some() {
-                CodeIndex::with_edits(repo, |code| searcher.candidates(code, &searched, &best))
-            } else {
-                searcher.candidates(&CodeIndex::as_it_stands(repo), &searched, &best)
-            };
-            match found {
+            match searcher.candidates(repo, search.repo.is_some() && repo.head.is_some(), &searched, &best) {
                 Err(error @ Error::Request { .. }) => return Err(error),
                 Err(error) => {
                     notes.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))

@@ -28,7 +28,7 @@ pub(crate) struct BestCommit {
     pub id: u32,
     pub oid: Oid,
     pub rank: i64,
-    /// None for a merge.
+    /// Zero for a merge.
     pub files: u32,
     pub score: f32,
 }

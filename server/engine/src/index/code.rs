@@ -18,6 +18,7 @@ use crate::base::paths::Traits;
 use crate::base::{Error, Result, text};
 use crate::worktree::{Version, once};
 
+/// With more, an answer does not wait for git: see [`CodeIndex::with_edits`].
 const MANY_FILES: usize = if cfg!(test) { 3 } else { 2000 };
 
 /// A searchable file of this worktree.
@@ -76,6 +77,7 @@ impl<'a> CodeIndex<'a> {
     /// In a large project, git takes about as long to find the edits as the answer does. So that goes ahead with the
     /// edits of the last search, and is worked out again if they have changed.
     pub(crate) fn with_edits<T>(repo: &'a Repo, answer: impl Fn(&Self) -> Result<T>) -> Result<T> {
+        repo.start_status();
         let (committed, last) = (Self::as_it_stands(repo).read_documents()?, last_edits(repo)?);
         let is_large = committed.len() > MANY_FILES;
         let with = |mut documents: Vec<Document>, edits: Option<&Edits>| {
