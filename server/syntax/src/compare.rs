@@ -11,6 +11,7 @@ mod blocks;
 mod donors;
 mod edits;
 mod forebears;
+mod forms;
 mod imports;
 mod pool;
 mod reading;

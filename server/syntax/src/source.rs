@@ -202,6 +202,12 @@ impl Source {
         })
     }
 
+    /// How many lines have this one's text, itself included.
+    pub(crate) fn copies_of(&self, line: u32) -> usize {
+        let hashes = self.line_hashes();
+        hashes.iter().filter(|&&hash| hash == hashes[line as usize]).count()
+    }
+
     pub(crate) fn tokens(&self, layer: Layer) -> &[Token] {
         let tokens = self.all_tokens();
         match layer {

@@ -202,6 +202,5 @@ impl<'a> Aligner<'a> {
 }
 
 fn is_unique(source: &Source, line: u32) -> bool {
-    let hashes = source.line_hashes();
-    hashes.iter().filter(|&&hash| hash == hashes[line as usize]).count() == 1
+    source.copies_of(line) == 1
 }

@@ -52,11 +52,8 @@ impl Aligner<'_> {
             searches.push((&link.within, expected, link.has_moved));
         }
 
-        if searches.iter().any(|(within, ..)| within.donor.is_some())
-            && self.new.is_preamble(self.lines[index].number)
-        {
-            searches.retain(|(within, ..)| within.donor.is_none());
-        }
+        searches
+            .retain(|(within, ..)| within.donor.is_none() || !self.new.is_preamble(self.lines[index].number));
 
         let is_alone = self.stands_alone(index);
         let mut found = Vec::new();

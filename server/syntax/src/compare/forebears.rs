@@ -174,8 +174,7 @@ impl Comparison {
         let first = removed.lines.partition_point(|own| own.donor.is_none() && own.line < replaced.start);
         let in_place = first..first + replaced.len();
         candidates.extend(in_place.clone());
-        let hashes = self.new.line_hashes();
-        let is_stock = hashes.iter().filter(|&&hash| hash == hashes[span.line as usize]).count() > 2
+        let is_stock = self.new.copies_of(span.line) > 2
             || matches!(self.new.line(span.line).trim_ascii_start(), [b'@', ..] | [b'#', b'[', ..] if own.len() == 1);
         let (mut context, mut best) = (None, None::<(f32, usize)>);
         for at in candidates {

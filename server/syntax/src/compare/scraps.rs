@@ -19,28 +19,31 @@ impl Aligner<'_> {
     /// Finds what is left of an old line that was wrapped, beside the lines that its neighbours came from.
     pub(super) fn find_scraps(&mut self) {
         for index in 0..self.lines.len() {
-            let (own, is_open) = (self.line_tokens(index), self.lines[index].link.is_none());
-            let is_listed = self.new.line(self.lines[index].number).trim_ascii_end().ends_with(b",");
-            // A bracket that stands apart only groups; one that touches a name calls it.
-            let is_grouping = |last: &Token| {
-                depth_change(last) > 0 && self.new.bytes()[..last.start as usize].ends_with(b" ")
-            };
-            let sought = match own {
-                [rest @ .., last] if is_grouping(last) => vec![(rest, Kinship::Split)],
-                // A parameter may have gained a type.
-                [_, colon, ..] if is_listed && colon.class == Class::Mark(b':') => {
-                    vec![(own, Kinship::Split), (&own[..1], Kinship::Edited)]
-                }
-                _ if is_listed => vec![(own, Kinship::Split)],
-                _ => Vec::new(),
-            };
-            let link = sought.into_iter().filter(|_| is_open).find_map(|(wanted, kinship)| {
-                let (place, within) = (self.place_of_scrap(index, wanted, is_listed)?, self.old_side.clone());
-                Some(Link { place, within, kinship, has_moved: false })
-            });
-            if let Some(link) = link {
+            if let Some(link) = self.lines[index].link.is_none().then(|| self.link_of_scrap(index)).flatten()
+            {
                 self.link(index, link);
             }
+        }
+    }
+
+    fn link_of_scrap(&self, index: usize) -> Option<Link> {
+        let own = self.line_tokens(index);
+        let is_listed = self.new.line(self.lines[index].number).trim_ascii_end().ends_with(b",");
+        // A bracket that stands apart only groups; one that touches a name calls it.
+        let is_grouping =
+            |last: &Token| depth_change(last) > 0 && self.new.bytes()[..last.start as usize].ends_with(b" ");
+        let find = |wanted: &[Token], kinship: Kinship| {
+            let place = self.place_of_scrap(index, wanted, is_listed)?;
+            Some(Link { place, within: self.old_side.clone(), kinship, has_moved: false })
+        };
+        match own {
+            [rest @ .., last] if is_grouping(last) => find(rest, Kinship::Split),
+            // A parameter may have gained a type.
+            [_, colon, ..] if is_listed && colon.class == Class::Mark(b':') => {
+                find(own, Kinship::Split).or_else(|| find(&own[..1], Kinship::Edited))
+            }
+            _ if is_listed => find(own, Kinship::Split),
+            _ => None,
         }
     }
 

@@ -221,13 +221,9 @@ impl<'a> Parent<'a> {
         let nearness = |path: &RepoPath| path.parts().zip(own.parts()).take_while(|(a, b)| a == b).count();
         changes.sort_by_key(|change| std::cmp::Reverse((change.new.is_none(), nearness(&change.path))));
         changes.truncate(MAX_DONORS);
-        let mut donors;
-        (donors, self.donors) = self
-            .walker
-            .read_each(&changes, |change| self.donor_of(change))?
-            .into_iter()
-            .flatten()
-            .unzip::<_, _, Vec<_>, _>();
+        let found = self.walker.read_each(&changes, |change| self.donor_of(change))?;
+        let (mut donors, files): (Vec<_>, _) = found.into_iter().flatten().unzip();
+        self.donors = files;
         for file in if self.old.is_none() { self.siblings()? } else { Vec::new() } {
             if self.donors.iter().all(|known| known.path != file.path) {
                 donors.push(Donor::unchanged(Arc::clone(&file.source)));
