@@ -98,31 +98,55 @@ impl Comparison {
         }
     }
 
-    /// The origin of a span whose line changed in indentation at most. This is the cheap question.
+    /// Where a span stood, if its line did not change at all. This is the cheapest question.
+    pub fn untouched(&self, span: &Span) -> Option<Span> {
+        let line = line_diff::old_line(&self.hunks, span.line)?;
+        let unended = |text| <[u8]>::strip_suffix(text, b"\n").unwrap_or(text);
+        let start = |source: &Source, line: u32| source.bytes_of(&(line..line)).start;
+        let shift = |offset: u32| offset - start(&self.new, span.line) + start(&self.old, line);
+        (unended(self.new.line(span.line)) == unended(self.old.line(line)))
+            .then(|| Span { line, bytes: shift(span.bytes.start)..shift(span.bytes.end) })
+    }
+
+    /// The origin of a span whose line changed in indentation at most. This needs no other file.
     pub fn kept(&self, span: &Span) -> Option<Origin> {
+        let origin = |fate, old| Origin { fate, donor: None, spans: vec![old] };
+        if let Some(old) = self.untouched(span) {
+            return Some(origin(LineFate::Untouched, old));
+        }
         let line = line_diff::old_line(&self.hunks, span.line)?;
         let (from, to) = (self.new.span(span.line).bytes, self.old.span(line).bytes);
         let shift = |offset: u32| to.start + offset.clamp(from.start, from.end) - from.start;
-        let unended = |text| <[u8]>::strip_suffix(text, b"\n").unwrap_or(text);
-        let fate = if unended(self.new.line(span.line)) == unended(self.old.line(line)) {
-            LineFate::Untouched
-        } else if self.changed_block(span.line, line) {
-            LineFate::Edited
-        } else {
-            LineFate::Formatted
-        };
-        Some(Origin {
-            fate,
-            donor: None,
-            spans: vec![Span { line, bytes: shift(span.bytes.start)..shift(span.bytes.end) }],
-        })
+        let fate = if self.changed_block(span.line, line) { LineFate::Edited } else { LineFate::Formatted };
+        Some(origin(fate, Span { line, bytes: shift(span.bytes.start)..shift(span.bytes.end) }))
     }
 
     /// `donors` is called at most once, and only if some code may have moved here.
     pub fn origin(&mut self, span: &Span, donors: &mut dyn FnMut() -> Vec<Donor>) -> Origin {
-        if let Some(origin) = self.kept(span).or_else(|| self.imported_before(span)) {
+        if let Some(origin) = self.kept(span) {
             return origin;
         }
+        let origin = self.imported_before(span).unwrap_or_else(|| self.aligned(span, donors));
+        // What an edit meant is judged with them, whichever span they were first read for.
+        if origin.fate >= LineFate::Edited {
+            Self::sifted(&mut self.donors, &self.new, &self.hunks, donors);
+        }
+        origin
+    }
+
+    fn sifted<'a>(
+        known: &'a mut Option<Vec<Donor>>,
+        new: &Source,
+        hunks: &[Hunk],
+        donors: &mut dyn FnMut() -> Vec<Donor>,
+    ) -> &'a [Donor] {
+        known.get_or_insert_with(|| {
+            let written = Written::of(new, hunks);
+            donors().into_iter().map(|donor| donor.sifted(&written)).collect()
+        })
+    }
+
+    fn aligned(&mut self, span: &Span, donors: &mut dyn FnMut() -> Vec<Donor>) -> Origin {
         let has_code = !self.new.tokens_in(Layer::Code, &span.bytes).is_empty();
         let layer = if has_code { Layer::Code } else { Layer::Comment };
         let own = self.new.tokens_in(layer, &span.bytes);
@@ -160,13 +184,7 @@ impl Comparison {
             let mut aligner =
                 Aligner::new(&self.old, &self.new, self.regions.get(index)?, &self.hunks, layer);
             if aligner.has_open_lines() {
-                if self.donors.is_none() {
-                    self.removed_terms.take();
-                }
-                let donors = self.donors.get_or_insert_with(|| {
-                    let written = Written::of(&self.new, &self.hunks);
-                    donors().into_iter().map(|donor| donor.sifted(&written)).collect()
-                });
+                let donors = Self::sifted(&mut self.donors, &self.new, &self.hunks, donors);
                 let removed = self.removed.entry(layer).or_insert_with(|| {
                     let own = removed_lines(&self.regions)
                         .into_iter()

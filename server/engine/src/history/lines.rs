@@ -9,7 +9,7 @@ use postil_memory::files;
 use postil_syntax::Source;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trace::{CommittedFile, Reach, trace_in_parts, trace_lines};
+use super::trace::{CommittedFile, Reach, trace_lines, trace_many_lines};
 use super::uncommitted::{HeadPart, lines_in_head};
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step, Trace};
 use crate::index::{Repo, Touch};
@@ -154,7 +154,7 @@ pub(crate) fn decisions(
         let traced: BTreeSet<u32> = lines.iter().map(|&(_, in_head)| in_head).collect();
         let trace = match prepared_trace(repo, &file)? {
             Some(trace) => trace,
-            None => trace_in_parts(repo, &file, &Vec::from_iter(traced), reach)?.into(),
+            None => trace_many_lines(repo, &file, &traced, reach)?.into(),
         };
         cut_short = cut_short.or(trace.cut_short);
         for (line, in_head) in lines.into_iter().filter(|(line, _)| !uncommitted.contains(line)) {

@@ -2,6 +2,8 @@
 //!
 //! This goes by indentation, which every language's code has, so that no old version need be parsed.
 
+use std::ops::Range;
+
 use super::{Comparison, LineFate, Origin};
 use crate::lexer::Layer;
 use crate::{Source, Span};
@@ -96,10 +98,20 @@ impl Source {
 }
 
 impl Comparison {
+    /// Whether a line that may open a block around this one came or went just above it. If not, and the line itself is
+    /// untouched, it has no [`Shift`].
+    pub fn may_shift(&self, line: u32) -> bool {
+        const NEAR: u32 = 8;
+        let above = &self.hunks[..self.hunks.partition_point(|hunk| hunk.after.start <= line)];
+        let opens = |source: &Source, mut lines: Range<u32>| {
+            lines.any(|own| source.indent(own) < self.new.indent(line) && !source.is_blank(own))
+        };
+        let mut near = above.iter().rev().take_while(|hunk| line < hunk.after.end + NEAR);
+        near.any(|hunk| opens(&self.new, hunk.after.clone()) || opens(&self.old, hunk.before.clone()))
+    }
+
     /// A diff may keep a statement in place and move a function's header past it instead.
     fn is_under_other_header(&self, line: u32, old_line: u32) -> bool {
-        const NEAR: u32 = 8;
-        let above = self.hunks[..self.hunks.partition_point(|hunk| hunk.after.start <= line)].last();
         let has = |source: &Source, name: &[u8]| {
             let lines = memchr::memmem::find_iter(source.bytes(), name)
                 .map(|at| source.lines_of(&(at as u32..at as u32 + 1)).start);
@@ -107,7 +119,7 @@ impl Comparison {
                 .filter(|&own| source.indent(own) < self.new.indent(line))
                 .any(|own| function_named(source, own) == Some(name))
         };
-        above.is_some_and(|hunk| line < hunk.after.end + NEAR)
+        self.may_shift(line)
             && !self.new.language().is_document()
             && function_of(&self.new, line)
                 .zip(function_of(&self.old, old_line))

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
 use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span};
 
-use super::CommittedFile;
-use super::reading::Walker;
 use super::restored::Restored;
+use super::{CommittedFile, Traced, Walk};
 use crate::base::{Result, paths};
 use crate::index::Repo;
 use crate::worktree::{MAX_FILE_BYTES, once};
@@ -19,73 +18,65 @@ const MAX_DONORS: usize = 150;
 const MAX_SIBLINGS: usize = 30;
 const MAX_DONOR_BYTES: usize = 1 << 20;
 
-pub(super) struct Parent<'a> {
-    pub repo: &'a Repo,
-    walker: &'a Walker<'a>,
-    pub child: &'a CommitHeader,
-    pub new: &'a CommittedFile,
-    pub header: CommitHeader,
+/// What is known of the file in one parent. Any tracer may go on with it.
+pub(super) struct ParentFile {
+    header: CommitHeader,
     /// What the parent has at the same path.
     blob: Option<Oid>,
-    old: Option<CommittedFile>,
+    file: Option<CommittedFile>,
     comparison: Option<Comparison>,
     donors: Vec<CommittedFile>,
     changes: OnceCell<Vec<Change>>,
     restored: OnceCell<Option<Restored>>,
 }
 
-impl<'a> Parent<'a> {
-    pub(super) fn new(
-        walker: &'a Walker<'a>,
-        child: &'a CommitHeader,
-        new: &'a CommittedFile,
-        header: CommitHeader,
-        blob: Option<Oid>,
-    ) -> Self {
-        Self {
-            repo: walker.repo,
-            walker,
-            child,
-            new,
-            header,
-            blob,
-            old: None,
-            comparison: None,
-            donors: Vec::new(),
-            changes: OnceCell::new(),
-            restored: OnceCell::new(),
-        }
+impl ParentFile {
+    pub(super) fn new(header: CommitHeader, blob: Option<Oid>) -> Self {
+        let (file, comparison, donors, changes, restored) = Default::default();
+        Self { header, blob, file, comparison, donors, changes, restored }
     }
 
     pub(super) fn has_path(&self) -> bool {
         self.blob.is_some()
     }
+}
 
+pub(super) struct Parent<'a> {
+    pub repo: &'a Repo,
+    pub walk: &'a Walk,
+    pub child: &'a CommitHeader,
+    pub new: &'a CommittedFile,
+    pub old: &'a mut ParentFile,
+}
+
+impl Parent<'_> {
     /// The file that an [`Origin`] lies in.
     pub(super) fn file(&self, donor: Option<usize>) -> Option<&CommittedFile> {
-        donor.map_or(self.old.as_ref(), |index| self.donors.get(index))
+        donor.map_or(self.old.file.as_ref(), |index| self.old.donors.get(index))
+    }
+
+    /// Lets the walk go on in that file.
+    pub(super) fn hand_on(&self, donor: Option<usize>, traced: Traced) {
+        if let Some(file) = self.file(donor) {
+            self.walk.frontier.hand_to(&self.old.header, file, traced);
+        }
     }
 
     pub(super) fn comparison(&mut self) -> Result<&mut Comparison> {
-        let comparison = match self.comparison.take() {
-            Some(comparison) => comparison,
-            None => {
-                let earlier = match self.blob {
-                    Some(blob) => Some((self.new.path.clone(), blob)),
-                    None => self.renamed_from()?,
-                };
-                self.old = earlier
-                    .map(|(path, blob)| self.walker.own.load(self.repo, path, blob, MAX_FILE_BYTES))
-                    .transpose()?
-                    .flatten();
-                let old = self
-                    .old
-                    .as_ref()
-                    .map_or_else(|| Arc::new(Source::new(b"", Vec::new())), |old| Arc::clone(&old.source));
-                Comparison::new(old, Arc::clone(&self.new.source))
-            }
-        };
-        Ok(self.comparison.insert(comparison))
+        if self.old.comparison.is_none() {
+            let earlier = match self.old.blob {
+                Some(blob) => Some((self.new.path.clone(), blob)),
+                None => self.renamed_from()?,
+            };
+            let load = |(path, blob)| self.walk.own.load(self.repo, path, blob, MAX_FILE_BYTES);
+            self.old.file = earlier.map(load).transpose()?.flatten();
+        }
+        let ParentFile { file, comparison, .. } = &mut *self.old;
+        Ok(comparison.get_or_insert_with(|| {
+            let nothing = || Arc::new(Source::new(b"", Vec::new()));
+            let old = file.as_ref().map_or_else(nothing, |old| Arc::clone(&old.source));
+            Comparison::new(old, Arc::clone(&self.new.source))
+        }))
     }
 
     pub(super) fn origin(&mut self, span: &Span) -> Result<Origin> {
@@ -101,7 +92,7 @@ impl<'a> Parent<'a> {
         ask: impl FnOnce(&mut Comparison, &mut dyn FnMut() -> Vec<Donor>) -> T,
     ) -> Result<T> {
         self.comparison()?;
-        let mut comparison = self.comparison.take().expect("made just above");
+        let mut comparison = self.old.comparison.take().expect("made just above");
         let mut failure = None;
         let answer = ask(&mut comparison, &mut || {
             self.load_donors().unwrap_or_else(|error| {
@@ -109,18 +100,18 @@ impl<'a> Parent<'a> {
                 Vec::new()
             })
         });
-        self.comparison = Some(comparison);
+        self.old.comparison = Some(comparison);
         failure.map_or(Ok(answer), Err)
     }
 
     pub(super) fn changes(&self) -> Result<&[Change]> {
-        Ok(once(&self.changes, || {
-            Ok(self.repo.reader.diff(Some(self.header.tree), Some(self.child.tree))?)
+        Ok(once(&self.old.changes, || {
+            Ok(self.repo.reader.diff(Some(self.old.header.tree), Some(self.child.tree))?)
         })?)
     }
 
     pub(super) fn restored(&self) -> Result<Option<&Restored>> {
-        Ok(once(&self.restored, || Restored::by(self.repo, self.child, self.new))?.as_ref())
+        Ok(once(&self.old.restored, || Restored::by(self.repo, self.child, self.new))?.as_ref())
     }
 
     /// Other additions are left out, so that each part of a file that was split can continue it.
@@ -169,7 +160,7 @@ impl<'a> Parent<'a> {
     fn siblings(&self) -> Result<Vec<CommittedFile>> {
         let (reader, folder, name) = (&self.repo.reader, self.new.path.parent(), self.new.path.file_name());
         let Some(tree) =
-            reader.entry(self.header.tree, &folder)?.filter(|entry| entry.kind == EntryKind::Folder)
+            reader.entry(self.old.header.tree, &folder)?.filter(|entry| entry.kind == EntryKind::Folder)
         else {
             return Ok(Vec::new());
         };
@@ -181,17 +172,18 @@ impl<'a> Parent<'a> {
         };
         files.sort_by_key(|(own, _)| std::cmp::Reverse(alike(own)));
         files.truncate(MAX_SIBLINGS);
-        let found =
-            self.walker.read_each(&files, |(own, blob)| self.donor_version(folder.join(own), *blob))?;
-        Ok(found.into_iter().flatten().collect())
+        files
+            .iter()
+            .filter_map(|(own, blob)| self.donor_version(folder.join(own), *blob).transpose())
+            .collect()
     }
 
     fn donor_version(&self, path: RepoPath, blob: Oid) -> Result<Option<CommittedFile>> {
-        Ok(self.repo.tolerate(self.walker.donors.load(self.repo, path, blob, MAX_DONOR_BYTES))?.flatten())
+        Ok(self.repo.tolerate(self.walk.donors.load(self.repo, path, blob, MAX_DONOR_BYTES))?.flatten())
     }
 
     /// With the old version. `None` unless both are text.
-    fn donor_of(&self, change: &Change) -> Result<Option<(Donor, CommittedFile)>> {
+    fn donor_of(&self, change: &Change, is_near: bool) -> Result<Option<(Donor, CommittedFile)>> {
         let side = |entry: Option<Entry>| {
             entry.and_then(Entry::file).map_or(Ok(None), |blob| self.donor_version(change.path.clone(), blob))
         };
@@ -199,7 +191,10 @@ impl<'a> Parent<'a> {
         let is_distant = paths::is_test(&change.path) && !paths::is_test(&self.new.path);
         let size = |entry: Option<Entry>| self.repo.reader.size(entry?.id);
         // Code seldom moves out of a test, and then the test shrinks. Reading the others is a fifth of a walk.
-        if is_distant && size(change.new) >= size(change.old) {
+        let by: u64 = std::env::var("BY").map_or(0, |v| v.parse().unwrap());
+        if (is_distant || !is_near)
+            && size(change.new).map(|s| s + if is_near { 0 } else { by }) >= size(change.old)
+        {
             return Ok(None);
         }
         // Git stores an older version as a change to a newer one, so this order reads less.
@@ -213,7 +208,7 @@ impl<'a> Parent<'a> {
     }
 
     fn load_donors(&mut self) -> Result<Vec<Donor>> {
-        let own = self.old.as_ref().map_or(&self.new.path, |old| &old.path);
+        let own = self.old.file.as_ref().map_or(&self.new.path, |old| &old.path);
         let mut changes = self.changes()?.to_vec();
         changes.retain(|change| {
             change.path != *own && self.may_give(&change.path) && change.old.and_then(Entry::file).is_some()
@@ -221,13 +216,17 @@ impl<'a> Parent<'a> {
         let nearness = |path: &RepoPath| path.parts().zip(own.parts()).take_while(|(a, b)| a == b).count();
         changes.sort_by_key(|change| std::cmp::Reverse((change.new.is_none(), nearness(&change.path))));
         changes.truncate(MAX_DONORS);
-        let found = self.walker.read_each(&changes, |change| self.donor_of(change))?;
-        let (mut donors, files): (Vec<_>, _) = found.into_iter().flatten().unzip();
-        self.donors = files;
-        for file in if self.old.is_none() { self.siblings()? } else { Vec::new() } {
-            if self.donors.iter().all(|known| known.path != file.path) {
+        let near: usize = std::env::var("NEAR").map_or(150, |v| v.parse().unwrap());
+        let found = changes
+            .iter()
+            .enumerate()
+            .filter_map(|(at, change)| self.donor_of(change, at < near).transpose());
+        let (mut donors, files) = found.collect::<Result<(Vec<_>, Vec<_>)>>()?;
+        self.old.donors = files;
+        for file in if self.old.file.is_none() { self.siblings()? } else { Vec::new() } {
+            if self.old.donors.iter().all(|known| known.path != file.path) {
                 donors.push(Donor::unchanged(Arc::clone(&file.source)));
-                self.donors.push(file);
+                self.old.donors.push(file);
             }
         }
         Ok(donors)

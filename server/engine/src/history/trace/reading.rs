@@ -10,38 +10,13 @@ use super::CommittedFile;
 use crate::base::Result;
 use crate::index::Repo;
 
-/// Of each kind, for each walker. Tokens take several times as much.
+/// For each tracer. Tokens take several times as much.
 const KEPT_BYTES: usize = 2 << 20;
 const KEPT_FILES: usize = 150;
 
-/// One of the threads that trace a file. It keeps the versions that it read last, in two places so that a wide commit
-/// does not push the file's own out.
-pub(super) struct Walker<'a> {
-    pub repo: &'a Repo,
-    /// Branches that start from one version each come back to it.
-    pub own: Versions,
-    /// The same few files tend to change along with it. All walkers share these.
-    pub donors: &'a Versions,
-    /// Among the walkers, from 0.
-    place: usize,
-}
-
-impl<'a> Walker<'a> {
-    pub(super) fn new(repo: &'a Repo, donors: &'a Versions, place: usize) -> Self {
-        Self { repo, own: Versions::for_walkers(1), donors, place }
-    }
-
-    /// The results in order. Each walker starts at another item, so that they read for one another.
-    pub(super) fn read_each<T, R>(&self, items: &[T], read: impl Fn(&T) -> Result<R>) -> Result<Vec<R>> {
-        let (before, own) = items.split_at(items.len() * self.place / self.donors.walkers);
-        let mut found = own.iter().chain(before).map(read).collect::<Result<Vec<R>>>()?;
-        found.rotate_right(before.len());
-        Ok(found)
-    }
-}
-
+/// Those that were read last.
 pub(super) struct Versions {
-    walkers: usize,
+    tracers: usize,
     /// The latest first.
     kept: Mutex<VecDeque<Arc<Version>>>,
 }
@@ -49,14 +24,14 @@ pub(super) struct Versions {
 struct Version {
     path: RepoPath,
     blob: Oid,
-    /// Held while it is read, so that another walker waits and does not read it too.
+    /// Held while it is read, so that another tracer waits and does not read it too.
     reading: Mutex<()>,
     file: OnceLock<CommittedFile>,
 }
 
 impl Versions {
-    pub(super) fn for_walkers(walkers: usize) -> Self {
-        Self { walkers, kept: Mutex::default() }
+    pub(super) fn for_tracers(tracers: usize) -> Self {
+        Self { tracers, kept: Mutex::default() }
     }
 
     /// As [`load`].
@@ -90,9 +65,9 @@ impl Versions {
         let mut bytes = 0;
         let fits = |own: &&Arc<Version>| {
             bytes += own.file.get().map_or(0, |file| file.source.bytes().len());
-            bytes <= KEPT_BYTES * self.walkers
+            bytes <= KEPT_BYTES * self.tracers
         };
-        let count = kept.iter().take(KEPT_FILES * self.walkers).take_while(fits).count();
+        let count = kept.iter().take(KEPT_FILES * self.tracers).take_while(fits).count();
         kept.truncate(count.max(1));
         kept.push_front(Arc::clone(&version));
         (version, relative)

@@ -8,7 +8,8 @@ use postil_syntax::{LineFate, Region, RegionOrigin, Source};
 
 use super::judge::shown;
 use super::parent::Parent;
-use super::{CommittedFile, Traced, Tracer, best_origin};
+use super::step::best_origin;
+use super::{CommittedFile, Traced, Tracer};
 use crate::base::{ChangeKind, LineChange, LineEffect, Result, Step};
 
 impl Tracer<'_> {
@@ -46,7 +47,7 @@ impl Tracer<'_> {
         let kind = match origins.first() {
             None => Some(ChangeKind::Introduced),
             Some((_, origin)) if origin.is_extracted => Some(ChangeKind::Extracted),
-            Some((_, origin)) if !origin.is_changed || self.ignored.contains(&commit) => None,
+            Some((_, origin)) if !origin.is_changed || self.walk.ignored.contains(&commit) => None,
             Some(_) if parents.len() > 1 && !has_own_line(parents, &file.source, &region.lines)? => None,
             Some(_) => Some(ChangeKind::Changed),
         };
@@ -71,13 +72,7 @@ impl Tracer<'_> {
             });
         }
         for (index, origin) in origins {
-            if let Some(file) = parents[index].file(origin.donor) {
-                self.hand_to(
-                    &parents[index].header,
-                    file,
-                    Traced { regions: vec![origin.region], ..Traced::default() },
-                );
-            }
+            parents[index].hand_on(origin.donor, Traced { pieces: Vec::new(), regions: vec![origin.region] });
         }
         Ok(())
     }
