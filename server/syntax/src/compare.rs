@@ -29,10 +29,10 @@ use std::sync::Arc;
 use imara_diff::Hunk;
 use rustc_hash::FxHashMap;
 
-use self::align::{Aligner, Kinship, Link};
+use self::align::{Aligner, Kinship, Link, Links};
 pub use self::blocks::Shift;
-pub use self::donors::Donor;
-use self::donors::Written;
+pub use self::donors::{Donor, ReadDonors};
+use self::donors::{Donors, Scope};
 pub use self::forebears::Descent;
 use self::forebears::Removed;
 use self::pool::{Place, Pool};
@@ -41,6 +41,9 @@ pub use self::reading::{Edit, Reading};
 pub use self::region::{Region, RegionOrigin};
 use crate::lexer::{self, Layer};
 use crate::{Source, Span, line_diff};
+
+/// In lines.
+const MAX_EDITED_IN_PLACE: usize = 4;
 
 /// What a change did to a span, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,10 +76,11 @@ pub struct Comparison {
     new: Arc<Source>,
     hunks: Vec<Hunk>,
     regions: Vec<Hunk>,
-    donors: Option<Vec<Donor>>,
-    removed: FxHashMap<Layer, Pool>,
-    links: FxHashMap<(usize, Layer), FxHashMap<u32, Link>>,
-    removed_terms: OnceCell<Removed>,
+    donors: Donors,
+    removed: FxHashMap<(Layer, Scope), Pool>,
+    links: FxHashMap<(usize, Layer), Links>,
+    /// For each [`Scope`].
+    removed_terms: [OnceCell<Removed>; 2],
     names: OnceCell<NameCounts>,
 }
 
@@ -90,10 +94,10 @@ impl Comparison {
             new,
             hunks,
             regions,
-            donors: None,
+            donors: Donors::default(),
             removed: FxHashMap::default(),
             links: FxHashMap::default(),
-            removed_terms: OnceCell::new(),
+            removed_terms: Default::default(),
             names: OnceCell::new(),
         }
     }
@@ -121,32 +125,10 @@ impl Comparison {
         Some(origin(fate, Span { line, bytes: shift(span.bytes.start)..shift(span.bytes.end) }))
     }
 
-    /// `donors` is called at most once, and only if some code may have moved here.
-    pub fn origin(&mut self, span: &Span, donors: &mut dyn FnMut() -> Vec<Donor>) -> Origin {
-        if let Some(origin) = self.kept(span) {
+    pub fn origin(&mut self, span: &Span, donors: ReadDonors) -> Origin {
+        if let Some(origin) = self.kept(span).or_else(|| self.imported_before(span)) {
             return origin;
         }
-        let origin = self.imported_before(span).unwrap_or_else(|| self.aligned(span, donors));
-        // What an edit meant is judged with them, whichever span they were first read for.
-        if origin.fate >= LineFate::Edited {
-            Self::sifted(&mut self.donors, &self.new, &self.hunks, donors);
-        }
-        origin
-    }
-
-    fn sifted<'a>(
-        known: &'a mut Option<Vec<Donor>>,
-        new: &Source,
-        hunks: &[Hunk],
-        donors: &mut dyn FnMut() -> Vec<Donor>,
-    ) -> &'a [Donor] {
-        known.get_or_insert_with(|| {
-            let written = Written::of(new, hunks);
-            donors().into_iter().map(|donor| donor.sifted(&written)).collect()
-        })
-    }
-
-    fn aligned(&mut self, span: &Span, donors: &mut dyn FnMut() -> Vec<Donor>) -> Origin {
         let has_code = !self.new.tokens_in(Layer::Code, &span.bytes).is_empty();
         let layer = if has_code { Layer::Code } else { Layer::Comment };
         let own = self.new.tokens_in(layer, &span.bytes);
@@ -178,30 +160,43 @@ impl Comparison {
         Origin { fate, donor: place.donor, spans: spans(&place) }
     }
 
-    fn link(&mut self, line: u32, layer: Layer, donors: &mut dyn FnMut() -> Vec<Donor>) -> Option<Link> {
+    fn link(&mut self, line: u32, layer: Layer, donors: ReadDonors) -> Option<Link> {
         let index = self.regions.partition_point(|region| region.after.end <= line);
         if !self.links.contains_key(&(index, layer)) {
-            let mut aligner =
-                Aligner::new(&self.old, &self.new, self.regions.get(index)?, &self.hunks, layer);
-            if aligner.has_open_lines() {
-                let donors = Self::sifted(&mut self.donors, &self.new, &self.hunks, donors);
-                let removed = self.removed.entry(layer).or_insert_with(|| {
-                    let own = removed_lines(&self.regions)
-                        .into_iter()
-                        .map(|lines| Place::of_lines(&self.old, None, layer, &lines));
-                    let others = donors.iter().enumerate().flat_map(|(index, donor)| {
-                        donor
-                            .removed
-                            .iter()
-                            .map(move |lines| Place::of_lines(&donor.old, Some(index), layer, lines))
-                    });
-                    Pool::new(own.chain(others).collect())
-                });
-                aligner.find_moves(removed);
-            }
-            self.links.insert((index, layer), aligner.finish());
+            let region = self.regions.get(index)?.clone();
+            // A few lines that all stand for old ones were edited in place. So many a sweeping commit's files go unread.
+            let is_small = region.after.len() <= region.before.len().min(MAX_EDITED_IN_PLACE);
+            let in_file = is_small.then(|| self.align(&region, layer, Scope::File, donors));
+            let in_file = in_file.filter(|links| links.values().all(Option::is_some));
+            let links = in_file.unwrap_or_else(|| self.align(&region, layer, Scope::Change, donors));
+            self.links.insert((index, layer), links);
         }
-        self.links[&(index, layer)].get(&line).cloned()
+        self.links[&(index, layer)].get(&line)?.clone()
+    }
+
+    fn align(&mut self, region: &Hunk, layer: Layer, scope: Scope, donors: ReadDonors) -> Links {
+        let mut aligner = Aligner::new(&self.old, &self.new, region, &self.hunks, layer);
+        if aligner.has_open_lines() {
+            let removed = self.removed.entry((layer, scope)).or_insert_with(|| {
+                let own = removed_lines(&self.regions)
+                    .into_iter()
+                    .map(|lines| Place::of_lines(&self.old, None, layer, &lines));
+                let donors = self.donors.within(scope, &self.new, &self.hunks, donors);
+                let others = donors.iter().enumerate().flat_map(|(index, donor)| {
+                    donor
+                        .removed
+                        .iter()
+                        .map(move |lines| Place::of_lines(&donor.old, Some(index), layer, lines))
+                });
+                Pool::new(own.chain(others).collect())
+            });
+            aligner.find_moves(removed);
+        }
+        aligner.finish()
+    }
+
+    fn donors(&self, scope: Scope, read: ReadDonors) -> &[Donor] {
+        self.donors.within(scope, &self.new, &self.hunks, read)
     }
 
     /// The old line that stood in a changed line's place, whatever it said.

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::reuse::Joint;
 pub(crate) use self::reuse::lex_like;
 use crate::dialect::{Dialect, Family};
 use crate::layout;
@@ -64,6 +65,7 @@ pub(crate) fn same(a: &[Token], b: &[Token]) -> bool {
 pub(crate) struct Tokens {
     pub code: Vec<Token>,
     pub comments: Vec<Token>,
+    joints: Vec<Joint>,
     /// A quote that may span lines was never closed, so any later text could change what it is.
     has_open_quote: bool,
 }
@@ -100,6 +102,8 @@ struct Lexer<'a> {
     line_end: Cell<usize>,
     /// Open brackets, inside which a new line is no new statement.
     depth: u32,
+    /// The depth outside the outermost open bracket that is no brace.
+    expression_depth: Option<u32>,
     at_statement: bool,
     has_open_quote: Cell<bool>,
     out: Tokens,
@@ -121,8 +125,19 @@ impl<'a> Lexer<'a> {
         {
             may_open[usize::from(opener.as_bytes()[0])] = true;
         }
-        let (at, line, line_end, depth, has_open_quote, out) = Default::default();
-        Self { text, dialect, may_open, at, line, line_end, depth, at_statement: true, has_open_quote, out }
+        Self {
+            text,
+            dialect,
+            may_open,
+            at: 0,
+            line: 0,
+            line_end: Cell::new(0),
+            depth: 0,
+            expression_depth: None,
+            at_statement: true,
+            has_open_quote: Cell::new(false),
+            out: Tokens::default(),
+        }
     }
 
     fn finish(mut self) -> Tokens {
@@ -164,8 +179,15 @@ impl<'a> Lexer<'a> {
 
     fn mark(&mut self, byte: u8) {
         match byte {
-            b'(' | b'[' | b'{' => self.depth += 1,
-            b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+            b'{' => self.depth += 1,
+            b'(' | b'[' => {
+                self.expression_depth.get_or_insert(self.depth);
+                self.depth += 1;
+            }
+            b')' | b']' | b'}' => {
+                self.depth = self.depth.saturating_sub(1);
+                self.expression_depth.take_if(|outside| *outside == self.depth);
+            }
             _ => {}
         }
         self.push(Layer::Code, Class::Mark(byte), 1, self.mark_hash(byte));
@@ -206,8 +228,12 @@ impl<'a> Lexer<'a> {
             && length <= 2
             && matches!(self.rest().get(length), Some(b'"' | b'\''));
         if is_string_prefix && word.eq_ignore_ascii_case(b"u") {
-            self.skip(length);
-        } else if is_string_prefix || word[0].is_ascii_digit() {
+            return self.skip(length);
+        }
+        if self.is_at_joint() {
+            self.out.joints.push(Joint { start: self.at as u32, depth: self.depth });
+        }
+        if is_string_prefix || word[0].is_ascii_digit() {
             self.push(Layer::Code, Class::Word, length, xxh3_64(&word.to_ascii_lowercase()));
         } else {
             self.push_text(Layer::Code, Class::Word, length);

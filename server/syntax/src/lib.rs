@@ -26,7 +26,9 @@ mod signature;
 mod source;
 mod visibility;
 
-pub use compare::{Comparison, Descent, Donor, Edit, LineFate, Origin, Reading, Region, RegionOrigin, Shift};
+pub use compare::{
+    Comparison, Descent, Donor, Edit, LineFate, Origin, ReadDonors, Reading, Region, RegionOrigin, Shift,
+};
 pub use ecosystems::Ecosystem;
 pub use facts::{Definition, Facts, Mention, Occurrence, SideEffect, is_distinctive, name_hash};
 pub use fingerprint::{Fingerprint, Shape};

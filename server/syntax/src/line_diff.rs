@@ -20,6 +20,7 @@ pub(crate) fn hunks(old: &Source, new: &Source) -> Vec<Hunk> {
     let (skip, cut) = (prefix.saturating_sub(MARGIN), suffix.saturating_sub(MARGIN));
 
     let mut input = InternedInput::default();
+    input.interner.reserve(before.len().max(after.len()) - skip - cut);
     input.update_before(before[skip..before.len() - cut].iter().copied());
     input.update_after(after[skip..after.len() - cut].iter().copied());
     let mut diff = Diff::compute(Algorithm::Histogram, &input);

@@ -71,7 +71,7 @@ pub(super) fn lines_in_head(
         own.as_ref().map_or_else(|| Arc::new(Source::new(b"", Vec::new())), |file| Arc::clone(&file.source));
     let mut comparison = Comparison::new(old, Arc::clone(working));
     let (mut found, donors) = (InHead::default(), RefCell::new(Vec::new()));
-    let mut load_donors = || {
+    let load_donors = || {
         // Without donors, moved code reads as uncommitted, which is true as far as it goes.
         let loaded =
             uncommitted_donors(repo, own.as_ref().map_or(path, |file| &file.path)).unwrap_or_default();
@@ -82,7 +82,7 @@ pub(super) fn lines_in_head(
     let file_of =
         |donor: Option<usize>| donor.map_or(own.clone(), |index| donors.borrow().get(index).cloned());
     for line in ranges.iter().cloned().flatten().filter(|&line| working.has_tokens(line)) {
-        let origin = comparison.origin(&working.span(line), &mut load_donors);
+        let origin = comparison.origin(&working.span(line), &load_donors);
         if origin.fate >= LineFate::Edited {
             found.uncommitted.push(line);
         }
@@ -91,7 +91,7 @@ pub(super) fn lines_in_head(
         }
     }
     for lines in ranges.iter().filter(|lines| with_regions && lines.len() > 1) {
-        if let Some(origin) = comparison.region_origin(&Region::of(working, lines.clone()), &mut load_donors)
+        if let Some(origin) = comparison.region_origin(&Region::of(working, lines.clone()), &load_donors)
             && let Some(file) = file_of(origin.donor)
         {
             found.part(&file).regions.push(origin.region);

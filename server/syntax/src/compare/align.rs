@@ -42,6 +42,9 @@ pub(super) struct Link {
     pub has_moved: bool,
 }
 
+/// For each line of a region that has tokens, by its number.
+pub(super) type Links = FxHashMap<u32, Option<Link>>;
+
 pub(super) struct Line {
     pub number: u32,
     /// Offsets into the region's tokens.
@@ -179,8 +182,7 @@ impl<'a> Aligner<'a> {
             && is_unique(&place.source, place.lines().start)
     }
 
-    /// The links by line number.
-    pub(super) fn finish(mut self) -> FxHashMap<u32, Link> {
+    pub(super) fn finish(mut self) -> Links {
         self.find_splits();
         self.find_sorted_imports();
         self.find_scraps();
@@ -197,7 +199,7 @@ impl<'a> Aligner<'a> {
             }
         }
         self.find_closers();
-        self.lines.into_iter().filter_map(|line| Some((line.number, line.link?))).collect()
+        self.lines.into_iter().map(|line| (line.number, line.link)).collect()
     }
 }
 

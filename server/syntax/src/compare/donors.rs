@@ -1,5 +1,6 @@
 //! The other files of a change, from which code may have come.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -13,6 +14,37 @@ use crate::{Source, line_diff};
 const LEAST_SHARED: usize = 8;
 /// A word on more written lines than this counts as being on all.
 const MAX_LINES_OF_WORD: usize = 40;
+
+/// Reads a change's other files. A comparison calls it at most once, and only if they can matter.
+pub type ReadDonors<'a> = &'a dyn Fn() -> Vec<Donor>;
+
+/// Where a line's origin is looked for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Scope {
+    File,
+    Change,
+}
+
+#[derive(Default)]
+pub(super) struct Donors(OnceCell<Vec<Donor>>);
+
+impl Donors {
+    /// `hunks` are those that led to `new`.
+    pub(super) fn within(&self, scope: Scope, new: &Source, hunks: &[Hunk], read: ReadDonors) -> &[Donor] {
+        match scope {
+            Scope::File => &[],
+            Scope::Change => self.0.get_or_init(|| {
+                let written = Written::of(new, hunks);
+                read().into_iter().map(|donor| donor.sifted(&written)).collect()
+            }),
+        }
+    }
+
+    /// One that an origin names.
+    pub(super) fn get(&self, at: Option<usize>) -> Option<&Donor> {
+        self.0.get()?.get(at?)
+    }
+}
 
 /// Another file that the same change took code out of.
 pub struct Donor {
@@ -40,7 +72,7 @@ impl Donor {
 
     /// Forgets what it lost if no line of that is like a written one, which saves splitting it into tokens.
     /// A deleted file may have been ported, with other spellings.
-    pub(super) fn sifted(mut self, written: &Written) -> Self {
+    fn sifted(mut self, written: &Written) -> Self {
         let mut lines = self.removed.iter().cloned().flatten();
         if self.new.is_some() && !lines.any(|line| written.has_line_like(self.old.line(line))) {
             self.removed.clear();
@@ -50,14 +82,14 @@ impl Donor {
 }
 
 /// The words of the lines that a change wrote in one file.
-pub(super) struct Written<'a> {
+struct Written<'a> {
     /// Places in `letters`.
     lines_by_word: FxHashMap<&'a [u8], Vec<usize>>,
     letters: Vec<usize>,
 }
 
 impl<'a> Written<'a> {
-    pub(super) fn of(new: &'a Source, hunks: &[Hunk]) -> Self {
+    fn of(new: &'a Source, hunks: &[Hunk]) -> Self {
         let mut written = Self { lines_by_word: FxHashMap::default(), letters: Vec::new() };
         for (at, line) in hunks.iter().flat_map(|hunk| hunk.after.clone()).enumerate() {
             for word in plain_words(new.line(line)) {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::donors::Scope;
 use super::terms::{Sort, Term, terms_in};
-use super::{Comparison, LineFate, Origin, removed_lines};
+use super::{Comparison, LineFate, Origin, ReadDonors, removed_lines};
 use crate::lexer::{self, Class, Layer};
 use crate::{Source, Span};
 
@@ -14,6 +15,8 @@ const CONTEXT_LINES: usize = 3;
 /// A term on more removed lines than this does not help to find one.
 const MAX_POSTINGS: usize = 300;
 const MAX_REPLACED: usize = 12;
+/// A line that is so like an old one of its own file is not looked for in others.
+const PLAINLY_EDITED: f32 = 0.6;
 /// In letters, roughly. A lighter line may well be written twice by chance.
 const DISTINCTIVE: u32 = 45;
 const DISTINCTIVE_BLOCK: u32 = 110;
@@ -120,7 +123,7 @@ fn is_same_call(a: &[Term], b: &[Term]) -> bool {
 impl Comparison {
     /// Call it after [`Self::origin`], for a span that seems written or much edited. In the second case, only a
     /// line that is more like it than its `known` origin counts.
-    pub fn forebear(&self, span: &Span, known: &Origin) -> Option<(Descent, Origin)> {
+    pub fn forebear(&self, span: &Span, known: &Origin, donors: ReadDonors) -> Option<(Descent, Origin)> {
         let own = terms_in(&self.new, &span.bytes);
         if own.is_empty() || self.new.language().is_document() || self.new.is_preamble(span.line) {
             return None;
@@ -129,36 +132,40 @@ impl Comparison {
         let old = self.source_of(known.donor);
         let known_terms: Vec<Term> = known.spans.iter().flat_map(|span| terms_in(old, &span.bytes)).collect();
         let to_beat = likeness_with_names((&self.new, &own), (old, &known_terms)).1;
-        if let Some((donor, line)) = self.resembling(span, &own, to_beat) {
+        let scope =
+            if known.donor.is_none() && to_beat >= PLAINLY_EDITED { Scope::File } else { Scope::Change };
+        let removed = self.removed_terms(scope, donors);
+        if let Some((donor, line)) = self.resembling(span, &own, removed, to_beat) {
             return Some((Descent::Resembles, origin(donor, self.source_of(donor).span(line))));
         }
         if !known.spans.is_empty() {
             return None;
         }
-        let extracted =
-            self.value_in_use(&own).map(|(donor, span)| (Descent::Extracted, origin(donor, span)));
-        extracted.or_else(|| self.original(span).map(|(donor, span)| (Descent::Copied, origin(donor, span))))
+        let extracted = self.value_in_use(&own, removed).map(|found| (Descent::Extracted, found));
+        let copied = || Some((Descent::Copied, self.original(span, self.donors(scope, donors).len())?));
+        extracted.or_else(copied).map(|(descent, (donor, span))| (descent, origin(donor, span)))
     }
 
-    fn removed_terms(&self) -> &Removed {
-        self.removed_terms.get_or_init(|| {
+    fn removed_terms(&self, scope: Scope, donors: ReadDonors) -> &Removed {
+        self.removed_terms[scope as usize].get_or_init(|| {
             let mut removed = Removed::default();
             removed.add(None, &self.old, &removed_lines(&self.hunks));
-            for (at, donor) in self
-                .donors
-                .iter()
-                .flatten()
-                .enumerate()
-                .filter(|(_, donor)| !donor.is_distant && !donor.old.language().is_document())
-            {
-                removed.add(Some(at), &donor.old, &donor.removed);
+            for (at, donor) in self.donors(scope, donors).iter().enumerate() {
+                if !donor.is_distant && !donor.old.language().is_document() {
+                    removed.add(Some(at), &donor.old, &donor.removed);
+                }
             }
             removed
         })
     }
 
-    fn resembling(&self, span: &Span, own: &[Term], to_beat: f32) -> Option<(Option<usize>, u32)> {
-        let removed = self.removed_terms();
+    fn resembling(
+        &self,
+        span: &Span,
+        own: &[Term],
+        removed: &Removed,
+        to_beat: f32,
+    ) -> Option<(Option<usize>, u32)> {
         let mut candidates: FxHashSet<usize> = own
             .iter()
             .filter(|term| term.sort != Sort::Truth)
@@ -213,7 +220,7 @@ impl Comparison {
     }
 
     /// For `NAME = value`: the value on a removed line, where the name now stands in its place.
-    fn value_in_use(&self, own: &[Term]) -> Option<(Option<usize>, Span)> {
+    fn value_in_use(&self, own: &[Term], removed: &Removed) -> Option<(Option<usize>, Span)> {
         let mut parts = own.iter().filter(|term| term.sort != Sort::Type);
         let name = parts.next().filter(|term| matches!(term.sort, Sort::Constant | Sort::Variable))?;
         let is_value =
@@ -224,13 +231,10 @@ impl Comparison {
         if is_argument || own.iter().any(|term| term.sort == Sort::Comparison) {
             return None;
         }
-        let (removed, spelled) = (self.removed_terms(), self.new.slice(&name.bytes));
+        let spelled = self.new.slice(&name.bytes);
         removed.with(value).iter().map(|&at| &removed.lines[at]).find_map(
             |RemovedLine { donor, line, terms }| {
-                let now = match donor {
-                    None => &self.new,
-                    Some(at) => self.donors.as_ref()?[*at].new.as_ref().unwrap_or(&self.new),
-                };
+                let now = self.donors.get(*donor).and_then(|own| own.new.as_ref()).unwrap_or(&self.new);
                 let takes_its_place = |at: usize| {
                     let mut with_value = terms_on(now, now.lines_of(&(at as u32..at as u32 + 1)).start);
                     with_value
@@ -250,7 +254,7 @@ impl Comparison {
     }
 
     /// The one old line that a distinctive line repeats. It is distinctive by itself, or with the lines around it.
-    fn original(&self, span: &Span) -> Option<(Option<usize>, Span)> {
+    fn original(&self, span: &Span, donors: usize) -> Option<(Option<usize>, Span)> {
         let weight = |line: u32| {
             lexer::weight(&self.new.tokens(Layer::Code)[self.new.tokens_on(Layer::Code, &(line..line + 1))])
         };
@@ -263,7 +267,7 @@ impl Comparison {
         let is_deciding = terms_on(&self.new, span.line)
             .iter()
             .any(|term| term.is_literal() || matches!(term.sort, Sort::Comparison | Sort::Logic));
-        let sources = std::iter::once(None).chain((0..self.donors.as_ref().map_or(0, Vec::len)).map(Some));
+        let sources = std::iter::once(None).chain((0..donors).map(Some));
         let mut found = Vec::new();
         for donor in sources {
             let old = self.source_of(donor).line_hashes();

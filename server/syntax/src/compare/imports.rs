@@ -13,9 +13,10 @@ impl Source {
     /// The lines of the import statement that a line is a part of.
     pub fn import_at(&self, line: u32) -> Option<Range<u32>> {
         let opens = |line: &u32| {
+            let text = self.line(*line).trim_ascii_start();
             ["use ", "pub use ", "pub(crate) use ", "import ", "from ", "using ", "#include"]
                 .iter()
-                .any(|word| self.line(*line).trim_ascii_start().starts_with(word.as_bytes()))
+                .any(|word| text.starts_with(word.as_bytes()))
         };
         let start = self
             .language()

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::donors::Scope;
 use super::forms::{chooses, exits_at, grouping, is_label};
 use super::terms::{Sort, Term, branches, evaluated, name_key, terms_in};
-use super::{Comparison, Origin};
+use super::{Comparison, Origin, ReadDonors};
 use crate::lexer::{Class, Layer};
 use crate::{Source, Span};
 
@@ -122,15 +123,15 @@ fn keys_on(source: &Source, lines: impl Iterator<Item = u32>) -> FxHashSet<u64> 
 
 impl Comparison {
     pub(super) fn source_of(&self, donor: Option<usize>) -> &Source {
-        donor.zip(self.donors.as_ref()).map_or(&self.old, |(at, donors)| &donors[at].old)
+        self.donors.get(donor).map_or(&self.old, |donor| &donor.old)
     }
 
     /// For a span that was edited from its `origin`.
-    pub fn edit(&self, span: &Span, origin: &Origin) -> Edit {
+    pub fn edit(&self, span: &Span, origin: &Origin, donors: ReadDonors) -> Edit {
         let mut unpaired = (Vec::new(), Vec::new());
         // A span may be a part of its line, while an edit's origin is all of the old one.
         let line = self.new.span(span.line);
-        let reading = self.reading(&line, origin, &mut unpaired);
+        let reading = self.reading(&line, origin, donors, &mut unpaired);
         let is_beside = |term: &Term| !span.bytes.contains(&term.bytes.start);
         let reading = if !unpaired.1.is_empty() && unpaired.1.iter().all(is_beside) {
             reading.min(Reading::Reworked)
@@ -162,7 +163,13 @@ impl Comparison {
     }
 
     /// Leaves in `unpaired` the terms that went and came, but for those that were renamed.
-    fn reading(&self, span: &Span, origin: &Origin, unpaired: &mut (Vec<Term>, Vec<Term>)) -> Reading {
+    fn reading(
+        &self,
+        span: &Span,
+        origin: &Origin,
+        donors: ReadDonors,
+        unpaired: &mut (Vec<Term>, Vec<Term>),
+    ) -> Reading {
         let old = self.source_of(origin.donor);
         if self.new.language().is_document() || self.new.tokens_in(Layer::Code, &span.bytes).is_empty() {
             return Reading::OtherValue;
@@ -216,7 +223,9 @@ impl Comparison {
         let is_type = |term: &Term| term.sort == Sort::Type;
         note(drop_all(&mut gone, is_type) | drop_all(&mut came, is_type), Reading::Retyped);
         note(
-            pair_off(&mut gone, &mut came, |a, b| self.is_rename((old, a), b, origin.donor.is_some())),
+            pair_off(&mut gone, &mut came, |a, b| {
+                self.is_rename((old, a), b, origin.donor.is_some(), donors)
+            }),
             Reading::Renamed,
         );
         *unpaired = (gone.clone(), came.clone());
@@ -344,7 +353,13 @@ impl Comparison {
     }
 
     /// A substitution that the change repeats, or one of a variable by a name that was free.
-    fn is_rename(&self, (source, old): (&Source, &Term), new: &Term, is_from_elsewhere: bool) -> bool {
+    fn is_rename(
+        &self,
+        (source, old): (&Source, &Term),
+        new: &Term,
+        is_from_elsewhere: bool,
+        donors: ReadDonors,
+    ) -> bool {
         if !old.is_name() || !new.is_name() {
             // An atom names a thing as often as it is a value.
             let (was, is) = (source.slice(&old.bytes), self.new.slice(&new.bytes));
@@ -358,13 +373,12 @@ impl Comparison {
         let is_repeated = old_before >= old_after + 2 && new_after >= new_before + 2;
         let is_replaced = old_after == 0 && new_before == 0;
         let is_local = old.sort != Sort::Callee && old.sort != Sort::Constant && old.sort == new.sort;
+        let (was, is) = (source.slice(&old.bytes), self.new.slice(&new.bytes));
         (is_repeated && (is_replaced || old_before >= old_after + 3 || is_local))
             || (is_local && is_from_elsewhere)
+            || is_longer_form(was, is)
             || (is_replaced
-                && self.is_replaced_elsewhere(source.slice(&old.bytes), self.new.slice(&new.bytes)))
-            || (is_replaced
-                && self.has_new_prefix(source, source.slice(&old.bytes), self.new.slice(&new.bytes)))
-            || is_longer_form(source.slice(&old.bytes), self.new.slice(&new.bytes))
+                && (self.has_new_prefix(source, was, is) || self.is_replaced_elsewhere(was, is, donors)))
     }
 
     /// Whether two names differ only in a prefix that the whole file gave up, as when a project takes another name.
@@ -383,9 +397,9 @@ impl Comparison {
     }
 
     /// Whether another file of the change lost the one name and gained the other.
-    fn is_replaced_elsewhere(&self, old: &[u8], new: &[u8]) -> bool {
+    fn is_replaced_elsewhere(&self, old: &[u8], new: &[u8], donors: ReadDonors) -> bool {
         let has = |source: &Source, name: &[u8]| memchr::memmem::find(source.bytes(), name).is_some();
-        self.donors.iter().flatten().any(|donor| {
+        self.donors(Scope::Change, donors).iter().any(|donor| {
             donor.new.as_ref().is_some_and(|now| {
                 has(&donor.old, old) && has(now, new) && !(has(&donor.old, new) && has(now, old))
             })

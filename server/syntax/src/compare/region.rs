@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::{Comparison, Donor, LineFate, Origin};
+use super::{Comparison, LineFate, Origin, ReadDonors};
 use crate::lexer::{self, Layer};
 use crate::{Source, Symbol, line_diff};
 
@@ -65,11 +65,7 @@ impl Comparison {
     }
 
     /// `None` if the change wrote it.
-    pub fn region_origin(
-        &mut self,
-        region: &Region,
-        donors: &mut dyn FnMut() -> Vec<Donor>,
-    ) -> Option<RegionOrigin> {
+    pub fn region_origin(&mut self, region: &Region, donors: ReadDonors) -> Option<RegionOrigin> {
         if let Some(region) = self.kept_region(region) {
             return Some(RegionOrigin { donor: None, region, is_extracted: false, is_changed: false });
         }
@@ -97,11 +93,7 @@ impl Comparison {
     }
 
     /// Each code line's origin, with the line's weight.
-    fn origins_of(
-        &mut self,
-        lines: &Range<u32>,
-        donors: &mut dyn FnMut() -> Vec<Donor>,
-    ) -> Vec<(Origin, u32)> {
+    fn origins_of(&mut self, lines: &Range<u32>, donors: ReadDonors) -> Vec<(Origin, u32)> {
         let mut found = Vec::new();
         let has_code = lines.clone().any(|line| self.new.has_code(line));
         let layer = if has_code { Layer::Code } else { Layer::Comment };
@@ -110,8 +102,9 @@ impl Comparison {
             if weight > 0 {
                 let span = self.new.span(line);
                 let origin = self.origin(&span, donors);
-                let further =
-                    (origin.fate == LineFate::Written).then(|| self.forebear(&span, &origin)).flatten();
+                let further = (origin.fate == LineFate::Written)
+                    .then(|| self.forebear(&span, &origin, donors))
+                    .flatten();
                 let further = further.filter(|(descent, _)| *descent == super::Descent::Resembles);
                 found.push((further.map_or(origin, |(_, origin)| origin), weight));
             }
@@ -202,8 +195,8 @@ impl Comparison {
 
     /// Whether the new version of its file has as many symbols of that name.
     fn survives(&self, donor: Option<usize>, old: &Symbol) -> bool {
-        let now = match donor.zip(self.donors.as_ref()) {
-            Some((at, donors)) => donors[at].new.as_deref(),
+        let now = match self.donors.get(donor) {
+            Some(donor) => donor.new.as_deref(),
             None => Some(&*self.new),
         };
         let count =

@@ -7,7 +7,7 @@ fn check_with(name: &str, old: &str, new: &str, donor: &str, expected: &str) {
     let new = source(new);
     let mut comparison = Comparison::new(source(old), Arc::clone(&new));
     let describe = |line| {
-        let origin = comparison.origin(&new.span(line), &mut || vec![Donor::new(source(donor), None)]);
+        let origin = comparison.origin(&new.span(line), &|| vec![Donor::new(source(donor), None)]);
         let lines: Vec<String> = origin.spans.iter().map(|span| (span.line + 1).to_string()).collect();
         format!("{}{}", &format!("{:?}", origin.fate)[..1], lines.join("+"))
     };

@@ -106,7 +106,7 @@ fn may_touch_fix(repo: &Repo, file: &FileChange) -> Result<bool> {
 /// The lines of code that were edited or are gone. Read backwards, a change writes the lines that it removed.
 fn fates_of_old_lines(change: &Change, file: &FileChange) -> BTreeMap<u32, LineFate> {
     let mut backwards = Comparison::new(Arc::clone(&file.after), Arc::clone(&file.before));
-    let mut donors = || {
+    let donors = || {
         let others = change.files.iter().filter(|other| other.path != file.path);
         others.map(|other| Donor::new(Arc::clone(&other.after), Some(Arc::clone(&other.before)))).collect()
     };
@@ -115,7 +115,7 @@ fn fates_of_old_lines(change: &Change, file: &FileChange) -> BTreeMap<u32, LineF
         .iter()
         .flat_map(|(went, _)| went.clone())
         .filter(|&line| does_something(&file.before, line));
-    went.map(|line| (line, backwards.origin(&file.before.span(line), &mut donors).fate))
+    went.map(|line| (line, backwards.origin(&file.before.span(line), &donors).fate))
         .filter(|(_, fate)| *fate >= LineFate::Edited)
         .collect()
 }

@@ -13,7 +13,8 @@ const BROAD_LINES: usize = 40;
 const REWRITTEN_LINES: usize = 10;
 
 /// What the commit says and shows of its aim.
-struct Aim {
+#[derive(Clone, Copy)]
+pub(super) struct Aim {
     is_upkeep: bool,
     is_layout: bool,
     is_fix: bool,
@@ -21,14 +22,17 @@ struct Aim {
 }
 
 fn aim_of(parent: &mut Parent) -> Result<Aim> {
+    if let Some(aim) = parent.old.aim {
+        return Ok(aim);
+    }
     let subject = parent.repo.reader.commit(parent.child.id)?.message.subject;
     let is_broad = parent.comparison()?.size() > BROAD_LINES || parent.changes()?.len() > BROAD_FILES;
-    Ok(Aim {
+    Ok(*parent.old.aim.insert(Aim {
         is_upkeep: message::is_upkeep(&subject),
         is_layout: message::speaks_of_layout(&subject),
         is_fix: message::is_fix(&subject),
         is_broad,
-    })
+    }))
 }
 
 /// What the commit did to a span, if more than to reformat or move it. A better `origin` may be found on the way.
@@ -44,28 +48,33 @@ pub(super) fn kind_of(
             if shift == Shift::ToOtherFunction { ChangeKind::Moved } else { ChangeKind::Conditioned }
         }));
     }
-    let comparison = parent.comparison()?;
     // The tokens are the same, so it is the block that changed.
-    if comparison.kept(span).is_some() {
+    if parent.comparison()?.kept(span).is_some() {
         return Ok(Some(ChangeKind::Changed));
     }
-    let mut edit = (origin.fate == LineFate::Edited).then(|| comparison.edit(span, origin));
-    if let Some(part) = edit.as_ref().and_then(|_| comparison.narrowed(span, origin)) {
+    let edit_from = |parent: &mut Parent, origin: &Origin| {
+        parent.with_donors(|comparison, donors| comparison.edit(span, origin, donors))
+    };
+    let mut edit = (origin.fate == LineFate::Edited).then(|| edit_from(parent, origin)).transpose()?;
+    if edit.is_some()
+        && let Some(part) = parent.comparison()?.narrowed(span, origin)
+    {
         *origin = part;
         let is_retyped = edit.is_some_and(|edit| edit.reading == Reading::Retyped);
         return Ok(Some(if is_retyped { ChangeKind::Retyped } else { ChangeKind::Refactored }));
     }
     if edit.as_ref().is_none_or(|edit| edit.reading > Reading::Reworked)
-        && let Some((descent, earlier)) = comparison.forebear(span, origin)
+        && let Some((descent, earlier)) =
+            parent.with_donors(|own, donors| own.forebear(span, origin, donors))?
     {
         *origin = earlier;
         match descent {
-            Descent::Resembles => edit = Some(comparison.edit(span, origin)),
+            Descent::Resembles => edit = Some(edit_from(parent, origin)?),
             Descent::Extracted => return Ok(Some(ChangeKind::Extracted)),
             Descent::Copied => return Ok(Some(ChangeKind::Copied)),
         }
     }
-    let is_rewritten = comparison.lines_replaced_at(span.line) > REWRITTEN_LINES;
+    let is_rewritten = parent.comparison()?.lines_replaced_at(span.line) > REWRITTEN_LINES;
     let language = |source: &Source| source.language().name;
     let is_ported =
         parent.file(origin.donor).is_some_and(|old| language(&old.source) != language(&parent.new.source));

@@ -1,11 +1,12 @@
 //! A file's change against one parent of its commit, worked out only as far as it is needed.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
-use postil_syntax::{Comparison, Donor, Language, Origin, Region, RegionOrigin, Source, Span};
+use postil_syntax::{Comparison, Donor, Language, Origin, ReadDonors, Region, RegionOrigin, Source, Span};
 
+use super::judge::Aim;
 use super::restored::Restored;
 use super::{CommittedFile, Traced, Walk};
 use crate::base::{Result, paths};
@@ -25,15 +26,16 @@ pub(super) struct ParentFile {
     blob: Option<Oid>,
     file: Option<CommittedFile>,
     comparison: Option<Comparison>,
-    donors: Vec<CommittedFile>,
+    donors: OnceCell<Vec<CommittedFile>>,
+    pub aim: Option<Aim>,
     changes: OnceCell<Vec<Change>>,
     restored: OnceCell<Option<Restored>>,
 }
 
 impl ParentFile {
     pub(super) fn new(header: CommitHeader, blob: Option<Oid>) -> Self {
-        let (file, comparison, donors, changes, restored) = Default::default();
-        Self { header, blob, file, comparison, donors, changes, restored }
+        let (file, comparison, donors, aim, changes, restored) = Default::default();
+        Self { header, blob, file, comparison, donors, aim, changes, restored }
     }
 
     pub(super) fn has_path(&self) -> bool {
@@ -52,7 +54,7 @@ pub(super) struct Parent<'a> {
 impl Parent<'_> {
     /// The file that an [`Origin`] lies in.
     pub(super) fn file(&self, donor: Option<usize>) -> Option<&CommittedFile> {
-        donor.map_or(self.old.file.as_ref(), |index| self.old.donors.get(index))
+        donor.map_or(self.old.file.as_ref(), |index| self.old.donors.get()?.get(index))
     }
 
     /// Lets the walk go on in that file.
@@ -87,21 +89,15 @@ impl Parent<'_> {
         self.with_donors(|comparison, donors| comparison.region_origin(region, donors))
     }
 
-    fn with_donors<T>(
-        &mut self,
-        ask: impl FnOnce(&mut Comparison, &mut dyn FnMut() -> Vec<Donor>) -> T,
-    ) -> Result<T> {
+    pub(super) fn with_donors<T>(&mut self, ask: impl FnOnce(&mut Comparison, ReadDonors) -> T) -> Result<T> {
         self.comparison()?;
-        let mut comparison = self.old.comparison.take().expect("made just above");
-        let mut failure = None;
-        let answer = ask(&mut comparison, &mut || {
-            self.load_donors().unwrap_or_else(|error| {
-                failure = Some(error);
-                Vec::new()
-            })
+        let (mut comparison, failure) =
+            (self.old.comparison.take().expect("made just above"), Cell::new(None));
+        let answer = ask(&mut comparison, &|| {
+            self.load_donors().map_err(|error| failure.set(Some(error))).unwrap_or_default()
         });
         self.old.comparison = Some(comparison);
-        failure.map_or(Ok(answer), Err)
+        failure.take().map_or(Ok(answer), Err)
     }
 
     pub(super) fn changes(&self) -> Result<&[Change]> {
@@ -183,7 +179,7 @@ impl Parent<'_> {
     }
 
     /// With the old version. `None` unless both are text.
-    fn donor_of(&self, change: &Change, is_near: bool) -> Result<Option<(Donor, CommittedFile)>> {
+    fn donor_of(&self, change: &Change) -> Result<Option<(Donor, CommittedFile)>> {
         let side = |entry: Option<Entry>| {
             entry.and_then(Entry::file).map_or(Ok(None), |blob| self.donor_version(change.path.clone(), blob))
         };
@@ -191,10 +187,7 @@ impl Parent<'_> {
         let is_distant = paths::is_test(&change.path) && !paths::is_test(&self.new.path);
         let size = |entry: Option<Entry>| self.repo.reader.size(entry?.id);
         // Code seldom moves out of a test, and then the test shrinks. Reading the others is a fifth of a walk.
-        let by: u64 = std::env::var("BY").map_or(0, |v| v.parse().unwrap());
-        if (is_distant || !is_near)
-            && size(change.new).map(|s| s + if is_near { 0 } else { by }) >= size(change.old)
-        {
+        if is_distant && size(change.new) >= size(change.old) {
             return Ok(None);
         }
         // Git stores an older version as a change to a newer one, so this order reads less.
@@ -207,7 +200,7 @@ impl Parent<'_> {
         Ok(Some((donor, old)))
     }
 
-    fn load_donors(&mut self) -> Result<Vec<Donor>> {
+    fn load_donors(&self) -> Result<Vec<Donor>> {
         let own = self.old.file.as_ref().map_or(&self.new.path, |old| &old.path);
         let mut changes = self.changes()?.to_vec();
         changes.retain(|change| {
@@ -216,19 +209,15 @@ impl Parent<'_> {
         let nearness = |path: &RepoPath| path.parts().zip(own.parts()).take_while(|(a, b)| a == b).count();
         changes.sort_by_key(|change| std::cmp::Reverse((change.new.is_none(), nearness(&change.path))));
         changes.truncate(MAX_DONORS);
-        let near: usize = std::env::var("NEAR").map_or(150, |v| v.parse().unwrap());
-        let found = changes
-            .iter()
-            .enumerate()
-            .filter_map(|(at, change)| self.donor_of(change, at < near).transpose());
-        let (mut donors, files) = found.collect::<Result<(Vec<_>, Vec<_>)>>()?;
-        self.old.donors = files;
+        let found = changes.iter().filter_map(|change| self.donor_of(change).transpose());
+        let (mut donors, mut files) = found.collect::<Result<(Vec<_>, Vec<_>)>>()?;
         for file in if self.old.file.is_none() { self.siblings()? } else { Vec::new() } {
-            if self.old.donors.iter().all(|known| known.path != file.path) {
+            if files.iter().all(|known| known.path != file.path) {
                 donors.push(Donor::unchanged(Arc::clone(&file.source)));
-                self.old.donors.push(file);
+                files.push(file);
             }
         }
+        self.old.donors.get_or_init(|| files);
         Ok(donors)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use postil_git::{Oid, RepoPath};
 use postil_syntax::{Source, is_binary};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::CommittedFile;
 use crate::base::Result;
@@ -22,8 +23,8 @@ pub(super) struct Versions {
 }
 
 struct Version {
-    path: RepoPath,
-    blob: Oid,
+    /// Hashes of the path and the blob, since all versions are looked through for each that is read.
+    key: (u64, u64),
     /// Held while it is read, so that another tracer waits and does not read it too.
     reading: Mutex<()>,
     file: OnceLock<CommittedFile>,
@@ -54,13 +55,12 @@ impl Versions {
 
     /// With another version of the file whose tokens are known.
     fn entry(&self, path: &RepoPath, blob: Oid) -> (Arc<Version>, Option<Arc<Source>>) {
+        let key = (xxh3_64(path.as_bytes()), xxh3_64(blob.as_bytes()));
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let known =
-            kept.iter().position(|own| (own.blob, &own.path) == (blob, path)).and_then(|at| kept.remove(at));
-        let version = known.unwrap_or_else(|| {
-            Arc::new(Version { path: path.clone(), blob, reading: Mutex::default(), file: OnceLock::new() })
-        });
-        let mut others = kept.iter().filter(|own| own.path == *path).filter_map(|own| own.file.get());
+        let known = kept.iter().position(|own| own.key == key).and_then(|at| kept.remove(at));
+        let version = known
+            .unwrap_or_else(|| Arc::new(Version { key, reading: Mutex::default(), file: OnceLock::new() }));
+        let mut others = kept.iter().filter(|own| own.key.0 == key.0).filter_map(|own| own.file.get());
         let relative = others.find(|file| file.source.is_lexed()).map(|file| Arc::clone(&file.source));
         let mut bytes = 0;
         let fits = |own: &&Arc<Version>| {

@@ -1,5 +1,6 @@
 //! Follows a range of lines, by the comparison that `why` uses, run forwards in time.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use postil_git::RepoPath;
@@ -60,7 +61,8 @@ pub(super) fn follow(repo: &Repo, baseline: &Baseline) -> Result<Option<Code>> {
 type File = (RepoPath, Arc<Source>);
 
 fn search(then: &Code, own: Option<&File>, donors: Vec<(File, Donor)>) -> Option<Code> {
-    let (files, mut donors): (Vec<File>, Vec<Donor>) = donors.into_iter().unzip();
+    let (files, donors): (Vec<File>, Vec<Donor>) = donors.into_iter().unzip();
+    let donors = Cell::new(donors);
     let now = own.map_or_else(|| Arc::new(Source::new(b"", Vec::new())), |(_, source)| Arc::clone(source));
     let mut comparison = Comparison::new(now, Arc::clone(&then.source));
     // Each line counts by its letters, so that surviving braces do not keep a deleted block alive.
@@ -70,9 +72,7 @@ fn search(then: &Code, own: Option<&File>, donors: Vec<(File, Donor)>) -> Option
     };
     let lines = || then.lines().filter(|&line| then.source.has_tokens(line));
     let mut found: Vec<(Origin, usize)> = lines()
-        .map(|line| {
-            (comparison.origin(&then.source.span(line), &mut || std::mem::take(&mut donors)), letters(line))
-        })
+        .map(|line| (comparison.origin(&then.source.span(line), &|| donors.take()), letters(line)))
         .collect();
     found.retain(|(origin, _)| origin.fate != LineFate::Written && !origin.spans.is_empty());
     found.sort_by_key(|(origin, _)| (origin.donor, origin.spans[0].line));
