@@ -18,6 +18,7 @@ mod lineage;
 mod memos;
 mod outlines;
 mod parallel;
+mod postings;
 mod pulls;
 mod registry;
 mod repo;
@@ -32,6 +33,7 @@ mod write_commits;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use postil_git::{Oid, RepoPath};
@@ -52,6 +54,7 @@ pub(crate) use self::kept::{Followed, Sighting, UNDONE};
 use self::lineage::Lineage;
 pub(crate) use self::memos::{LASTING, memo};
 pub(crate) use self::parallel::{most_workers, spread};
+use self::postings::Postings;
 pub use self::pulls::PullCounts;
 pub(crate) use self::pulls::Pulls;
 pub(crate) use self::registry::{
@@ -84,15 +87,16 @@ pub(crate) struct Index {
     lineage: OnceCell<Lineage>,
     renames: OnceCell<Renames>,
     subtrees: OnceCell<FxHashMap<u32, RepoPath>>,
-    commit_counts: RefCell<FxHashMap<String, u32>>,
+    commit_postings: RefCell<FxHashMap<String, Arc<Postings>>>,
 }
 
 impl Index {
-    fn of(db: Connection, timeout: Duration, worktree: &str) -> Self {
+    fn of(db: Connection, timeout: Duration, worktree: &str) -> rusqlite::Result<Self> {
+        postings::register(&db)?;
         // Mapping spares a short process a system call and a copy for each page.
         let _ = db.execute_batch("PRAGMA mmap_size = 1000000000");
-        let (unwritten, lineage, renames, subtrees, commit_counts) = Default::default();
-        Self {
+        let (unwritten, lineage, renames, subtrees, commit_postings) = Default::default();
+        Ok(Self {
             db,
             timeout,
             worktree: worktree.to_owned(),
@@ -100,8 +104,8 @@ impl Index {
             lineage,
             renames,
             subtrees,
-            commit_counts,
-        }
+            commit_postings,
+        })
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
@@ -110,7 +114,7 @@ impl Index {
 
     fn open(path: &Path, timeout: Duration, worktree: &str) -> Result<Self> {
         let usable = || match sqlite::connect(path, timeout).and_then(|db| Ok((sqlite::version(&db)?, db))) {
-            Ok((found, db)) => Ok((found == version()).then(|| Self::of(db, timeout, worktree))),
+            Ok((found, db)) => (found == version()).then(|| Self::of(db, timeout, worktree)).transpose(),
             Err(error) if sqlite::is_damaged(&error) => Ok(None),
             Err(error) => Err(error),
         };
@@ -127,14 +131,14 @@ impl Index {
         let db = sqlite::connect(path, timeout)?;
         sqlite::use_wal(&db, timeout)?;
         db.execute_batch(&format!("BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {}; COMMIT;", version()))?;
-        Ok(Self::of(db, timeout, worktree))
+        Ok(Self::of(db, timeout, worktree)?)
     }
 
     /// Knows no history, and keeps nothing.
     fn empty(worktree: &str) -> Result<Self> {
         let db = Connection::open_in_memory()?;
         db.execute_batch(SCHEMA)?;
-        Ok(Self::of(db, Duration::ZERO, worktree))
+        Ok(Self::of(db, Duration::ZERO, worktree)?)
     }
 
     fn discard(path: &Path) {

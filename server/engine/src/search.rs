@@ -173,13 +173,7 @@ impl Searcher<'_> {
         Wanted { query: &self.query, person: None, period: self.period, path: None, limit, near: &self.near }
     }
 
-    fn candidates<'r>(
-        &self,
-        repo: &'r Repo,
-        sees_edits: bool,
-        all: &[&Repo],
-        best: &BestCommits,
-    ) -> Result<Vec<Candidate<'r>>> {
+    fn candidates<'r>(&self, repo: &'r Repo, sees_edits: bool, all: &[&Repo]) -> Result<Vec<Candidate<'r>>> {
         let search = self.search;
         // A repository that has no identity of its own borrows one.
         let person = |typed| {
@@ -196,6 +190,7 @@ impl Searcher<'_> {
                 .map(|target| target.path),
             ..self.wanted()
         };
+        let best = &BestCommits::of(&self.query.terms());
         let find = |code: &CodeIndex| repo.index()?.at_once(|| candidates_in(code, search, &wanted, best));
         let found = if sees_edits {
             CodeIndex::with_edits(repo, find)?
@@ -294,13 +289,11 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
     let (mut searched, mut candidates, mut coverage) =
         (Vec::from_iter(current), Vec::new(), Coverage::default());
     if let Some(repo) = current {
-        let terms = searcher.query.terms();
-        let best = if sees_edits { BestCommits::started(&terms, repo)? } else { BestCommits::of(&terms) };
         searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
         if repo.head.is_some() {
             coverage = if needs_code { CodeIndex::as_it_stands(repo).coverage()? } else { repo.coverage()? };
         }
-        candidates = searcher.candidates(repo, sees_edits, &searched, &best)?;
+        candidates = searcher.candidates(repo, sees_edits, &searched)?;
     }
     // A report is about the project that it is given in.
     let is_answered = (searcher.query.is_report() && !candidates.is_empty())
@@ -312,8 +305,7 @@ pub(crate) fn find_hits(notes: &Notes, search: &Search, mode: SyncMode, progress
             searcher.query.weigh(holders.of(&searched, None), |term| holders.of(&searched, Some(term)));
         }
         for repo in &others {
-            let best = BestCommits::of(&searcher.query.terms());
-            match searcher.candidates(repo, search.repo.is_some() && repo.head.is_some(), &searched, &best) {
+            match searcher.candidates(repo, search.repo.is_some() && repo.head.is_some(), &searched) {
                 Err(error @ Error::Request { .. }) => return Err(error),
                 Err(error) => {
                     notes.warnings.add(format!("{} was left out: {}", repo.root().display(), error.explain()))

@@ -160,6 +160,11 @@ pub(crate) fn indexed(text: &str, with_stop_words: bool) -> String {
     out
 }
 
+/// Of what [`indexed`] gave.
+pub(crate) fn count(indexed: &str) -> usize {
+    memchr::memchr_iter(b' ', indexed.as_bytes()).count()
+}
+
 fn push_terms(out: &mut String, identifier: &str, with_stop_words: bool) {
     const MAX_WORD_BYTES: usize = 64;
     let mut previous = String::new();

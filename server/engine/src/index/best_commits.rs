@@ -1,28 +1,22 @@
-//! The commits that match a query best. BM25 costs a microsecond for each commit that has one of the words, so
-//! files and commits share one pass, which a long history gets a thread for.
+//! The commits whose messages match a query best, by BM25. The rankings of files and of commits share them.
 
-use std::cell::{Cell, OnceCell};
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::cell::OnceCell;
+use std::sync::Arc;
 
 use postil_git::Oid;
-use rustc_hash::FxHashSet;
+use rusqlite::{Connection, OptionalExtension};
 
 use super::Index;
-use super::repo::Repo;
-use super::search::{Terms, phrase};
+use super::postings::Postings;
+use super::search::Terms;
 use crate::base::Result;
 use crate::worktree::once;
 
 pub(crate) const BEST_COMMITS: usize = 400;
-/// Below this, opening a second connection costs as much as it saves.
-const MANY_COMMITS: usize = 10_000;
-/// A word is common when this many commits have it.
-const COMMON: u32 = 2_000;
 const MERGE_WORTH: f32 = 0.85;
-
-/// Row ids and scores, best first.
-type Scored = Vec<(u32, f32)>;
+const SUBJECT_WEIGHT: u32 = 4;
+/// How many commits a row of `message_lengths` is for.
+const PAGE: u32 = 1024;
 
 pub(crate) struct BestCommit {
     pub id: u32,
@@ -33,41 +27,15 @@ pub(crate) struct BestCommit {
     pub score: f32,
 }
 
-/// One query's pass over one repository. It is made when it is first needed, unless it was started ahead.
+/// Of one query in one repository. They are found when they are first needed.
 pub(crate) struct BestCommits {
     terms: Vec<String>,
-    running: Cell<Option<Receiver<Vec<BestCommit>>>>,
     found: OnceCell<Vec<BestCommit>>,
 }
 
 impl BestCommits {
     pub(crate) fn of(terms: &Terms) -> Self {
-        Self {
-            terms: terms.iter().map(|&term| term.to_owned()).collect(),
-            running: Cell::default(),
-            found: OnceCell::new(),
-        }
-    }
-
-    pub(crate) fn started(terms: &Terms, repo: &Repo) -> Result<Self> {
-        let (this, commits) = (Self::of(terms), repo.index()?.indexed_commits()?);
-        if commits >= MANY_COMMITS {
-            let (path, phrases) = (repo.index_file.clone(), this.phrases(repo.index()?)?);
-            let (sender, receiver) = mpsc::channel();
-            // The result is sent, so that nobody waits for the connection to close.
-            std::thread::spawn(move || {
-                let index = Index::open(&path, Duration::ZERO, "").ok()?;
-                let best = index.at_once(|| described(&index, score_sparingly(&index, &phrases, commits)?));
-                sender.send(best.ok()?).ok()
-            });
-            this.running.set(Some(receiver));
-        }
-        Ok(this)
-    }
-
-    /// With how many commits have each.
-    fn phrases(&self, index: &Index) -> Result<Vec<(String, u32)>> {
-        self.terms.iter().map(|term| Ok((phrase(term), index.count_commits_with(term)?))).collect()
+        Self { terms: terms.iter().map(|&term| term.to_owned()).collect(), found: OnceCell::new() }
     }
 
     /// As [`Index::scored_commits`] gives them. Merges repeat their branches' words in short messages, and would
@@ -81,71 +49,74 @@ impl BestCommits {
 
     /// Best first.
     pub(crate) fn get(&self, index: &Index) -> Result<&Vec<BestCommit>> {
+        let described = |(id, score)| {
+            Ok(index.commit_at(id)?.map(|(oid, rank, files)| BestCommit { id, oid, rank, files, score }))
+        };
         once(&self.found, || {
-            let found = self.running.take().and_then(|receiver| receiver.recv().ok());
-            let here =
-                || described(index, score_sparingly(index, &self.phrases(index)?, index.indexed_commits()?)?);
-            found.map_or_else(here, Ok)
+            self.scored(index)?.into_iter().filter_map(|own| described(own).transpose()).collect()
         })
     }
-}
 
-fn described(index: &Index, scored: Scored) -> Result<Vec<BestCommit>> {
-    let mut found = Vec::new();
-    for (id, score) in scored {
-        found.extend(index.commit_at(id)?.map(|(oid, rank, files)| BestCommit {
-            id,
-            oid,
-            rank,
-            files,
-            score,
-        }));
-    }
-    Ok(found)
-}
-
-/// The best of the commits that match an expression.
-fn score(index: &Index, expression: &str) -> Result<Scored> {
-    let sql = format!(
-        "SELECT rowid, -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text WHERE commit_text MATCH ?
-         ORDER BY score DESC, rowid LIMIT {BEST_COMMITS}"
-    );
-    index.rows(&sql, [expression], |row| Ok((row.get(0)?, row.get(1)?)))
-}
-
-/// The best of the commits that have any of some phrases, which come with how many do. It passes over those that have
-/// just one common word, if they cannot be among the best: one word gives at most its rarity times `k1 + 1`.
-fn score_sparingly(index: &Index, phrases: &[(String, u32)], commits: usize) -> Result<Scored> {
-    const MOST_PER_RARITY: f32 = 2.2;
-    const MAX_COMMON: usize = 4;
-    let any_of =
-        |phrases: &[&(String, u32)]| phrases.iter().map(|(own, _)| &**own).collect::<Vec<_>>().join(" OR ");
-    let mut held: Vec<&(String, u32)> = phrases.iter().filter(|(_, count)| *count > 0).collect();
-    held.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let (common, rare) = held.split_at(held.partition_point(|(_, count)| *count >= COMMON));
-    let may_fill =
-        common.len() > 1 || rare.iter().map(|(_, count)| *count as usize).sum::<usize>() >= BEST_COMMITS;
-    if may_fill
-        && common.len() <= MAX_COMMON
-        && let Some(&&(_, fewest)) = common.last()
-    {
-        // Each word with any rarer one. A commit has its whole score under its commonest word, and a part under the others.
-        let pairs = (0..common.len().min(held.len() - 1))
-            .map(|at| format!("{} AND ({})", held[at].0, any_of(&held[at + 1..])));
-        let mut best = Scored::new();
-        for expression in pairs.chain((!rare.is_empty()).then(|| any_of(rare))) {
-            best.extend(score(index, &expression)?);
+    /// Row ids and scores, best first.
+    fn scored(&self, index: &Index) -> Result<Vec<(u32, f32)>> {
+        let lengths = index.message_lengths()?;
+        let mut scores = vec![0.0; lengths.len()];
+        for term in &self.terms {
+            let postings = index.commits_with(term)?;
+            for &hits in postings.hits.iter().take_while(|hits| (hits.row as usize) < lengths.len()) {
+                scores[hits.row as usize] += postings.bm25(hits, lengths[hits.row as usize].into());
+            }
         }
-        best.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let mut seen = FxHashSet::default();
-        best.retain(|&(id, _)| seen.len() < BEST_COMMITS && seen.insert(id));
-        let most_alone = MOST_PER_RARITY
-            * ((commits as f32 - fewest as f32 + 0.5) / (fewest as f32 + 0.5)).ln().max(0.001);
-        if best.get(BEST_COMMITS - 1).is_some_and(|&(_, last)| last > most_alone) {
-            return Ok(best);
+        let mut scored: Vec<(u32, f32)> = (0..).zip(scores).filter(|&(_, score)| score > 0.0).collect();
+        let best_first = |a: &(u32, f32), b: &(u32, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if scored.len() > BEST_COMMITS {
+            scored.select_nth_unstable_by(BEST_COMMITS, best_first);
+            scored.truncate(BEST_COMMITS);
         }
+        scored.sort_unstable_by(best_first);
+        Ok(scored)
     }
-    if held.is_empty() { Ok(Scored::new()) } else { score(index, &any_of(&held)) }
+}
+
+impl Index {
+    /// A search asks several times: first to weigh its words.
+    pub(super) fn commits_with(&self, term: &str) -> Result<Arc<Postings>> {
+        if let Some(known) = self.commit_postings.borrow().get(term) {
+            return Ok(Arc::clone(known));
+        }
+        let found = Arc::new(self.postings("commit_text", term, SUBJECT_WEIGHT)?);
+        self.commit_postings.borrow_mut().insert(term.to_owned(), Arc::clone(&found));
+        Ok(found)
+    }
+
+    /// By row id.
+    fn message_lengths(&self) -> Result<Vec<u16>> {
+        let mut lengths = Vec::new();
+        self.rows("SELECT page, lengths FROM message_lengths ORDER BY page", [], |row| {
+            lengths.resize((row.get::<_, u32>(0)? * PAGE) as usize, 0);
+            lengths
+                .extend(row.get_ref(1)?.as_blob()?.as_chunks().0.iter().map(|&own| u16::from_le_bytes(own)));
+            Ok(())
+        })?;
+        Ok(lengths)
+    }
+}
+
+/// For row ids in order, each with the number of words in its message.
+pub(super) fn write_lengths(db: &Connection, lengths: &[(u32, usize)]) -> rusqlite::Result<()> {
+    for run in lengths.chunk_by(|a, b| a.0 / PAGE == b.0 / PAGE) {
+        let page = run[0].0 / PAGE;
+        let known =
+            db.query_row("SELECT lengths FROM message_lengths WHERE page = ?", [page], |row| row.get(0));
+        let mut packed: Vec<u8> = known.optional()?.unwrap_or_default();
+        packed.resize(PAGE as usize * size_of::<u16>(), 0);
+        for &(id, words) in run {
+            packed.as_chunks_mut().0[(id % PAGE) as usize] =
+                u16::try_from(words).unwrap_or(u16::MAX).to_le_bytes();
+        }
+        db.execute("INSERT OR REPLACE INTO message_lengths VALUES (?, ?)", (page, packed))?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -153,37 +124,31 @@ mod tests {
     use super::*;
 
     #[test]
-    fn passing_over_commits_changes_no_result() {
-        const COMMITS: usize = 12_000;
-        let words = [("fix", 0.2), ("test", 0.2), ("the", 0.6), ("parser", 0.05), ("walrus", 0.002)];
-        let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
-        let index = Index::open(&folder.path().join("index.db"), Duration::ZERO, "").unwrap();
+    fn the_best_are_those_that_sqlite_finds() {
+        let words = [("fix", 0.2), ("test", 0.2), ("parser", 0.05), ("walrus", 0.002)];
+        let (index, mut rng) = (Index::empty("").unwrap(), fastrand::Rng::with_seed(1));
         let transaction = index.db.unchecked_transaction().unwrap();
-        for _ in 0..COMMITS {
+        let mut write = |id: u32| {
             let subject: Vec<&str> =
                 words.iter().filter(|word| rng.f32() < word.1).map(|word| word.0).collect();
-            let values = [subject.join(" "), "filler ".repeat(rng.usize(..60))];
+            let length = rng.usize(..60);
             transaction
-                .prepare_cached("INSERT INTO commit_text VALUES (?, ?)")
-                .unwrap()
-                .execute(values)
+                .execute("INSERT INTO commit_text VALUES (?, ?)", [subject.join(" "), "more ".repeat(length)])
                 .unwrap();
+            (id, subject.len() + length)
+        };
+        // The second batch begins within a page.
+        for batch in [1..1500, 1500..3000] {
+            write_lengths(&transaction, &Vec::from_iter(batch.map(&mut write))).unwrap();
         }
         transaction.commit().unwrap();
-        for query in [
-            "fix test",
-            "fix the",
-            "fix test walrus",
-            "fix test the parser",
-            "the parser",
-            "the walrus",
-            "parser walrus",
-            "narwhal",
-        ] {
-            let counted = |word: &str| (word.to_owned(), index.count_commits_with(word).unwrap());
-            let sparing =
-                score_sparingly(&index, &Vec::from_iter(query.split(' ').map(counted)), COMMITS).unwrap();
-            assert_eq!(sparing, score(&index, &query.replace(' ', " OR ")).unwrap(), "{query}");
+        let sql =
+            "SELECT -bm25(commit_text, 4.0, 1.0) AS score FROM commit_text(?) ORDER BY score DESC LIMIT 400";
+        for query in ["fix test", "fix test walrus", "parser walrus", "narwhal"] {
+            let ours = BestCommits::of(&query.split(' ').collect()).scored(&index).unwrap();
+            let theirs: Vec<f32> = index.rows(sql, [query.replace(' ', " OR ")], |row| row.get(0)).unwrap();
+            assert_eq!(ours.len(), theirs.len(), "{query}");
+            assert!(ours.iter().zip(theirs).all(|(ours, theirs)| (ours.1 - theirs).abs() < 1e-3), "{query}");
         }
     }
 }

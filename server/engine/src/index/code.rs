@@ -12,6 +12,7 @@ use super::edits::{Edits, last_edits, sync_edits};
 use super::exclusions::{Exclusions, Verdict, admits};
 use super::path_at;
 use super::repo::{Coverage, Repo};
+use super::search::FileText;
 use super::sync::{Progress, SyncMode};
 use super::write_code::{facts_of, has_current_code, max_bytes, sync_code, unpacked};
 use crate::base::paths::Traits;
@@ -29,8 +30,14 @@ pub(crate) struct Document {
     pub path: RepoPath,
     /// `None` for one that is not committed.
     pub blob: Option<Oid>,
-    pub words: u32,
+    words: [u32; 3],
     pub traits: Traits,
+}
+
+impl Document {
+    pub(crate) fn words_in(&self, text: FileText) -> u32 {
+        self.words[text as usize]
+    }
 }
 
 /// The programming languages that much of a project is in, and that Postil does not parse. Each has its number of files.
@@ -78,8 +85,8 @@ impl<'a> CodeIndex<'a> {
     /// edits of the last search, and is worked out again if they have changed.
     pub(crate) fn with_edits<T>(repo: &'a Repo, answer: impl Fn(&Self) -> Result<T>) -> Result<T> {
         repo.start_status();
-        let (committed, last) = (Self::as_it_stands(repo).read_documents()?, last_edits(repo)?);
-        let is_large = committed.len() > MANY_FILES;
+        let read = || Self::as_it_stands(repo).read_documents();
+        let (mut committed, last) = (Some(read()?), last_edits(repo)?);
         let with = |mut documents: Vec<Document>, edits: Option<&Edits>| {
             if let Some(Edits { paths, documents: own }) = edits {
                 documents.retain(|document| paths.binary_search(&document.path).is_err());
@@ -89,7 +96,8 @@ impl<'a> CodeIndex<'a> {
             }
             answer(&Self { repo, has_edits: edits.is_some(), documents: documents.into() })
         };
-        let guess = is_large.then(|| with(committed.clone(), Some(&last))).transpose()?;
+        let guess =
+            committed.take_if(|all| all.len() > MANY_FILES).map(|all| with(all, Some(&last))).transpose()?;
         let edits = match sync_edits(repo, &last) {
             Err(error @ Error::Cancelled) => return Err(error),
             edits => edits.unwrap_or_else(|error| {
@@ -97,7 +105,8 @@ impl<'a> CodeIndex<'a> {
                 None
             }),
         };
-        guess.filter(|_| edits.as_ref() == Some(&last)).map_or_else(|| with(committed, edits.as_ref()), Ok)
+        let anew = || with(committed.map_or_else(read, Ok)?, edits.as_ref());
+        guess.filter(|_| edits.as_ref() == Some(&last)).map_or_else(anew, Ok)
     }
 
     /// Empty unless they make up a fifth of the project's source files.
@@ -175,7 +184,7 @@ impl<'a> CodeIndex<'a> {
 
 fn documents_where(repo: &Repo, condition: &str, id: u32) -> Result<Vec<Document>> {
     let sql = format!(
-        "SELECT id, path_id, path, blob, words, traits FROM documents WHERE words > 0 AND {condition}"
+        "SELECT id, path_id, path, blob, path_words, symbol_words, words, traits FROM documents WHERE words > 0 AND {condition}"
     );
     repo.index()?.rows(&sql, [id], |row| {
         Ok(Document {
@@ -183,8 +192,8 @@ fn documents_where(repo: &Repo, condition: &str, id: u32) -> Result<Vec<Document
             path_id: row.get(1)?,
             path: path_at(row, 2)?,
             blob: Oid::from_bytes(row.get_ref(3)?.as_blob()?),
-            words: row.get(4)?,
-            traits: Traits(row.get(5)?),
+            words: [row.get(4)?, row.get(5)?, row.get(6)?],
+            traits: Traits(row.get(7)?),
         })
     })
 }

@@ -73,8 +73,7 @@ impl Index {
     pub(crate) fn renames(&self) -> Result<&Renames> {
         once(&self.renames, || {
             // The index of renames has all that this needs of `changes`.
-            let sql = "SELECT c.rank, x.commit_id, x.renamed_from, x.path_id
-                FROM changes x JOIN commits c ON c.id = x.commit_id WHERE x.renamed_from IS NOT NULL";
+            let sql = "SELECT renamed_at, commit_id, renamed_from, path_id FROM changes WHERE renamed_from IS NOT NULL";
             let mut rows: Vec<(i64, u32, u32, u32)> = self.rows(sql, [], |row| row.try_into())?;
             rows.sort_unstable();
             let (lineage, mut renames) = (self.lineage()?, Renames::default());

@@ -121,7 +121,7 @@ impl Repo {
     /// Drops what was read of history before a sync changed it.
     pub(super) fn forget_history(&mut self) {
         if let Some(index) = self.index.get_mut() {
-            (index.lineage, index.renames, index.subtrees, index.commit_counts) = Default::default();
+            (index.lineage, index.renames, index.subtrees, index.commit_postings) = Default::default();
         }
     }
 

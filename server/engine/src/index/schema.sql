@@ -42,12 +42,14 @@ CREATE TABLE changes (
     commit_id INTEGER NOT NULL,
     path_id INTEGER NOT NULL,
     renamed_from INTEGER,
+    -- For a rename, the rank of its commit, since every search reads them all.
+    renamed_at INTEGER,
     -- 31 bits of the old blob's name and 31 of the new one's, which show a file going back to what it was.
     blobs INTEGER NOT NULL,
     PRIMARY KEY (commit_id, path_id)
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_path ON changes (path_id);
-CREATE INDEX renames ON changes (renamed_from) WHERE renamed_from IS NOT NULL;
+CREATE INDEX renames ON changes (renamed_from, renamed_at) WHERE renamed_from IS NOT NULL;
 CREATE INDEX deletions ON changes (path_id, blobs) WHERE blobs & 0x7fffffff = 0;
 
 -- The lines that a commit added to and removed from a file, as packed hashes. Filled as checks need them.
@@ -80,6 +82,8 @@ CREATE INDEX commits_by_rank ON commits (rank);
 
 -- The text tables hold words as `words` gives them, so SQLite only has to split at spaces.
 CREATE VIRTUAL TABLE commit_text USING fts5(subject, body, content = '', contentless_delete = 1, tokenize = ascii);
+-- How many words each commit has there, in 16 bits, for a run of row ids.
+CREATE TABLE message_lengths (page INTEGER PRIMARY KEY, lengths BLOB NOT NULL);
 
 -- One version of one file. Worktrees that have the same version share its row.
 CREATE TABLE documents (
@@ -91,7 +95,9 @@ CREATE TABLE documents (
     path BLOB NOT NULL,
     -- Empty for a version that is only in a work tree.
     blob BLOB NOT NULL,
-    -- Zero for one that was left out, whose row only saves reading it again.
+    -- How many it has in each text table. None for one that was left out, whose row only saves reading it again.
+    path_words INTEGER NOT NULL,
+    symbol_words INTEGER NOT NULL,
     words INTEGER NOT NULL,
     -- See `paths::Traits`.
     traits INTEGER NOT NULL

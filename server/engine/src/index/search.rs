@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use postil_git::{Oid, RepoPath};
 use rustc_hash::FxHashSet;
 
+use super::postings::Postings;
 use super::write_code::TEXT_TABLES;
 use super::{Index, oid_at, path_at};
 use crate::base::{Result, words};
@@ -94,25 +95,12 @@ impl Index {
         };
         let in_changes =
             self.row("SELECT 1 FROM change_text(?)", [phrase(term)], |row| row.get(0))?.unwrap_or(0);
-        Ok((self.count_commits_with(term)? + self.count_documents_with(term)? + in_changes) as f32)
+        Ok((self.commits_with(term)?.hits.len() as u32 + self.count_documents_with(term)? + in_changes)
+            as f32)
     }
 
-    /// Each document that has a term, with its BM25.
-    pub(crate) fn scored_documents(&self, text: FileText, term: &str) -> Result<Vec<(u32, f32)>> {
-        let table = TEXT_TABLES[text as usize];
-        let sql = format!("SELECT rowid, -bm25({table}) FROM {table} WHERE {table} MATCH ?");
-        self.rows(&sql, [phrase(term)], |row| row.try_into())
-    }
-
-    /// Counting takes a millisecond for a common word, and a search asks several times.
-    pub(super) fn count_commits_with(&self, term: &str) -> Result<u32> {
-        if let Some(&count) = self.commit_counts.borrow().get(term) {
-            return Ok(count);
-        }
-        let count =
-            self.row("SELECT count(*) FROM commit_text(?)", [phrase(term)], |row| row.get(0))?.unwrap_or(0);
-        self.commit_counts.borrow_mut().insert(term.to_owned(), count);
-        Ok(count)
+    pub(crate) fn documents_with(&self, text: FileText, term: &str) -> Result<Postings> {
+        self.postings(TEXT_TABLES[text as usize], term, 1)
     }
 
     pub(crate) fn count_documents_with(&self, term: &str) -> Result<u32> {

@@ -230,15 +230,19 @@ pub(super) fn write(
     file: &Wanted,
     read: &Read,
 ) -> rusqlite::Result<u32> {
-    let (path, words) = (writer.path_id(db, &file.path)?, read.texts[2].matches(' ').count() as i64);
-    let id = db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?)")?.insert(params![
-        file.key,
-        path,
-        file.path.as_bytes(),
-        file.blob.as_ref().map_or(&[][..], Oid::as_bytes),
-        words,
-        Traits::of(&file.path).0
-    ])?;
+    let path = writer.path_id(db, &file.path)?;
+    let [path_words, symbol_words, words] = read.texts.each_ref().map(|text| words::count(text) as i64);
+    let id =
+        db.prepare_cached("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.insert(params![
+            file.key,
+            path,
+            file.path.as_bytes(),
+            file.blob.as_ref().map_or(&[][..], Oid::as_bytes),
+            path_words,
+            symbol_words,
+            words,
+            Traits::of(&file.path).0
+        ])?;
     for (table, text) in TEXT_TABLES.iter().zip(&read.texts).filter(|(_, text)| !text.is_empty()) {
         db.prepare_cached(&format!("INSERT INTO {table} (rowid, words) VALUES (?, ?)"))?
             .execute(params![id, text])?;

@@ -5,6 +5,7 @@ use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::best_commits::write_lengths;
 use super::parallel;
 use super::repo::Repo;
 use super::search::ROWS_WORTH_MERGING;
@@ -41,10 +42,13 @@ pub(super) fn write_commits(
     let batch = (commits.len() / 50).clamp(*BATCH.start(), *BATCH.end());
     parallel::batches(repo, mode, commits, batch, read, |records| {
         let transaction = index.db.unchecked_transaction()?;
+        let mut lengths = Vec::new();
         for record in &records {
-            writer.write(&transaction, record)?;
+            let length = record.words.iter().map(|text| words::count(text)).sum();
+            lengths.push((writer.write(&transaction, record)?, length));
             missing.extend(&record.missing);
         }
+        write_lengths(&transaction, &lengths)?;
         transaction.commit()?;
         done += records.len();
         progress("history", done, commits.len());
@@ -90,7 +94,8 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    fn write(&mut self, db: &Connection, record: &Record) -> rusqlite::Result<()> {
+    /// Gives its row id.
+    fn write(&mut self, db: &Connection, record: &Record) -> rusqlite::Result<u32> {
         let Commit { header, author, message } = &record.commit;
         let parents: Vec<u8> = header.parents.iter().flat_map(|parent| parent.as_bytes()).copied().collect();
         let id =
@@ -125,14 +130,15 @@ impl Writer {
         for change in &record.changes {
             let from = change.renamed_from.as_ref().map(|path| self.path_id(db, path)).transpose()?;
             let path = self.path_id(db, &change.path)?;
-            db.prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?)")?.execute(params![
+            db.prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?, ?, ?, ?)")?.execute(params![
                 id,
                 path,
                 from,
+                from.map(|_| record.rank),
                 short_name(change.old) << 31 | short_name(change.new)
             ])?;
         }
-        Ok(())
+        Ok(id as u32)
     }
 
     pub(crate) fn path_id(&mut self, db: &Connection, path: &RepoPath) -> rusqlite::Result<i64> {

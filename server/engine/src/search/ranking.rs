@@ -13,7 +13,7 @@ use super::query::Query;
 use super::signals::{Field, FileSignals, Stage};
 use crate::base::Result;
 use crate::base::paths::Traits;
-use crate::index::{BestCommits, CodeIndex, Document};
+use crate::index::{BestCommits, CodeIndex, Document, FileText};
 
 /// How many files are read for a short query, and for a report.
 const READ: [usize; 2] = [12, 30];
@@ -123,7 +123,7 @@ fn sort(files: &mut [Ranked], stage: Stage) {
 fn describe(Ranked { document, signals, .. }: &mut Ranked, query: &Query) {
     let [is_test, is_aside, is_prose, is_program] =
         [Traits::TEST, Traits::ASIDE, Traits::PROSE, Traits::PROGRAM].map(|bit| document.traits.has(bit));
-    signals.size = (1.0 + document.words as f32).ln();
+    signals.size = (1.0 + document.words_in(FileText::Content) as f32).ln();
     signals.is_test = is_test.into();
     signals.test_asked = (is_test && query.has_term("test")).into();
     signals.is_aside = (!is_test && is_program && is_aside).into();

@@ -43,12 +43,12 @@ pub(super) fn add(repo: &Repo, query: &Query, files: &mut Files) -> Result<Sough
     let mut held: Vec<Vec<&str>> = vec![Vec::new(); files.all.len()];
     for (term, own) in &mut sought {
         for (text, of_title, of_text) in fields {
-            let (found, is_content) =
-                (index.scored_documents(text, term)?, matches!(text, FileText::Content));
-            own.rarity = (1.0 + total / found.len().max(1) as f32).ln();
-            for (id, score) in found {
-                let Some(&at) = files.by_id.get(&id) else { continue };
-                let signals = &mut files.all[at].signals;
+            let (found, is_content) = (index.documents_with(text, term)?, matches!(text, FileText::Content));
+            own.rarity = (1.0 + total / found.hits.len().max(1) as f32).ln();
+            for &hits in &found.hits {
+                let Some(&at) = files.by_id.get(&hits.row) else { continue };
+                let Ranked { document, signals, .. } = &mut files.all[at];
+                let score = found.bm25(hits, document.words_in(text));
                 *of_title(signals) += score * f32::from(own.in_title);
                 *of_text(signals) += score * own.in_text;
                 signals.prose_content += score * own.in_prose * f32::from(is_content);
