@@ -130,10 +130,19 @@ pub(super) fn trace_many_lines(
     lines: &BTreeSet<u32>,
     reach: Reach,
 ) -> Result<Trace> {
-    const LINES_PER_TRACER: usize = if cfg!(test) { 2 } else { 30 };
+    const LINES_PER_TRACER: usize = 30;
     // Where a budget runs out would depend on the machine.
     let most = if reach.most_work == usize::MAX { most_workers() } else { 1 };
-    let tracers = (lines.len() / LINES_PER_TRACER).clamp(1, most);
+    trace_with(repo, file, lines, reach, (lines.len() / LINES_PER_TRACER).clamp(1, most))
+}
+
+fn trace_with(
+    repo: &Repo,
+    file: &CommittedFile,
+    lines: &BTreeSet<u32>,
+    reach: Reach,
+    tracers: usize,
+) -> Result<Trace> {
     let walk = &Walk::start(repo, file, lines.iter().copied(), Vec::new(), reach, tracers)?;
     let open = &repo.opener();
     std::thread::scope(|scope| {

@@ -98,7 +98,7 @@ impl Source {
 }
 
 impl Comparison {
-    /// Whether a line that may open a block around this one came or went just above it. If not, and the line itself is
+    /// Whether the diff has the line itself, or one just above it that may open a block around it. If not, and the line is
     /// untouched, it has no [`Shift`].
     pub fn may_shift(&self, line: u32) -> bool {
         const NEAR: u32 = 8;
@@ -107,7 +107,11 @@ impl Comparison {
             lines.any(|own| source.indent(own) < self.new.indent(line) && !source.is_blank(own))
         };
         let mut near = above.iter().rev().take_while(|hunk| line < hunk.after.end + NEAR);
-        near.any(|hunk| opens(&self.new, hunk.after.clone()) || opens(&self.old, hunk.before.clone()))
+        near.any(|hunk| {
+            hunk.after.contains(&line)
+                || opens(&self.new, hunk.after.clone())
+                || opens(&self.old, hunk.before.clone())
+        })
     }
 
     /// A diff may keep a statement in place and move a function's header past it instead.

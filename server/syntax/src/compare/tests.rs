@@ -161,3 +161,21 @@ fn an_import_does_not_descend_from_another_files() {
     let with = |name: &str| format!("{rest}import com.shop.cart.{name};\n");
     check_with("A.java", "", &with("Price"), &with("Visitor"), "M1 M2 W");
 }
+
+#[test]
+fn other_files_are_read_for_a_new_line_but_not_for_one_edited_in_place() {
+    let reads = |new: &str| {
+        let [old, new] =
+            ["limit = compute(account, 10)\n", new].map(|text| Arc::new(Source::new(b"a.py", text.into())));
+        let (mut comparison, span, count) =
+            (Comparison::new(old, Arc::clone(&new)), new.span(0), std::cell::Cell::new(0));
+        let donors = &|| {
+            count.update(|count| count + 1);
+            Vec::new()
+        };
+        let origin = comparison.origin(&span, donors);
+        comparison.forebear(&span, &origin, donors);
+        count.get()
+    };
+    assert_eq!(["limit = compute(account, 20)\n", "start(server)\n"].map(reads), [0, 1]);
+}

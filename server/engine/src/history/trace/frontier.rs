@@ -111,3 +111,56 @@ impl Drop for Turn<'_> {
         drop(state);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::super::{Reach, trace_lines, trace_with};
+    use super::*;
+    use crate::base::Trace;
+    use crate::fixture::Fixture;
+    use crate::history::uncommitted::head_file;
+
+    #[test]
+    fn several_tracers_find_what_one_does() {
+        let (mut fixture, mut rng) = (Fixture::new(), fastrand::Rng::with_seed(3));
+        let line =
+            |number: usize| format!("limit_{number} = compute_allowance({number}, 'account_{number}')");
+        let mut files: [Vec<String>; 2] = [(0..30).map(line).collect(), (30..60).map(line).collect()];
+        for number in 60..100 {
+            let (at, other) = (rng.usize(..files[0].len() - 1), rng.usize(..files[1].len()));
+            match number % 5 {
+                0 => files[0].insert(at, line(number)),
+                1 => files[0].iter_mut().step_by(3).for_each(|own| *own = own.replace(" =", "  =")),
+                2 => files[0][at] += &format!(" + {number}"),
+                3 => files[0][at] = format!("{}; {}", files[0][at].clone(), files[0].remove(at + 1)),
+                _ => {
+                    let moved = files[1].remove(other);
+                    files[0].insert(at, moved);
+                }
+            }
+            let [a, b] = files.each_ref().map(|lines| lines.join("\n") + "\n");
+            fixture.commit(&format!("Change {number}"), &[("a.py", &a), ("b.py", &b)]);
+        }
+        let repo = fixture.repo();
+        let file = head_file(&repo, &RepoPath::from_bytes("a.py")).unwrap().unwrap();
+        let lines = 0..file.source.line_count();
+        let told = |trace: Trace| -> BTreeMap<u32, Vec<_>> {
+            let steps = trace.lines.into_iter();
+            steps
+                .map(|(line, own)| (line, own.iter().map(|step| (step.commit, step.effect)).collect()))
+                .collect()
+        };
+        for reach in [Reach::LATEST, Reach::WHOLE] {
+            let alone = told(trace_lines(&repo, file.clone(), lines.clone(), Vec::new(), reach).unwrap());
+            assert_eq!(alone.len(), lines.len());
+            for tracers in [2, 5] {
+                assert_eq!(
+                    told(trace_with(&repo, &file, &lines.clone().collect(), reach, tracers).unwrap()),
+                    alone
+                );
+            }
+        }
+    }
+}

@@ -20,7 +20,7 @@ impl Gathered {
     }
 }
 
-pub(in crate::index) fn register(db: &Connection) -> rusqlite::Result<()> {
+pub(crate) fn register(db: &Connection) -> rusqlite::Result<()> {
     let mut api: *mut ffi::fts5_api = ptr::null_mut();
     db.query_row("SELECT fts5(?)", [((&raw mut api).cast::<c_void>(), c"fts5_api_ptr")], |_| Ok(()))?;
     // SAFETY: that query has left it null, or pointing to a table of functions that lives as long as the connection.
