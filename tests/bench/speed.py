@@ -40,13 +40,6 @@ class Row:
         return [self.work, *times, f"{ratio:.3g}", f"{self.goal:g}", "" if ratio <= self.goal else "MISSED"]
 
 
-def busiest_file(bench: Bench) -> str:
-    present = {file.path for file in bench.repo.files("HEAD")}
-    changed = bench.repo.git("log", "-3000", "--no-merges", "--name-only", "--format=").split("\n")
-    code = (".c", ".cc", ".cs", ".go", ".java", ".js", ".py", ".rs", ".ts")
-    return Counter(path for path in changed if path in present and path.endswith(code)).most_common(1)[0][0]
-
-
 def sampled_lines(bench: Bench, file: str, count: int) -> list[tuple[int, str]]:
     """Lines that say something and stand once in the file, with their numbers."""
     lines = (bench.repo.root / file).read_text(errors="replace").split("\n")
@@ -136,7 +129,7 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
     theirs = sum(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers)
     yield Row("why (mean)", ours / len(numbers), "git log -L", theirs / len(numbers), 0.3)
     ours = median(bench.postil("blame", file).seconds for _ in range(3))
-    theirs = median(bench.git("blame", "-w", "-M", "-C", file).seconds for _ in range(3))
+    theirs = median(bench.git_blame(file) for _ in range(3))
     yield Row("blame", ours, "git blame -w -M -C", theirs, 1)
 
 
@@ -180,7 +173,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with scratch_clone(arguments.clone) as repo:
         bench = Bench(arguments.postil.resolve(), repo, repo.root.with_name("home"))
-        file = arguments.file or busiest_file(bench)
+        file = arguments.file or bench.busiest_files(1)[0]
         sizes: list[str] = []
         rows = [
             *first_sync(bench, sizes),

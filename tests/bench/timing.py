@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from statistics import median
 
 from common import Repo
 
+CODE = (".c", ".cc", ".cs", ".go", ".java", ".js", ".py", ".rb", ".rs", ".ts")
 IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -60,6 +62,15 @@ class Bench:
 
     def git_log(self) -> float:
         return median(self.git("log", "-M", "--name-status").seconds for _ in range(3))
+
+    def git_blame(self, file: str) -> float:
+        return self.git("blame", "-w", "-M", "-C", "--", file).seconds
+
+    def busiest_files(self, count: int) -> list[str]:
+        present = {file.path for file in self.repo.files("HEAD")}
+        changed = self.repo.git("log", "-3000", "--no-merges", "--name-only", "--format=").split("\n")
+        counts = Counter(path for path in changed if path in present and path.endswith(CODE))
+        return [path for path, _ in counts.most_common(count)]
 
     def hook(self, file: str, line: str, session: str, added: str = "") -> Run:
         """Before an edit of one line."""
