@@ -40,6 +40,9 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         (("inner/src/urls.rs", "pub struct Item { port: u16 }\n"), ("outer/src/lib.rs", "use internals::urls::Item;\n"), "Item", 1),
         (("urls.js", "function sameOrigin(a) { return a.host }\nmodule.exports = { sameOrigin }\n"), ("c.js", "const sameOrigin = require('./urls').sameOrigin\n"), "sameOrigin", 1),
         (("spec/support/helpers.rb", "module Helpers\n  def safely\n    yield 1\n  end\nend\n"), ("spec/c_spec.rb", "safely do\n  run\nend\n"), "safely", 1),
+        (("src/lib.rs", "mod c;\npub struct Origin { port: u16 }\n"), ("src/c.rs", "use ::{Origin, Url};\n"), "Origin", 1),
+        (("lib/dsl.rb", "class Dsl\n  def attr_group(name)\n    groups << name\n  end\nend\n"), ("spec/c_spec.rb", "define do\n  attr_group :admin\nend\n"), "attr_group", 2),
+        (("ack.go", "package p\nfunc (f *PubAckFuture) Done() int { return f.n }\n"), ("test/c.go", "package t\nvar a = wg.Done()\nvar b = paf.Done()\n"), "Done", 3),
         (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
     ];
     for (home, user, name, line) in cases {
@@ -68,6 +71,34 @@ fn among_namesakes_a_method_is_told_by_the_calls_that_did_follow() {
     assert_eq!(p.findings(&[]), NONE);
     p.edit("a.py", "conn.close", "conn.shut");
     assert_eq!(p.findings(&[]), ["broken-reference b.py:5"]);
+}
+
+#[test]
+fn among_namesakes_a_method_is_told_by_the_only_one_of_their_types_that_a_file_names() {
+    let class = |name: &str| format!("class {name}:\n    def as_handle(self):\n        return id(self)\n");
+    let user = |names: &str| {
+        format!("from jobs import {names}\n\ndef run(body):\n    return boxed(body).as_handle()\n")
+    };
+    let [heap, stack] = ["Heap", "Stack"].map(class);
+    let p = with_files(&[
+        ("jobs.py", &format!("{heap}\n{stack}")),
+        ("heap_only.py", &user("Heap")),
+        ("stack_only.py", &user("Stack")),
+        ("both.py", &user("Heap, Stack")),
+    ]);
+    p.edit("jobs.py", "class Heap:\n    def as_handle", "class Heap:\n    def into_handle");
+    assert_eq!(p.findings(&[]), ["broken-reference heap_only.py:4"]);
+}
+
+#[test]
+fn among_namesakes_a_function_is_told_by_an_import_from_its_file() {
+    let p = with_files(&[
+        ("hooks.py", "def validator(check):\n    return tagged(check)\n"),
+        ("schema.py", "class Schema:\n    def validator(self):\n        return self.checks\n"),
+        ("api.py", "from schema import Schema\nfrom hooks import validator\n"),
+    ]);
+    p.edit("hooks.py", "validator", "validates");
+    assert_eq!(p.findings(&[]), ["broken-reference api.py:2"]);
 }
 
 #[test]

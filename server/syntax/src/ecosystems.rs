@@ -107,6 +107,16 @@ pub(crate) struct Rules {
     pub lends_names: fn(&str, &str) -> bool,
     /// Whether a function is declared in one file and defined in another.
     pub has_headers: bool,
+    /// Whether a name may end in `?` or `!`.
+    pub has_marked_names: bool,
+    /// Whether a name is called here without brackets.
+    pub is_bare_call: fn(&Word) -> bool,
+    /// Whether a name is declared here in some way other than by `=` or as a key.
+    pub is_binding: fn(&Word) -> bool,
+    /// Whether a module's functions need no name before them wherever it is mixed in.
+    pub has_mixins: bool,
+    /// Whether a method says so when it overrides another.
+    pub marks_overrides: bool,
 
     /// Stands for `$` in a guard's pattern, since most languages do not allow that in a name.
     pub expando: char,
@@ -135,6 +145,11 @@ impl Rules {
         shares_private: |_, _| false,
         lends_names: |_, _| false,
         has_headers: false,
+        has_marked_names: false,
+        is_bare_call: |_| false,
+        is_binding: |_| false,
+        has_mixins: false,
+        marks_overrides: false,
         expando: 'µ',
         has_separable_items: true,
     };

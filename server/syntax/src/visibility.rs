@@ -40,6 +40,16 @@ impl Ecosystem {
         self.rules().has_headers
     }
 
+    /// Whether a module's functions need no name before them wherever it is mixed in.
+    pub fn has_mixins(self) -> bool {
+        self.rules().has_mixins
+    }
+
+    /// Whether a method says so when it overrides another.
+    pub fn marks_overrides(self) -> bool {
+        self.rules().marks_overrides
+    }
+
     /// Whether a file passes on what it imports.
     pub fn is_facade(self, file_name: &[u8]) -> bool {
         let stem = file_name.split(|&byte| byte == b'.').next().unwrap_or_default();

@@ -22,5 +22,6 @@ pub(super) static RULES: Rules = Rules {
     imports: dotted_names,
     imported_package: |project, from, written| project.in_namespace(from, written),
     sees: is_imported_or_in_package,
+    marks_overrides: true,
     ..Rules::USUAL
 };

@@ -33,6 +33,7 @@ pub(super) static RULES: Rules = Rules {
     // Every use of a module counts as an import already.
     is_unmistakable: |_| false,
     has_facades: false,
+    has_marked_names: true,
     ..Rules::USUAL
 };
 

@@ -31,6 +31,7 @@ pub(super) static RULES: Rules = Rules {
     supertypes: embedded_types,
     sees,
     is_unmistakable: is_unusual_member_nearby,
+    is_binding: is_parameter,
     ..Rules::USUAL
 };
 
@@ -92,6 +93,13 @@ fn embedded_types(source: &Source, words: &[Word]) -> Vec<String> {
             && (word.lead().is_empty() || !word.before.ends_with(b" "))
     };
     supertypes::types(source, words).flat_map(|(_, body)| body).filter(is_embedded).map(Word::name).collect()
+}
+
+/// A type follows it.
+fn is_parameter(word: &Word) -> bool {
+    let [b' ', first, second, ..] = word.after else { return false };
+    matches!(word.lead(), [.., b'(' | b','])
+        && (first.is_ascii_alphabetic() || (b"*[".contains(first) && *second != b' '))
 }
 
 fn sees(name: &NameUse) -> bool {

@@ -63,6 +63,7 @@ pub(super) static RULES: Rules = Rules {
     is_unmistakable: |name| {
         is_unusual_member_nearby(&NameUse { is_near: name.is_near || name.is_in_same_folder, ..*name })
     },
+    marks_overrides: true,
     ..Rules::USUAL
 };
 

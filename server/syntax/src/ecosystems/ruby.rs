@@ -25,6 +25,10 @@ pub(super) static RULES: Rules = Rules {
     imports,
     imported_file,
     supertypes: |source, words| supertypes::listed(source, words, is_superclass),
+    has_marked_names: true,
+    is_bare_call,
+    is_binding,
+    has_mixins: true,
     ..Rules::USUAL
 };
 
@@ -53,6 +57,19 @@ fn imported_file(project: &Project, from: &ProjectFile, written: &str) -> Option
         root.is_empty() || ["lib/", "app/", "spec/", "test/"].iter().any(|name| root.ends_with(name))
     };
     project.anywhere(from, written, &[".rb", ""], is_load_path)
+}
+
+/// On something, with a block, or with a symbol or a string.
+fn is_bare_call(word: &Word) -> bool {
+    word.before.ends_with(b".")
+        || word.after.starts_with(b" do")
+        || matches!(word.after, [b' ', b'"' | b'\'', ..] | [b' ', b':', b'a'..=b'z', ..])
+}
+
+/// Each of these makes a method of a symbol.
+fn is_binding(word: &Word) -> bool {
+    let declares = |start: &&str| word.lead().starts_with(start.as_bytes());
+    word.before.ends_with(b":") && ["attr_", "let(", "let!(", "subject("].iter().any(declares)
 }
 
 fn is_superclass(between: &[u8]) -> bool {

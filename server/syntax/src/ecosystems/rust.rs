@@ -102,6 +102,8 @@ fn imported_file(project: &Project, from: &ProjectFile, written: &str) -> Option
     let mut module = if owns_folder { from.folder() } else { stem }.to_owned();
     match *parts.peek()? {
         "self" | "super" => {}
+        // In the first edition, `::Item` is the crate's own.
+        "" if written.matches('.').count() == 1 => return root_file(root),
         "crate" => module = parts.next().map(|_| root.to_owned())?,
         name if project.at(&format!("{module}/{name}"), MODULE_ENDINGS).is_some() => {}
         name => module = joined(parts.next().and(project.packages.folder_of(Ecosystem::Rust, name))?, "src")?,

@@ -1,12 +1,9 @@
 //! Where one name stands in a file, and how it is used there.
 
 use super::{Word, last_word, split_mark};
+use crate::Source;
 use crate::embedded::Embedding;
 use crate::lexer::{Class, Layer};
-use crate::{Ecosystem, Source};
-
-/// Each makes a method of a symbol.
-const RUBY_DECLARATIONS: &[&[u8]] = &[b"attr_", b"let(", b"let!(", b"subject("];
 
 pub struct Occurrence {
     pub line: u32,
@@ -31,11 +28,12 @@ impl Source {
     fn occurrences_where(&self, name: &str, is_wanted: impl Fn(&Word) -> bool) -> Vec<Occurrence> {
         let is_notebook = self.language().embedding == Some(Embedding::Cells);
         let code = self.embedded_code().filter(|_| is_notebook).unwrap_or(self);
-        let has_marks = matches!(self.language().ecosystem, Ecosystem::Ruby | Ecosystem::Elixir);
+        let rules = self.language().ecosystem.rules();
         let (stem, mark) = split_mark(name.as_bytes());
         let counts = |word: &Word| {
             let has_mark = matches!(word.after, [b'?' | b'!', ..]) && !word.after.starts_with(b"!=");
-            let is_marked_alike = word.after.starts_with(mark) && !(has_marks && has_mark && mark.is_empty());
+            let is_marked_alike =
+                word.after.starts_with(mark) && !(rules.has_marked_names && has_mark && mark.is_empty());
             word.text == stem && is_marked_alike && !word.before.ends_with(b"$") && is_wanted(word)
         };
         let occurrence = |word: Word| {
@@ -43,23 +41,15 @@ impl Source {
             let is_type = word.lead().ends_with(b":") || word.lead().ends_with(b"|");
             let is_assigned =
                 next.starts_with(b":=") || matches!(next, [b'=', after, ..] if !b"=>~".contains(after));
-            let is_ruby = self.language().ecosystem == Ecosystem::Ruby;
-            let is_declared = is_ruby && RUBY_DECLARATIONS.iter().any(|start| word.lead().starts_with(start));
-            // Ruby needs no brackets for a call.
-            let is_bare_call = is_ruby && (word.before.ends_with(b".") || word.after.starts_with(b" do"));
-            let is_go_parameter = self.language().ecosystem == Ecosystem::Go
-                && matches!(word.lead(), [.., b'(' | b','])
-                && matches!(word.after, [b' ', first, second, ..] if first.is_ascii_alphabetic() || (b"*[".contains(first) && *second != b' '));
             Occurrence {
                 line: word.line,
                 is_binding: qualifier.is_none()
                     && ((is_assigned && !is_type)
-                        || is_go_parameter
                         || word.after.starts_with(b": ")
-                        || (is_declared && word.before.ends_with(b":"))),
+                        || (rules.is_binding)(&word)),
                 qualifier: qualifier.map(|text| String::from_utf8_lossy(last_word(text)).into_owned()),
                 is_call: !mark.is_empty()
-                    || is_bare_call
+                    || (rules.is_bare_call)(&word)
                     || word.after.starts_with(b"(")
                     || word.after.starts_with(b"!("),
             }

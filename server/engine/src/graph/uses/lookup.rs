@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use postil_syntax::{
-    Definition, Ecosystem, Imported, Mention, NameUse, Occurrence, Role, Source, Symbol, SymbolKind,
-    is_distinctive,
+    Definition, Imported, Mention, NameUse, Occurrence, Role, Source, Symbol, SymbolKind, is_distinctive,
 };
 
 use super::{Defined, Imports, Use, Users};
 use crate::base::{Result, text};
 use crate::graph::references::Sight;
+
+const MAX_RIVALS_READ: usize = 8;
 
 /// One definition, and what else has its name.
 pub(super) struct Lookup<'a> {
@@ -24,6 +25,8 @@ pub(super) struct Lookup<'a> {
     home: usize,
     /// The files that define something else by that name, which may include its own.
     rivals: Vec<usize>,
+    /// The types that still have a member of that name, where those tell the uses of a renamed one apart.
+    rival_owners: Option<Vec<String>>,
     /// It was renamed, and no file of the change has any use of the name left.
     is_name_given_up: bool,
     /// Few files have the name, so it is hardly a library's too.
@@ -42,11 +45,15 @@ struct Standing {
     is_near: bool,
     sees_rival: bool,
     knows_owner: bool,
+    /// It names no other type that has such a member.
+    knows_only_owner: bool,
     /// It has a type that extends another.
     is_heir: bool,
     /// A bare name is in scope there without an import that names it, or has one.
     has_bare_name: bool,
     imports_name: bool,
+    /// Its import names the definition's very file, which has no such name to give any more.
+    imports_in_vain: bool,
     /// It defines or imports something else by the name.
     has_its_own: bool,
 }
@@ -55,6 +62,17 @@ impl Standing {
     fn has_ties(&self) -> bool {
         self.is_near || self.knows_owner
     }
+}
+
+/// The last part of each name of a type in some files that has a member called `name`.
+fn owners_of(users: &Users, files: &[usize], name: &str) -> Result<Vec<String>> {
+    let mut owners = Vec::new();
+    for &at in files {
+        let source = users.text_of(at)?;
+        let members = source.outline().symbols.iter().filter(|own| own.short_name() == name);
+        owners.extend(members.filter_map(|own| Some(own.owner()?.rsplit('.').next()?.to_owned())));
+    }
+    Ok(owners)
 }
 
 impl<'a> Lookup<'a> {
@@ -92,7 +110,22 @@ impl<'a> Lookup<'a> {
         };
         let is_name_given_up = is_member && defined.is_renamed && !users.edited.values().any(has_use);
         let is_rare = nodes.iter().filter(|node| node.mention(name).is_some()).count() <= 2;
-        Ok(Self { users, defined, definition, owner, home, rivals, is_name_given_up, is_rare, then, now })
+        let may_tell =
+            is_member && defined.is_renamed && is_distinctive(name) && rivals.len() <= MAX_RIVALS_READ;
+        let rival_owners = may_tell.then(|| owners_of(users, &rivals, name)).transpose()?;
+        Ok(Self {
+            users,
+            defined,
+            definition,
+            owner,
+            home,
+            rivals,
+            rival_owners,
+            is_name_given_up,
+            is_rare,
+            then,
+            now,
+        })
     }
 
     fn name_use<'m>(&'m self, user: usize, mention: &'m Mention, at: usize, sight: &Sight) -> NameUse<'m> {
@@ -189,7 +222,9 @@ impl<'a> Lookup<'a> {
             rival == user || name.is_imported || ecosystem.sees(&name) || is_passed_on || needs_no_import
         };
         let import = found.iter().find_map(|own| source.import_at(own.line));
-        let is_from_home = import.map(|lines| self.leads_home(user, source.slice(&source.bytes_of(&lines))));
+        let import = import.map(|lines| source.slice(&source.bytes_of(&lines)));
+        let is_from_home = import.map(|statement| self.leads_home(user, statement));
+        let knows = |name: &str| nodes[user].mention(name).is_some();
         let is_in_package = ecosystem.sees(&NameUse { is_imported: false, ..own });
         Standing {
             sees: is_home
@@ -199,10 +234,16 @@ impl<'a> Lookup<'a> {
             is_lent: ecosystem.lends_names(&nodes[self.home].name, &nodes[user].name),
             is_near: is_home || own.is_imported || own.is_near || own.is_in_same_folder,
             sees_rival: self.rivals.iter().any(is_seen),
-            knows_owner: is_home || self.owner.is_some_and(|owner| nodes[user].mention(owner).is_some()),
+            knows_owner: is_home || self.owner.is_some_and(knows),
+            knows_only_owner: self.owner.is_some_and(knows)
+                && self.rival_owners.as_ref().is_some_and(|owners| !owners.iter().any(|own| knows(own))),
             is_heir: !nodes[user].facts.supertypes.is_empty(),
             has_bare_name: is_home || is_in_package || is_from_home == Some(true) || ecosystem.has_headers(),
             imports_name: is_from_home == Some(true),
+            imports_in_vain: import
+                .is_some_and(|statement| self.files_imported(user, statement).all(|&at| at == self.home))
+                && is_from_home == Some(true)
+                && !self.passes_on(),
             has_its_own: is_from_home == Some(false)
                 || (!is_home && self.rivals.contains(&user))
                 || (is_from_home.is_none()
@@ -270,7 +311,7 @@ impl<'a> Lookup<'a> {
         let is_extended =
             |name: &&String| owners.iter().any(|owner| source.line(owner.line).contains_str(name));
         // These say so at the definition, where `check` has seen it.
-        !matches!(nodes[self.home].ecosystem, Ecosystem::Jvm | Ecosystem::DotNet)
+        !nodes[self.home].ecosystem.marks_overrides()
             && !symbol.short_name().starts_with('_')
             && nodes[self.home].facts.supertypes.iter().filter(is_extended).any(|name| !is_ours(name))
     }

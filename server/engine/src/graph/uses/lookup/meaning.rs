@@ -1,7 +1,7 @@
 //! Whether one occurrence of a name means the definition, and how surely.
 
 use bstr::ByteSlice;
-use postil_syntax::{Definition, Ecosystem, Occurrence, Role, Source, is_distinctive};
+use postil_syntax::{Definition, Occurrence, Role, Source, is_distinctive};
 
 use super::{Lookup, Standing};
 use crate::base::words;
@@ -35,8 +35,7 @@ impl Lookup<'_> {
                 let stands_out =
                     occurrence.is_call || name.starts_with(char::is_uppercase) || standing.imports_name;
                 let is_meant = is_distinctive(name) || *is_type || (standing.has_bare_name && stands_out);
-                // A Ruby module's methods need no name before them wherever it is mixed in.
-                let is_mixed_in = self.users.nodes[self.home].ecosystem == Ecosystem::Ruby
+                let is_mixed_in = self.users.nodes[self.home].ecosystem.has_mixins()
                     && self.defined.is_renamed
                     && self.owner.is_some()
                     && self.rivals.is_empty()
@@ -48,6 +47,7 @@ impl Lookup<'_> {
             self.users.nodes[at].name.rsplit(['/', '.']).nth(1) == occurrence.qualifier.as_deref()
         };
         let is_spelled_out = self.is_owner(occurrence)
+            || (standing.imports_in_vain && occurrence.qualifier.is_none())
             || (is_file_of(self.home) && !self.rivals.iter().copied().any(is_file_of));
         is_meant.then_some(!standing.sees_rival || (is_spelled_out && self.defined.is_renamed))
     }
@@ -98,7 +98,8 @@ impl Lookup<'_> {
         }
         let noun = receiver.and_then(|receiver| words::stems(receiver).pop());
         let is_named_after = |name: &str| noun.as_ref().is_some_and(|noun| words::stems(name).contains(noun));
-        let is_named_after_owner = is_named_after(owner);
+        let is_named_after_owner =
+            is_named_after(owner) || receiver.is_some_and(|own| is_initials(own, owner));
         let is_of_owner =
             !is_on_self && receiver.is_some_and(|receiver| is_declared_as(source, receiver, owner));
         let has_ties = standing.has_ties();
@@ -123,7 +124,9 @@ impl Lookup<'_> {
                 let is_all_it_had =
                     nodes[self.home].facts.supertypes.is_empty() && !self.rivals.contains(&self.home);
                 self.defined.is_renamed
-                    && ((is_of_owner && (self.is_name_given_up || is_all_it_had)) || is_by_name)
+                    && ((is_of_owner && (self.is_name_given_up || is_all_it_had))
+                        || is_by_name
+                        || (standing.knows_only_owner && occurrence.is_call && !is_on_self))
             }
         };
         let is_likely = match is_on_self {
@@ -137,6 +140,13 @@ impl Lookup<'_> {
         };
         (is_sure || (is_likely && occurrence.is_call)).then_some(is_sure)
     }
+}
+
+/// As `paf` is of `PubAckFuture`. Fewer letters agree by chance.
+fn is_initials(variable: &str, type_name: &str) -> bool {
+    let initials =
+        type_name.chars().filter(char::is_ascii_uppercase).map(|letter| letter.to_ascii_lowercase());
+    variable.len() >= 3 && variable.chars().eq(initials)
 }
 
 /// Whether a variable's name stands right beside a type's, as in `Cart cart`, `cart: &shop::Cart` or `cart = new Cart(`.
