@@ -69,6 +69,7 @@ class WorkspaceTest(WindowCase):
         self.code.wait_for(CODE, "math.ceil")
         # Trusted while it is still starting, the editor forgets the workspace's folders.
         self.code.wait_for(".part.banner", "Restricted Mode")
+        self.code.wait_for(".explorer-folders-view", "depot")
         show_postil(self.code)
         trust(self.code)
         self.expand_views()

@@ -42,7 +42,7 @@ pub use self::region::{Region, RegionOrigin};
 use crate::lexer::{self, Layer};
 use crate::{Source, Span, line_diff};
 
-/// In lines.
+/// In lines. See [`Comparison::sparing_donors`].
 const MAX_EDITED_IN_PLACE: usize = 4;
 
 /// What a change did to a span, from the least to the most.
@@ -77,6 +77,7 @@ pub struct Comparison {
     hunks: Vec<Hunk>,
     regions: Vec<Hunk>,
     donors: Donors,
+    spares_donors: bool,
     removed: FxHashMap<(Layer, Scope), Pool>,
     links: FxHashMap<(usize, Layer), Links>,
     /// For each [`Scope`].
@@ -95,11 +96,18 @@ impl Comparison {
             hunks,
             regions,
             donors: Donors::default(),
+            spares_donors: false,
             removed: FxHashMap::default(),
             links: FxHashMap::default(),
             removed_terms: Default::default(),
             names: OnceCell::new(),
         }
+    }
+
+    /// Takes a few lines that all stand for old ones as edited in place, without asking if they came from another file.
+    /// In a walk through history, that leaves the files of most sweeping commits unread.
+    pub fn sparing_donors(self) -> Self {
+        Self { spares_donors: true, ..self }
     }
 
     /// Where a span stood, if its line did not change at all. This is the cheapest question.
@@ -164,9 +172,9 @@ impl Comparison {
         let index = self.regions.partition_point(|region| region.after.end <= line);
         if !self.links.contains_key(&(index, layer)) {
             let region = self.regions.get(index)?.clone();
-            // A few lines that all stand for old ones were edited in place. So many a sweeping commit's files go unread.
             let is_small = region.after.len() <= region.before.len().min(MAX_EDITED_IN_PLACE);
-            let in_file = is_small.then(|| self.align(&region, layer, Scope::File, donors));
+            let in_file =
+                (self.spares_donors && is_small).then(|| self.align(&region, layer, Scope::File, donors));
             let in_file = in_file.filter(|links| links.values().all(Option::is_some));
             let links = in_file.unwrap_or_else(|| self.align(&region, layer, Scope::Change, donors));
             self.links.insert((index, layer), links);

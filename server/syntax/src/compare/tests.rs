@@ -168,7 +168,7 @@ fn other_files_are_read_for_a_new_line_but_not_for_one_edited_in_place() {
         let [old, new] =
             ["limit = compute(account, 10)\n", new].map(|text| Arc::new(Source::new(b"a.py", text.into())));
         let (mut comparison, span, count) =
-            (Comparison::new(old, Arc::clone(&new)), new.span(0), std::cell::Cell::new(0));
+            (Comparison::new(old, Arc::clone(&new)).sparing_donors(), new.span(0), std::cell::Cell::new(0));
         let donors = &|| {
             count.update(|count| count + 1);
             Vec::new()
@@ -178,4 +178,11 @@ fn other_files_are_read_for_a_new_line_but_not_for_one_edited_in_place() {
         count.get()
     };
     assert_eq!(["limit = compute(account, 20)\n", "start(server)\n"].map(reads), [0, 1]);
+}
+
+#[test]
+fn a_line_that_left_for_another_file_is_not_the_call_that_took_its_place() {
+    // Backwards, as a note's line is followed.
+    let line = "if request.retries > MAX_RETRIES: raise TooManyAttempts(request)\n";
+    check_with("a.py", "limit(request)\n", line, line, "M1");
 }

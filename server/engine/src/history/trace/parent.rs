@@ -77,7 +77,7 @@ impl Parent<'_> {
         Ok(comparison.get_or_insert_with(|| {
             let nothing = || Arc::new(Source::new(b"", Vec::new()));
             let old = file.as_ref().map_or_else(nothing, |old| Arc::clone(&old.source));
-            Comparison::new(old, Arc::clone(&self.new.source))
+            Comparison::new(old, Arc::clone(&self.new.source)).sparing_donors()
         }))
     }
 
