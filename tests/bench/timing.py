@@ -68,8 +68,8 @@ class Bench:
 
     def busiest_files(self, count: int) -> list[str]:
         present = {file.path for file in self.repo.files("HEAD")}
-        changed = self.repo.git("log", "-3000", "--no-merges", "--name-only", "--format=").split("\n")
-        counts = Counter(path for path in changed if path in present and path.endswith(CODE))
+        changed = self.repo.git("log", "-3000", "--no-merges", "--no-renames", "--name-only", "--format=")
+        counts = Counter(path for path in changed.split("\n") if path in present and path.endswith(CODE))
         return [path for path, _ in counts.most_common(count)]
 
     def hook(self, file: str, line: str, session: str, added: str = "") -> Run:

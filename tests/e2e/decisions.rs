@@ -167,6 +167,50 @@ fn a_line_that_a_revert_put_back_keeps_its_reason() {
 }
 
 #[test]
+fn a_value_that_got_a_name_in_another_file_keeps_its_reason() {
+    let rules = |more: &str| format!("export const rules = {{\n  space: / +/,\n{more}}};\n");
+    let table = |test: &str| {
+        format!("function table(row) {{\n  if (!{test}.test(row)) return;\n  return cells(row);\n}}\n")
+    };
+    for (pattern, story) in [
+        ("/[:|]/", ["Second (extracted)", "*First (introduced)"]),
+        ("/[-|]/", ["*Second (changed)", "First (introduced)"]),
+    ] {
+        let p = Project::new();
+        p.commit("First", &[("rules.js", &rules("")), ("table.js", &table("/[:|]/"))]);
+        let named = rules(&format!("  delimiter: {pattern},\n"));
+        p.commit("Second", &[("rules.js", &named), ("table.js", &table("this.rules.delimiter"))]);
+        assert_eq!(told(&p.json(&["why", "table.js:2"])), story);
+    }
+}
+
+#[test]
+fn a_line_does_not_come_from_a_built_bundle() {
+    let check = "if (request.retries > settings.maximumRetries) throw new TooManyAttempts(request);\n";
+    let bundle = |code: &str| format!("// Generated from src/. DO NOT EDIT.\nstart();\n{code}");
+    let p = Project::new();
+    p.commit("First", &[("src/send.js", "send();\n"), ("lib/all.js", &bundle(check))]);
+    p.commit("Second", &[("src/send.js", &format!("send();\n{check}")), ("lib/all.js", &bundle(""))]);
+    assert_eq!(told(&p.json(&["why", "src/send.js:2"])), ["*Second (introduced)"]);
+}
+
+#[test]
+fn the_trail_ends_in_a_late_import_and_in_a_new_file_of_a_wide_reshuffle() {
+    for (subject, count, kind) in [
+        ("Check in the sources", 60, "appeared"),
+        ("Split into modules", 10, "appeared"),
+        ("Add limits", 10, "introduced"),
+    ] {
+        let p = Project::new();
+        p.commit("Start", &[("README.md", "# Shop\n")]);
+        let files: Vec<_> =
+            (0..count).map(|at| (format!("part{at}.py"), format!("LIMIT = {at}\n"))).collect();
+        p.commit(subject, &Vec::from_iter(files.iter().map(|(name, text)| (&**name, &**text))));
+        assert_eq!(told(&p.json(&["why", "part3.py:1"])), [format!("*{subject} ({kind})")]);
+    }
+}
+
+#[test]
 fn a_real_change_is_never_called_cosmetic() {
     let call = "def f(a):\n    return move(a, -1)\n";
     let yaml = "server:\n  tls:\n    port: 443\n    verify: true\n";

@@ -47,6 +47,7 @@ pub use self::code::{CodeIndex, Unparsed};
 pub(crate) use self::commits::{CommitRow, CommitSummary};
 pub use self::deep::SymbolEdit;
 pub(crate) use self::deep::{deepen, is_deepened};
+pub(crate) use self::exclusions::is_built;
 use self::file_history::Renames;
 pub(crate) use self::file_history::{Touch, last_commit};
 pub(crate) use self::idle::index_when_idle;

@@ -49,11 +49,10 @@ pub(super) fn opened(
             let mut repo = Repo::open(notes.engine, known.path.as_ref(), notes.caller)?;
             if repo.head.is_some() {
                 let must_wait = search.repo.is_some() || repo.index()?.synced_head()?.is_none();
-                if sync_all(&mut repo, if must_wait { mode } else { SyncMode::Quick }, progress)?
-                    .coverage
-                    .partial
-                    && repo.git.shallow_boundary().is_empty()
-                {
+                let synced = sync_all(&mut repo, if must_wait { mode } else { SyncMode::Quick }, progress)?;
+                // One that only fills in is not worth a word.
+                let is_asked_for = search.everywhere || search.repo.is_some() || notes.repo.is_err();
+                if synced.coverage.partial && is_asked_for && repo.git.shallow_boundary().is_empty() {
                     notes.warnings.add(format!(
                         "the index of {} is behind; `postil sync` there completes it",
                         known.path

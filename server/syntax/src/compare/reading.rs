@@ -244,8 +244,12 @@ impl Comparison {
         }
         // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
         let (written, removed) = self.terms_nearby(span, origin);
-        let is_defined = |term: &Term, value: &Term| term.is_name() && defines(&self.new, term, value);
-        let was_defined = |term: &Term, value: &Term| term.is_name() && defines(old, term, value);
+        let others = || self.donors(Scope::Change, donors).iter();
+        let is_defined = |name: &Term, value: &Term| {
+            stands_for(&self.new, name, value, || others().filter_map(|donor| donor.new.as_deref()))
+        };
+        let was_defined =
+            |name: &Term, value: &Term| stands_for(old, name, value, || others().map(|donor| &*donor.old));
         note(
             pair_off(&mut gone, &mut came, |old, new| old.is_literal() && is_defined(new, old)),
             Reading::Extracted,
@@ -427,21 +431,36 @@ impl Comparison {
     }
 }
 
-/// Whether a line that starts with the name has the value. For a constant that the file only uses, we take it so.
-fn defines(source: &Source, name: &Term, value: &Term) -> bool {
+/// Whether a name in `source` is defined as a value, there or else in one of the `others` that the change touched.
+/// For a constant that the file only uses, we take it so.
+fn stands_for<'a, Others: Iterator<Item = &'a Source>>(
+    source: &Source,
+    name: &Term,
+    value: &Term,
+    others: impl FnOnce() -> Others,
+) -> bool {
+    let spelled = source.slice(&name.bytes);
+    name.is_name()
+        && defines(source, spelled, name, value).unwrap_or_else(|| {
+            name.sort == Sort::Constant
+                || others().any(|other| defines(other, spelled, name, value) == Some(true))
+        })
+}
+
+/// Whether a line that starts with the name has the value. `None` if no such line has any.
+fn defines(source: &Source, spelled: &[u8], name: &Term, value: &Term) -> Option<bool> {
     let mut is_declared = false;
-    for at in memchr::memmem::find_iter(source.bytes(), source.slice(&name.bytes)).take(50) {
+    for at in memchr::memmem::find_iter(source.bytes(), spelled).take(50) {
         let line = source.lines_of(&(at as u32..at as u32 + 1));
-        let terms: Vec<Term> = terms_in(source, &source.bytes_of(&line))
-            .into_iter()
-            .filter(|term| term.sort != Sort::Type)
-            .collect();
-        if terms.first().is_some_and(|first| first.key == name.key && first.bytes != name.bytes) {
+        let mut terms = terms_in(source, &source.bytes_of(&line));
+        terms.retain(|term| term.sort != Sort::Type);
+        let is_the_use = |first: &Term| std::ptr::eq(source.slice(&first.bytes), spelled);
+        if terms.first().is_some_and(|first| first.key == name.key && !is_the_use(first)) {
             if terms.iter().any(|term| term.key == value.key) {
-                return true;
+                return Some(true);
             }
             is_declared |= terms.iter().any(Term::is_literal);
         }
     }
-    name.sort == Sort::Constant && !is_declared
+    is_declared.then_some(false)
 }

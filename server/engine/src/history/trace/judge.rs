@@ -19,6 +19,8 @@ pub(super) struct Aim {
     is_layout: bool,
     is_fix: bool,
     is_broad: bool,
+    /// The file came with the bulk of the project.
+    is_import: bool,
 }
 
 fn aim_of(parent: &mut Parent) -> Result<Aim> {
@@ -27,11 +29,13 @@ fn aim_of(parent: &mut Parent) -> Result<Aim> {
     }
     let subject = parent.repo.reader.commit(parent.child.id)?.message.subject;
     let is_broad = parent.comparison()?.size() > BROAD_LINES || parent.changes()?.len() > BROAD_FILES;
+    let is_import = parent.file(None).is_none() && parent.is_import()?;
     Ok(*parent.old.aim.insert(Aim {
         is_upkeep: message::is_upkeep(&subject),
         is_layout: message::speaks_of_layout(&subject),
         is_fix: message::is_fix(&subject),
         is_broad,
+        is_import,
     }))
 }
 
@@ -87,10 +91,10 @@ pub(super) fn kind_of(
     let kind = match edit.map(|edit| edit.reading) {
         Some(reading) if is_of_other_part && reading > Reading::Reworked => ChangeKind::Refactored,
         None => {
-            let aim = aim_of(parent)?;
-            let has_lost_files =
-                parent.file(None).is_none() && parent.changes()?.iter().any(|change| change.new.is_none());
-            let is_unknown = is_ported || (aim.is_upkeep && aim.is_broad && (is_rewritten || has_lost_files));
+            let (aim, is_new_file) = (aim_of(parent)?, parent.file(None).is_none());
+            let is_unknown = is_ported
+                || aim.is_import
+                || (aim.is_upkeep && aim.is_broad && (is_rewritten || is_new_file));
             return Ok(Some(if is_unknown { ChangeKind::Appeared } else { ChangeKind::Introduced }));
         }
         Some(Reading::OtherValue) => return Ok(Some(ChangeKind::Changed)),

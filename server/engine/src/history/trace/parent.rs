@@ -10,7 +10,7 @@ use super::judge::Aim;
 use super::restored::Restored;
 use super::{CommittedFile, Traced, Walk};
 use crate::base::{Result, paths};
-use crate::index::Repo;
+use crate::index::{Repo, is_built};
 use crate::worktree::{MAX_FILE_BYTES, once};
 
 /// In a larger commit, deleted files and those nearest in the tree are searched for moved code.
@@ -106,6 +106,13 @@ impl Parent<'_> {
         })?)
     }
 
+    /// Whether the commit brought in more files than the project had, and very many.
+    pub(super) fn is_import(&self) -> Result<bool> {
+        let added = self.changes()?.iter().filter(|change| change.old.is_none()).count();
+        Ok(added > self.repo.settings.history.bulk_commit_files as usize
+            && added > self.repo.reader.paths(self.old.header.tree)?.len())
+    }
+
     pub(super) fn restored(&self) -> Result<Option<&Restored>> {
         Ok(once(&self.old.restored, || Restored::by(self.repo, self.child, self.new))?.as_ref())
     }
@@ -192,7 +199,9 @@ impl Parent<'_> {
         }
         // Git stores an older version as a change to a newer one, so this order reads less.
         let (new, Some(old)) = (side(change.new)?, side(change.old)?) else { return Ok(None) };
-        if new.is_none() && change.new.is_some() {
+        // A bundle has the same code as its sources, and gets it from them.
+        let is_built = |file: &CommittedFile| is_built(&file.path, &file.source, &self.repo.settings.code);
+        if (new.is_none() && change.new.is_some()) || (is_built(&old) && !is_built(self.new)) {
             return Ok(None);
         }
         let mut donor = Donor::new(Arc::clone(&old.source), new.map(|new| new.source));
