@@ -79,7 +79,7 @@ pub struct Comparison {
     donors: Donors,
     spares_donors: bool,
     removed: FxHashMap<(Layer, Scope), Pool>,
-    links: FxHashMap<(usize, Layer), Links>,
+    links: FxHashMap<(usize, Layer, Scope), Links>,
     /// For each [`Scope`].
     removed_terms: [OnceCell<Removed>; 2],
     names: OnceCell<NameCounts>,
@@ -104,8 +104,8 @@ impl Comparison {
         }
     }
 
-    /// Takes a few lines that all stand for old ones as edited in place, without asking if they came from another file.
-    /// In a walk through history, that leaves the files of most sweeping commits unread.
+    /// Takes lines that replace old ones one for one, or a few that all stand for old ones, as edited in place, without
+    /// asking if they came from another file. In a walk through history, that leaves the files of most sweeping commits unread.
     pub fn sparing_donors(self) -> Self {
         Self { spares_donors: true, ..self }
     }
@@ -170,16 +170,27 @@ impl Comparison {
 
     fn link(&mut self, line: u32, layer: Layer, donors: ReadDonors) -> Option<Link> {
         let index = self.regions.partition_point(|region| region.after.end <= line);
-        if !self.links.contains_key(&(index, layer)) {
-            let region = self.regions.get(index)?.clone();
-            let is_small = region.after.len() <= region.before.len().min(MAX_EDITED_IN_PLACE);
-            let in_file =
-                (self.spares_donors && is_small).then(|| self.align(&region, layer, Scope::File, donors));
-            let in_file = in_file.filter(|links| links.values().all(Option::is_some));
-            let links = in_file.unwrap_or_else(|| self.align(&region, layer, Scope::Change, donors));
-            self.links.insert((index, layer), links);
+        let region = self.regions.get(index)?.clone();
+        if self.spares_donors && region.after.len() <= region.before.len() {
+            let links = self.links(index, layer, Scope::File, donors);
+            let is_small = region.after.len() <= MAX_EDITED_IN_PLACE && links.values().all(Option::is_some);
+            let is_in_step = |link: &&Link| {
+                region.after.len() == region.before.len()
+                    && link.place.lines().start + region.after.start == line + region.before.start
+            };
+            if let Some(link) = links.get(&line)?.as_ref().filter(|link| is_small || is_in_step(link)) {
+                return Some(link.clone());
+            }
         }
-        self.links[&(index, layer)].get(&line)?.clone()
+        self.links(index, layer, Scope::Change, donors).get(&line)?.clone()
+    }
+
+    fn links(&mut self, region: usize, layer: Layer, scope: Scope, donors: ReadDonors) -> &Links {
+        if !self.links.contains_key(&(region, layer, scope)) {
+            let links = self.align(&self.regions[region].clone(), layer, scope, donors);
+            self.links.insert((region, layer, scope), links);
+        }
+        &self.links[&(region, layer, scope)]
     }
 
     fn align(&mut self, region: &Hunk, layer: Layer, scope: Scope, donors: ReadDonors) -> Links {

@@ -46,6 +46,9 @@ pub struct Edit {
 /// How far from an edit its parts are looked for.
 const NEARBY_LINES: u32 = 25;
 
+/// Of the terms that went and came, each pair is looked up in the file. Only a minified line has more.
+const MAX_PAIRS: usize = 200;
+
 /// What the whole change did to the file's names.
 #[derive(Default)]
 pub(super) struct NameCounts(FxHashMap<u64, (u32, u32)>);
@@ -245,11 +248,13 @@ impl Comparison {
         // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
         let (written, removed) = self.terms_nearby(span, origin);
         let others = || self.donors(Scope::Change, donors).iter();
+        let is_few = gone.len() * came.len() <= MAX_PAIRS;
         let is_defined = |name: &Term, value: &Term| {
-            stands_for(&self.new, name, value, || others().filter_map(|donor| donor.new.as_deref()))
+            is_few && stands_for(&self.new, name, value, || others().filter_map(|donor| donor.new.as_deref()))
         };
-        let was_defined =
-            |name: &Term, value: &Term| stands_for(old, name, value, || others().map(|donor| &*donor.old));
+        let was_defined = |name: &Term, value: &Term| {
+            is_few && stands_for(old, name, value, || others().map(|donor| &*donor.old))
+        };
         note(
             pair_off(&mut gone, &mut came, |old, new| old.is_literal() && is_defined(new, old)),
             Reading::Extracted,
@@ -449,9 +454,13 @@ fn stands_for<'a, Others: Iterator<Item = &'a Source>>(
 
 /// Whether a line that starts with the name has the value. `None` if no such line has any.
 fn defines(source: &Source, spelled: &[u8], name: &Term, value: &Term) -> Option<bool> {
+    let mut lines: Vec<Range<u32>> = memchr::memmem::find_iter(source.bytes(), spelled)
+        .take(50)
+        .map(|at| source.lines_of(&(at as u32..at as u32 + 1)))
+        .collect();
+    lines.dedup();
     let mut is_declared = false;
-    for at in memchr::memmem::find_iter(source.bytes(), spelled).take(50) {
-        let line = source.lines_of(&(at as u32..at as u32 + 1));
+    for line in lines {
         let mut terms = terms_in(source, &source.bytes_of(&line));
         terms.retain(|term| term.sort != Sort::Type);
         let is_the_use = |first: &Term| std::ptr::eq(source.slice(&first.bytes), spelled);

@@ -186,3 +186,25 @@ fn a_line_that_left_for_another_file_is_not_the_call_that_took_its_place() {
     let line = "if request.retries > MAX_RETRIES: raise TooManyAttempts(request)\n";
     check_with("a.py", "limit(request)\n", line, line, "M1");
 }
+
+#[test]
+fn the_names_of_a_minified_line_are_not_looked_up() {
+    let reads = |count: usize| {
+        let list = |item: &dyn Fn(usize) -> String| {
+            let items: Vec<String> = (0..count).map(item).collect();
+            Arc::new(Source::new(
+                b"a.js",
+                format!("registerEverything(registry, {})\n", items.join(", ")).into(),
+            ))
+        };
+        let (old, new) = (list(&|at| format!("{at}")), list(&|at| format!("v{at}")));
+        let origin = Origin { fate: LineFate::Edited, donor: None, spans: vec![old.span(0)] };
+        let has_read = std::cell::Cell::new(false);
+        Comparison::new(old, Arc::clone(&new)).edit(&new.span(0), &origin, &|| {
+            has_read.set(true);
+            Vec::new()
+        });
+        has_read.get()
+    };
+    assert_eq!([2, 100].map(reads), [true, false]);
+}
