@@ -122,7 +122,9 @@ def measure(source: Repo, args: argparse.Namespace) -> Tally:
 
     def with_code() -> Iterator[tuple[Commit, list[str]]]:
         each = ((commit, modified_code(source, commit)) for commit in recent)
-        return ((c, paths) for c, paths in each if len(paths) > 1 and has_all_files(source, c.sha, *c.parents))
+        return (
+            (c, paths) for c, paths in each if len(paths) > 1 and has_all_files(source, c.sha, *c.parents)
+        )
 
     def tests_among(paths: list[str]) -> list[str]:
         has_code = any(not TEST.search(path) and not AMONG_TESTS.search(path) for path in paths)

@@ -44,7 +44,9 @@ def main() -> None:
             parser.error(f"{args.lines} has no lines of {name}")
         tallies[name] = measure(clone, args.postil, own)
     tallies["overall"] = sum(tallies.values(), Counter())
-    rows = [[name, *(share(own[column], own["lines"]) for column in COLUMNS)] for name, own in tallies.items()]
+    rows = [
+        [name, *(share(own[column], own["lines"]) for column in COLUMNS)] for name, own in tallies.items()
+    ]
     print_table([["repository", *COLUMNS], *rows])
 
 
