@@ -16,7 +16,7 @@ from statistics import median
 
 from common import print_table, read, scratch_clone
 from functions import functions_in
-from speed import busiest_file, sampled_lines
+from speed import sampled_lines
 from timing import Bench
 
 FORBIDDEN = "forbidden_call(1);\n"
@@ -58,7 +58,7 @@ def main() -> None:
     rows = [["binary", "edit", "denied", "first ms", "median ms", "of git rev-parse"]]
     with scratch_clone(args.clone) as repo:
         bench = Bench(args.postil[0].resolve(), repo, repo.root.with_name("home"))
-        head, file = repo.git("rev-parse", "HEAD").strip(), busiest_file(bench)
+        head, file = repo.git("rev-parse", "HEAD").strip(), bench.busiest_files(1)[0]
         bench.git("reset", "-q", "--hard", f"HEAD~{args.age}")
         add_guards(bench, args.guards, file)
         bench.git("reset", "-q", "--hard", head)
