@@ -258,3 +258,16 @@ fn the_graph_follows_imports_in_components_and_the_other_languages() {
         ]
     );
 }
+
+#[test]
+fn another_repository_that_is_behind_is_named_only_if_it_was_asked_for() {
+    let p = shop();
+    let other = p.init("other", &[]);
+    other.commit("Start", &[("a.py", "A = 1\n")]);
+    other.json(&["sync"]);
+    // More files than two searches catch up on.
+    let names: Vec<String> = (0..700).map(|n| format!("part{n}.py")).collect();
+    other.commit("Grow", &Vec::from_iter(names.iter().map(|name| (name.as_str(), "B = 1\n"))));
+    assert_eq!(p.run(&["search", "walrus"]).stderr, "");
+    assert!(p.run(&["search", "walrus", "--all"]).stderr.contains("other is behind"));
+}
