@@ -8,13 +8,12 @@ use rusqlite::{Connection, OptionalExtension};
 
 use super::Index;
 use super::postings::Postings;
-use super::search::Terms;
+use super::search::{CommitText, Terms};
 use crate::base::Result;
 use crate::worktree::once;
 
 pub(crate) const BEST_COMMITS: usize = 400;
 const MERGE_WORTH: f32 = 0.85;
-const SUBJECT_WEIGHT: u32 = 4;
 /// How many commits a row of `message_lengths` is for.
 const PAGE: u32 = 1024;
 
@@ -84,7 +83,8 @@ impl Index {
         if let Some(known) = self.commit_postings.borrow().get(term) {
             return Ok(Arc::clone(known));
         }
-        let found = Arc::new(self.postings("commit_text", term, SUBJECT_WEIGHT)?);
+        let (table, subject_weight) = CommitText::Message.table();
+        let found = Arc::new(self.postings(table, term, subject_weight)?);
         self.commit_postings.borrow_mut().insert(term.to_owned(), Arc::clone(&found));
         Ok(found)
     }

@@ -1,7 +1,7 @@
 //! Which rows of a text table have a word and how often, and BM25 from that.
 //!
 //! FTS5's own `bm25` looks each row's length up in a table, and counts the rows of each word again for every query.
-//! For common words that was a third of a search. We keep the lengths where they are read anyway, so one pass is enough.
+//! For common words that is slow. We keep the lengths where they are read anyway, so one pass is enough.
 
 mod function;
 

@@ -41,6 +41,16 @@ pub(crate) enum CommitText {
     Symbols,
 }
 
+impl CommitText {
+    /// With how many times a word in its first column counts.
+    pub(super) fn table(self) -> (&'static str, u32) {
+        match self {
+            Self::Message => ("commit_text", 4),
+            Self::Symbols => ("change_text", 8),
+        }
+    }
+}
+
 /// Which commits are wanted. The default lets all pass.
 #[derive(Default)]
 pub(crate) struct CommitFilter {
@@ -133,16 +143,13 @@ impl Index {
         filter: &CommitFilter,
         limit: usize,
     ) -> Result<Vec<(u32, Oid, f32)>> {
-        let (table, weights) = match text {
-            CommitText::Message => ("commit_text", "4.0, 1.0"),
-            CommitText::Symbols => ("change_text", "8.0, 1.0"),
-        };
+        let (table, weight) = text.table();
         let among = match filter.is_set() {
             true => format!("AND +rowid IN (SELECT commit_id FROM messages m WHERE {})", filter.condition()),
             false => String::new(),
         };
         let sql = format!(
-            "SELECT c.id, c.oid, t.score FROM (SELECT rowid, -bm25({table}, {weights}) AS score FROM {table} WHERE {table} MATCH ? {among}
+            "SELECT c.id, c.oid, t.score FROM (SELECT rowid, -bm25({table}, {weight}, 1) AS score FROM {table} WHERE {table} MATCH ? {among}
              ORDER BY score DESC LIMIT ?) t JOIN commits c ON c.id = t.rowid ORDER BY t.score DESC, c.rank DESC"
         );
         self.rows(&sql, (any_of(terms), limit as i64), |row| Ok((row.get(0)?, oid_at(row, 1)?, row.get(2)?)))

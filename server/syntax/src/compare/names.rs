@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::donors::Scope;
 use super::terms::{Sort, Term, name_key, terms_in};
-use super::{Comparison, ReadDonors};
+use super::{Comparison, Donor, ReadDonors};
 use crate::Source;
 use crate::lexer::{Class, Layer};
 
@@ -45,6 +45,23 @@ fn is_longer_form(a: &[u8], b: &[u8]) -> bool {
 }
 
 impl Comparison {
+    /// Whether a name in `source` is defined as a value, there or else on the same `side` of another file of the change.
+    /// For a constant that the file only uses, we take it so.
+    pub(super) fn stands_for(
+        &self,
+        (source, name): (&Source, &Term),
+        value: &Term,
+        side: fn(&Donor) -> Option<&Source>,
+        donors: ReadDonors,
+    ) -> bool {
+        let defines = |file: &Source| defines(file, source.slice(&name.bytes), name, value);
+        let others = || self.donors(Scope::Change, donors).iter().filter_map(side);
+        name.is_name()
+            && defines(source).unwrap_or_else(|| {
+                name.sort == Sort::Constant || others().any(|other| defines(other) == Some(true))
+            })
+    }
+
     /// A variable that the change hands on from call to call.
     pub(super) fn is_threaded(&self, term: &Term) -> bool {
         let (before, after) = self.name_counts().get(term);
@@ -120,22 +137,6 @@ impl Comparison {
             })
         })
     }
-}
-
-/// Whether a name in `source` is defined as a value, there or else in one of the `others` that the change touched.
-/// For a constant that the file only uses, we take it so.
-pub(super) fn stands_for<'a, Others: Iterator<Item = &'a Source>>(
-    source: &Source,
-    name: &Term,
-    value: &Term,
-    others: impl FnOnce() -> Others,
-) -> bool {
-    let spelled = source.slice(&name.bytes);
-    name.is_name()
-        && defines(source, spelled, name, value).unwrap_or_else(|| {
-            name.sort == Sort::Constant
-                || others().any(|other| defines(other, spelled, name, value) == Some(true))
-        })
 }
 
 /// Whether a line that starts with the name has the value. `None` if no such line has any.

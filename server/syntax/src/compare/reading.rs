@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::donors::Scope;
 use super::forms::{chooses, exits_at, grouping, is_label};
-use super::names::stands_for;
 use super::terms::{Sort, Term, branches, evaluated, terms_in};
 use super::{Comparison, Origin, ReadDonors};
 use crate::lexer::Layer;
@@ -214,13 +212,12 @@ impl Comparison {
         }
         // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
         let (written, removed) = self.terms_nearby(span, origin);
-        let others = || self.donors(Scope::Change, donors).iter();
         let is_few = gone.len() * came.len() <= MAX_PAIRS;
         let is_defined = |name: &Term, value: &Term| {
-            is_few && stands_for(&self.new, name, value, || others().filter_map(|donor| donor.new.as_deref()))
+            is_few && self.stands_for((&self.new, name), value, |donor| donor.new.as_deref(), donors)
         };
         let was_defined = |name: &Term, value: &Term| {
-            is_few && stands_for(old, name, value, || others().map(|donor| &*donor.old))
+            is_few && self.stands_for((old, name), value, |donor| Some(&donor.old), donors)
         };
         note(
             pair_off(&mut gone, &mut came, |old, new| old.is_literal() && is_defined(new, old)),

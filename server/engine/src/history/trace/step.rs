@@ -39,8 +39,13 @@ impl Tracer<'_> {
     }
 
     fn route(&self, commit: &CommitHeader, file: &CommittedFile) -> Result<Route> {
-        let shortcuts = || self.walk.shortcuts.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(landing) = shortcuts().jump(self.repo, commit, file)? {
+        let landing = self
+            .walk
+            .shortcuts
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .jump(self.repo, commit, file)?;
+        if let Some(landing) = landing {
             return Ok(Route::Unchanged(landing));
         }
         let mut parents = Vec::new();
