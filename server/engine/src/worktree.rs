@@ -74,8 +74,10 @@ impl Warnings {
 impl Worktree {
     /// Opens the repository around a file or folder. It is registered if `is_asked`, or if the settings allow.
     pub(crate) fn open(engine: &Engine, path: &Path, caller: Caller, is_asked: bool) -> Result<Self> {
-        let root = postil_git::find_root(path)?;
-        let git = Repository::open(&root)?;
+        Self::of(engine, Repository::open(&postil_git::find_root(path)?)?, caller, is_asked)
+    }
+
+    pub(crate) fn of(engine: &Engine, git: Repository, caller: Caller, is_asked: bool) -> Result<Self> {
         let read_head = || {
             let reader = git.reader(caller.policy().fetch);
             let head = git.head()?.map(|id| reader.header(id)).transpose()?;
@@ -91,7 +93,7 @@ impl Worktree {
         let ((settings, journal, registration), (reader, head)) = (registered?, head?);
         Ok(Self {
             engine: engine.clone(),
-            folder: root,
+            folder: git.root().to_owned(),
             caller,
             git,
             reader,

@@ -1,12 +1,14 @@
 //! Finds and reads git repositories. Knows nothing of notes, indexes or source languages.
 
 mod commit;
+mod deltas;
 mod discover;
 mod error;
 mod filters;
 mod news;
 mod notes;
 mod oid;
+mod packs;
 mod path;
 mod patterns;
 mod program;

@@ -1,15 +1,17 @@
 use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use gix::objs::{Find, Kind};
+use gix::zlib::Inflate;
 use rustc_hash::FxHashSet;
 
+use crate::packs::Packs;
 use crate::program::git;
 use crate::{Commit, CommitHeader, Error, Oid, Result};
 
-const OBJECT_CACHE_BYTES: usize = 8 << 20;
-/// A larger object takes the buffer with it.
-const MAX_BUFFERED_BYTES: usize = 1 << 20;
+/// For loose objects, such as the trees of the latest commits.
+const OBJECT_CACHE_BYTES: usize = 4 << 20;
 
 /// Whether a read may ask a partial clone's remote for an object that it left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,39 +20,45 @@ pub enum Fetch {
     IfPromised,
 }
 
-/// Reads objects on one thread, with caches of its own.
+/// Reads objects on one thread.
 pub struct Reader {
     local: gix::Repository,
+    packs: Arc<Packs>,
+    inflate: RefCell<Inflate>,
     shallow_boundary: FxHashSet<Oid>,
     fetch_in: Option<PathBuf>,
-    /// Applying deltas takes over twice an object's size, which would be cleared anew for each one.
-    buffer: RefCell<Vec<u8>>,
 }
 
 impl Reader {
     pub(crate) fn new(
         mut local: gix::Repository,
+        packs: Arc<Packs>,
         shallow_boundary: FxHashSet<Oid>,
         fetch_in: Option<PathBuf>,
     ) -> Self {
         local.object_cache_size(OBJECT_CACHE_BYTES);
-        Self { local, shallow_boundary, fetch_in, buffer: RefCell::default() }
+        Self { local, packs, inflate: RefCell::default(), shallow_boundary, fetch_in }
     }
 
     pub(crate) fn hash_len(&self) -> usize {
         self.local.object_hash().len_in_bytes()
     }
 
+    fn packed(&self, id: Oid, kind: Kind, limit: usize) -> Option<Vec<u8>> {
+        let object = self.packs.read(id, limit, &mut self.inflate.borrow_mut())?;
+        (object.kind == kind).then(|| object.bytes())
+    }
+
     pub(crate) fn object(&self, id: Oid, kind: Kind) -> Result<Vec<u8>> {
-        let mut buffer = self.buffer.borrow_mut();
-        let found = self.local.objects.try_find(&id.0, &mut buffer).map_err(|_| Error::Damaged(id))?;
+        if let Some(data) = self.packed(id, kind, usize::MAX) {
+            return Ok(data);
+        }
+        let mut data = Vec::new();
+        let found = self.local.objects.try_find(&id.0, &mut data).map_err(|_| Error::Damaged(id))?;
         match (found.map(|object| (object.kind, object.data.len())), &self.fetch_in) {
-            (Some((found, len)), _) if found == kind && len <= MAX_BUFFERED_BYTES => {
-                Ok(buffer[..len].to_vec())
-            }
             (Some((found, len)), _) if found == kind => {
-                buffer.truncate(len);
-                Ok(std::mem::take(&mut buffer))
+                data.truncate(len);
+                Ok(data)
             }
             (Some(_), _) => Err(Error::Damaged(id)),
             (None, _) if id.0.is_empty_tree() => Ok(Vec::new()),
@@ -67,6 +75,9 @@ impl Reader {
 
     /// `None` for a blob over `limit` bytes, which is then not inflated.
     pub fn blob_within(&self, id: Oid, limit: usize) -> Result<Option<Vec<u8>>> {
+        if let Some(data) = self.packed(id, Kind::Blob, limit) {
+            return Ok(Some(data));
+        }
         if self.size(id).is_some_and(|size| size > limit as u64) {
             return Ok(None);
         }
@@ -75,7 +86,8 @@ impl Reader {
 
     /// `None` if the object is not here.
     pub fn size(&self, id: Oid) -> Option<u64> {
-        Some(self.local.try_find_header(id.0).ok()??.size())
+        let packed = self.packs.size(id, &mut self.inflate.borrow_mut());
+        packed.or_else(|| Some(self.local.try_find_header(id.0).ok()??.size()))
     }
 
     /// The name that `data` would have as a blob.

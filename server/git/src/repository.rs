@@ -1,15 +1,18 @@
-use crate::program::git;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
+use crate::packs::Packs;
+use crate::program::git;
 use crate::{Error, Fetch, Mailmap, Oid, Reader, Result};
 
 /// One worktree of a repository, or a bare repository. Cheap to clone and safe to share between threads.
 #[derive(Clone)]
 pub struct Repository {
     pub(crate) inner: gix::ThreadSafeRepository,
+    packs: Arc<OnceLock<Arc<Packs>>>,
     root: PathBuf,
     common_dir: PathBuf,
     has_worktree: bool,
@@ -52,6 +55,7 @@ impl Repository {
             is_sparse: config.boolean("core.sparseCheckout") == Some(true),
             root: root.to_owned(),
             common_dir,
+            packs: Arc::default(),
             inner,
         })
     }
@@ -77,7 +81,8 @@ impl Repository {
     /// A handle for reading objects on one thread.
     pub fn reader(&self, fetch: Fetch) -> Reader {
         let fetch_in = (self.is_partial && fetch == Fetch::IfPromised).then(|| self.root.clone());
-        Reader::new(self.inner.to_thread_local(), self.shallow_boundary(), fetch_in)
+        let packs = self.packs.get_or_init(|| Arc::new(Packs::of(&self.inner.objects)));
+        Reader::new(self.inner.to_thread_local(), Arc::clone(packs), self.shallow_boundary(), fetch_in)
     }
 
     /// The commits whose parents a shallow clone lacks.

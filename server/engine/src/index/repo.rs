@@ -109,10 +109,10 @@ impl Repo {
 
     /// Opens the same repository at the same commit, for another thread.
     pub(crate) fn opener(&self) -> impl Fn() -> Result<Self> + Sync {
-        let (engine, root, caller, index_file) = (&self.engine, self.root(), self.caller, &self.index_file);
+        let (engine, git, caller, index_file) = (&self.engine, &self.git, self.caller, &self.index_file);
         let (head, is_past) = (&self.head, self.is_past);
         move || {
-            let mut worktree = Worktree::open(engine, root, caller, false)?;
+            let mut worktree = Worktree::of(engine, git.clone(), caller, false)?;
             (worktree.head, worktree.is_past) = (head.clone(), is_past);
             Ok(Self::with_index(worktree, index_file.clone()))
         }
