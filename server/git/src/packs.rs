@@ -122,3 +122,100 @@ impl Packs {
 fn offset_in(bundle: &Bundle, id: &gix::oid) -> Option<Offset> {
     Some(bundle.index.pack_offset_at_index(bundle.index.lookup(id)?))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use bstr::ByteSlice;
+    use gix::objs::Kind;
+
+    use super::*;
+    use crate::program::git;
+    use crate::{Error, Fetch, Repository};
+
+    /// With the names and texts of the versions of one file, which is edited at random.
+    fn edited_file() -> (tempfile::TempDir, Vec<(Oid, String)>) {
+        let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(2));
+        let run = |words: &[&str]| git(folder.path(), words).unwrap();
+        run(&["init", "-q"]);
+        // Longer than the most that one command of a delta copies.
+        let mut lines: Vec<String> = (0..6000).map(|_| format!("limit = {}\n", rng.u64(..))).collect();
+        let version = |number| {
+            let at = rng.usize(..lines.len() - 50);
+            let moved: Vec<String> = lines.drain(at..at + rng.usize(..50)).collect();
+            let to = rng.usize(..lines.len());
+            lines.splice(to..to, moved.into_iter().chain([format!("added = {number}\n")]));
+            std::fs::write(folder.path().join("a.py"), lines.concat()).unwrap();
+            let name = run(&["hash-object", "-w", "--no-filters", "a.py"]).trim().to_str_lossy().into_owned();
+            run(&["update-ref", &format!("refs/versions/{number}"), &name]);
+            (Oid::from_hex(name).unwrap(), lines.concat())
+        };
+        let versions = (0..20).map(version).collect();
+        (folder, versions)
+    }
+
+    fn packs(root: &Path) -> Packs {
+        Packs::of(&Repository::open(root).unwrap().inner.objects)
+    }
+
+    fn text(packs: &Packs, id: Oid, limit: usize) -> Option<Vec<u8>> {
+        packs
+            .read(id, limit, &mut Inflate::default())
+            .inspect(|own| assert_eq!(own.kind, Kind::Blob))
+            .map(|own| own.bytes())
+    }
+
+    #[test]
+    fn each_version_is_read_as_it_was_written_with_either_kind_of_delta() {
+        let (folder, versions) = edited_file();
+        for by_offset in [true, false] {
+            git(folder.path(), &["-c", &format!("repack.useDeltaBaseOffset={by_offset}"), "repack", "-adfq"])
+                .unwrap();
+            let packs = packs(folder.path());
+            for (id, written) in &versions {
+                assert_eq!(packs.size(*id, &mut Inflate::default()), Some(written.len() as u64));
+                assert!(text(&packs, *id, usize::MAX).unwrap() == written.as_bytes());
+                assert!(text(&packs, *id, written.len() - 1).is_none());
+            }
+            let whole: usize = versions.iter().map(|(_, written)| written.len()).sum();
+            assert!(packs.kept().bytes < whole / 4, "versions share their bytes");
+        }
+    }
+
+    #[test]
+    fn a_replaced_object_is_read_as_its_replacement() {
+        let (folder, versions) = edited_file();
+        git(folder.path(), &["repack", "-adq"]).unwrap();
+        git(folder.path(), &["replace", &versions[0].0.to_string(), &versions[1].0.to_string()]).unwrap();
+        assert!(text(&packs(folder.path()), versions[0].0, usize::MAX).unwrap() == versions[1].1.as_bytes());
+    }
+
+    #[test]
+    fn a_reader_finds_what_is_packed_after_it_was_made() {
+        let (folder, versions) = edited_file();
+        let reader = Repository::open(folder.path()).unwrap().reader(Fetch::Never);
+        git(folder.path(), &["repack", "-adq"]).unwrap();
+        assert!(reader.blob(versions[3].0).unwrap() == versions[3].1.as_bytes());
+    }
+
+    #[test]
+    fn damage_in_a_pack_is_an_error_and_no_wrong_text() {
+        let (folder, versions) = edited_file();
+        git(folder.path(), &["repack", "-adq"]).unwrap();
+        let file = packs(folder.path()).files[0].0.with_extension("pack");
+        let mut bytes = std::fs::read(&file).unwrap();
+        bytes[1000] ^= 1;
+        std::fs::remove_file(&file).unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let reader = Repository::open(folder.path()).unwrap().reader(Fetch::Never);
+        let mut damaged = 0;
+        for (id, written) in &versions {
+            match reader.blob(*id) {
+                Err(Error::Damaged(_)) => damaged += 1,
+                read => assert!(read.unwrap() == written.as_bytes()),
+            }
+        }
+        assert!(damaged > 0);
+    }
+}
