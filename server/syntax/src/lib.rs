@@ -13,6 +13,7 @@ mod language;
 mod layout;
 mod lexer;
 mod line_diff;
+mod lines;
 mod manifests;
 pub mod markdown;
 pub mod notebook;

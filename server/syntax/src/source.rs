@@ -1,17 +1,22 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock, Weak};
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use crate::embedded::{self, Embedding};
 use crate::lexer::{self, Layer, Token, Tokens};
-use crate::{Items, Language, Outline};
+use crate::{Items, Language, Outline, lines};
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 /// Git's test: a NUL byte near the start.
 pub fn is_binary(bytes: &[u8]) -> bool {
     bytes[..bytes.len().min(8000)].contains(&0)
+}
+
+fn without_bom(mut bytes: Vec<u8>) -> Vec<u8> {
+    if bytes.starts_with(BOM) {
+        bytes.drain(..BOM.len());
+    }
+    bytes
 }
 
 /// One version of a file, in any ASCII-compatible encoding. Lines count from 0, and ranges are half-open.
@@ -41,21 +46,22 @@ pub struct Span {
 
 impl Source {
     /// The caller bounds the size: offsets are 32 bits.
-    pub fn new(file_name: &[u8], mut bytes: Vec<u8>) -> Self {
-        if bytes.starts_with(BOM) {
-            bytes.drain(..BOM.len());
-        }
-        Self::in_language(Language::detect(file_name, &bytes), bytes)
+    pub fn new(file_name: &[u8], bytes: Vec<u8>) -> Self {
+        let bytes = without_bom(bytes);
+        Self::of_lines(Language::detect(file_name, &bytes), lines::starts(&bytes), bytes)
     }
 
-    fn in_language(language: &'static Language, bytes: Vec<u8>) -> Self {
-        // Code has about one line in thirty bytes.
-        let mut starts = Vec::with_capacity(bytes.len() / 24 + 2);
-        starts.push(0);
-        starts.extend(memchr::memchr_iter(b'\n', &bytes).map(|at| at as u32 + 1));
-        if starts.last() != Some(&(bytes.len() as u32)) {
-            starts.push(bytes.len() as u32);
+    /// The same as [`Self::new`] gives, and sooner if `other` is another version of the file.
+    pub fn like(file_name: &[u8], bytes: Vec<u8>, other: &Self) -> Self {
+        let bytes = without_bom(bytes);
+        let (starts, hashes) = lines::like(&bytes, other);
+        Self {
+            line_hashes: hashes.into(),
+            ..Self::of_lines(Language::detect(file_name, &bytes), starts, bytes)
         }
+    }
+
+    fn of_lines(language: &'static Language, starts: Vec<u32>, bytes: Vec<u8>) -> Self {
         Self {
             language,
             bytes,
@@ -72,7 +78,7 @@ impl Source {
 
     /// Some of the text as a file of its own.
     pub fn part(&self, bytes: &Range<u32>) -> Self {
-        Self::in_language(self.language, self.slice(bytes).to_vec())
+        Self::of_lines(self.language, lines::starts(self.slice(bytes)), self.slice(bytes).to_vec())
     }
 
     /// Offers the [`Self::items`] of another version. They are fetched only if they can still save a parse.
@@ -195,11 +201,14 @@ impl Source {
         (text.len() - text.trim_ascii_start().len()) as u32
     }
 
+    pub(crate) fn starts(&self) -> &[u32] {
+        &self.starts
+    }
+
     /// Of each line without the white space around it.
     pub(crate) fn line_hashes(&self) -> &[u64] {
-        self.line_hashes.get_or_init(|| {
-            (0..self.line_count()).map(|line| xxh3_64(self.line(line).trim_ascii())).collect()
-        })
+        self.line_hashes
+            .get_or_init(|| (0..self.line_count()).map(|line| lines::hash(self.line(line))).collect())
     }
 
     /// How many lines have this one's text, itself included.

@@ -114,6 +114,20 @@ impl Comparison {
         })
     }
 
+    /// Whether the diff has the line itself, or a function's header above it.
+    fn may_have_passed_header(&self, line: u32) -> bool {
+        let has_header = |source: &Source, mut lines: Range<u32>| {
+            lines.any(|own| {
+                source.indent(own) < self.new.indent(line) && function_named(source, own).is_some()
+            })
+        };
+        self.hunks.iter().take_while(|hunk| hunk.after.start <= line).any(|hunk| {
+            hunk.after.contains(&line)
+                || has_header(&self.new, hunk.after.clone())
+                || has_header(&self.old, hunk.before.clone())
+        })
+    }
+
     /// A diff may keep a statement in place and move a function's header past it instead.
     fn is_under_other_header(&self, line: u32, old_line: u32) -> bool {
         let has = |source: &Source, name: &[u8]| {
@@ -123,8 +137,10 @@ impl Comparison {
                 .filter(|&own| source.indent(own) < self.new.indent(line))
                 .any(|own| function_named(source, own) == Some(name))
         };
+        // Finding the functions takes the tokens of both versions, so it comes last.
         self.may_shift(line)
             && !self.new.language().is_document()
+            && self.may_have_passed_header(line)
             && function_of(&self.new, line)
                 .zip(function_of(&self.old, old_line))
                 .is_some_and(|(now, then)| now != then && has(&self.new, then) && has(&self.old, now))

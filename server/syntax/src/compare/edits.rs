@@ -55,7 +55,7 @@ impl Aligner<'_> {
         searches
             .retain(|(within, ..)| within.donor.is_none() || !self.new.is_preamble(self.lines[index].number));
 
-        let is_alone = self.stands_alone(index);
+        let (is_alone, new_weight) = (self.stands_alone(index), lexer::weight(new));
         let mut found = Vec::new();
         for (within, expected, has_moved) in searches {
             let reach = if has_moved { NEIGHBOUR_REACH as u32 } else { IN_PLACE_REACH };
@@ -63,7 +63,7 @@ impl Aligner<'_> {
             for line in expected.saturating_sub(reach).max(lines.start)..(expected + reach).min(lines.end) {
                 let Some(place) = self.unclaimed(within, line) else { continue };
                 let (shared, shares_word) = overlap(new, place.tokens());
-                let (new_weight, old_weight) = (lexer::weight(new), lexer::weight(place.tokens()));
+                let old_weight = lexer::weight(place.tokens());
                 let similarity = 2.0 * shared as f32 / (new_weight + old_weight) as f32;
                 let holds = |weight: u32| shared >= MIN_CONTAINED_WEIGHT && shared * 10 >= weight * 7;
                 let replaced = shares_word && is_alone && self.is_between_neighbours(index, &place);
@@ -135,7 +135,10 @@ fn overlap(a: &[Token], b: &[Token]) -> (u32, bool) {
     // Minified code has lines of any length, and this is quadratic.
     const MAX_TOKENS: usize = 128;
     let (mut used, mut weight, mut has_word) = (0u128, 0, false);
-    for token in a.iter().take(MAX_TOKENS) {
+    // Most tokens are not in the other line, which one bit of their hash can tell.
+    let bit = |token: &Token| 1_u128 << (token.hash % 128);
+    let bits = b.iter().take(MAX_TOKENS).map(bit).fold(0, |all, own| all | own);
+    for token in a.iter().take(MAX_TOKENS).filter(|token| bits & bit(token) != 0) {
         let mut others = b.iter().take(MAX_TOKENS).enumerate();
         if let Some((at, _)) = others.find(|&(at, other)| other.hash == token.hash && used & 1 << at == 0) {
             used |= 1 << at;

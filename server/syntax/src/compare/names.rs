@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::donors::Scope;
-use super::terms::{Sort, Term, name_key, terms_in};
+use super::terms::{Sort, Term, name_key, read_terms};
 use super::{Comparison, Donor, ReadDonors};
 use crate::Source;
 use crate::lexer::{Class, Layer};
@@ -148,14 +148,15 @@ fn defines(source: &Source, spelled: &[u8], name: &Term, value: &Term) -> Option
     lines.dedup();
     let mut is_declared = false;
     for line in lines {
-        let mut terms = terms_in(source, &source.bytes_of(&line));
-        terms.retain(|term| term.sort != Sort::Type);
+        let mut terms = read_terms(source, &source.bytes_of(&line)).filter(|term| term.sort != Sort::Type);
         let is_the_use = |first: &Term| std::ptr::eq(source.slice(&first.bytes), spelled);
-        if terms.first().is_some_and(|first| first.key == name.key && !is_the_use(first)) {
-            if terms.iter().any(|term| term.key == value.key) {
-                return Some(true);
+        if terms.next().is_some_and(|first| first.key == name.key && !is_the_use(&first)) {
+            for term in terms {
+                if term.key == value.key {
+                    return Some(true);
+                }
+                is_declared |= term.is_literal();
             }
-            is_declared |= terms.iter().any(Term::is_literal);
         }
     }
     is_declared.then_some(false)

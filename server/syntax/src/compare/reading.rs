@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-
 use super::forms::{chooses, exits_at, grouping, is_label};
-use super::terms::{Sort, Term, branches, evaluated, terms_in};
+use super::terms::{Sort, Term, branches, evaluated, read_terms, terms_in};
 use super::{Comparison, Origin, ReadDonors};
 use crate::lexer::Layer;
 use crate::{Source, Span};
@@ -82,11 +80,24 @@ fn differ_in_spacing(old: &Source, gone: &[Term], new: &Source, came: &[Term]) -
     unspaced(old, gone) == unspaced(new, came)
 }
 
-fn keys_on(source: &Source, lines: impl Iterator<Item = u32>) -> FxHashSet<u64> {
-    lines
-        .flat_map(|line| terms_in(source, &source.bytes_of(&(line..line + 1))))
-        .map(|term| term.key)
-        .collect()
+/// Whether there are some, and the lines have each of them.
+fn are_all_on(terms: &[Term], source: &Source, lines: Vec<u32>) -> bool {
+    let mut wanted: Vec<u64> = terms.iter().map(|term| term.key).collect();
+    let mut found =
+        lines.into_iter().flat_map(|line| read_terms(source, &source.bytes_of(&(line..line + 1))));
+    !wanted.is_empty()
+        && found.any(|term| {
+            wanted.retain(|&key| key != term.key);
+            wanted.is_empty()
+        })
+}
+
+fn near(line: u32) -> Range<u32> {
+    line.saturating_sub(NEARBY_LINES)..line + NEARBY_LINES
+}
+
+fn within(lines: &Range<u32>, bounds: &Range<u32>) -> Range<u32> {
+    lines.start.max(bounds.start)..lines.end.min(bounds.end)
 }
 
 impl Comparison {
@@ -210,8 +221,6 @@ impl Comparison {
         {
             return Reading::OtherValue;
         }
-        // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
-        let (written, removed) = self.terms_nearby(span, origin);
         let is_few = gone.len() * came.len() <= MAX_PAIRS;
         let is_defined = |name: &Term, value: &Term| {
             is_few && self.stands_for((&self.new, name), value, |donor| donor.new.as_deref(), donors)
@@ -234,11 +243,12 @@ impl Comparison {
         let is_exchange =
             (!gone.is_empty() && !came.is_empty()) || gone.iter().chain(&came).any(|term| !term.is_name());
         let may_have_moved = is_exchange && !swaps_value;
-        if may_have_moved && !gone.is_empty() && gone.iter().all(|term| written.contains(&term.key)) {
+        // The rest of a line that was split or joined, or of an expression that got a name, is on the lines around.
+        if may_have_moved && are_all_on(&gone, &self.new, self.written_near(span)) {
             note(true, Reading::Extracted);
             gone.clear();
             drop_all(&mut came, Term::is_name);
-        } else if may_have_moved && !came.is_empty() && came.iter().all(|term| removed.contains(&term.key)) {
+        } else if may_have_moved && are_all_on(&came, old, self.removed_near(origin)) {
             note(true, Reading::Inlined);
             came.clear();
             drop_all(&mut gone, Term::is_name);
@@ -303,23 +313,20 @@ impl Comparison {
         }
     }
 
-    /// The terms that the change wrote near a span, and those that it removed near its origin.
-    fn terms_nearby(&self, span: &Span, origin: &Origin) -> (FxHashSet<u64>, FxHashSet<u64>) {
-        let around = |line: u32| line.saturating_sub(NEARBY_LINES)..line + NEARBY_LINES;
-        let within = |lines: &Range<u32>, bounds: &Range<u32>| {
-            lines.start.max(bounds.start)..lines.end.min(bounds.end)
+    /// The other lines that the change wrote near a span.
+    fn written_near(&self, span: &Span) -> Vec<u32> {
+        let written = self.hunks.iter().flat_map(|hunk| within(&hunk.after, &near(span.line)));
+        written.filter(|&line| line != span.line).collect()
+    }
+
+    /// The other lines that it removed near an origin.
+    fn removed_near(&self, origin: &Origin) -> Vec<u32> {
+        let around = origin.spans.first().map_or(0..0, |span| near(span.line));
+        let mut removed: Vec<u32> = match origin.donor {
+            Some(_) => around.collect(),
+            None => self.hunks.iter().flat_map(|hunk| within(&hunk.before, &around)).collect(),
         };
-        let written = self
-            .hunks
-            .iter()
-            .flat_map(|hunk| within(&hunk.after, &around(span.line)))
-            .filter(|&line| line != span.line);
-        let near = origin.spans.first().map_or(0..0, |span| around(span.line));
-        let removed: Vec<u32> = match origin.donor {
-            Some(_) => near.collect(),
-            None => self.hunks.iter().flat_map(|hunk| within(&hunk.before, &near)).collect(),
-        };
-        let removed = removed.into_iter().filter(|&line| origin.spans.iter().all(|span| span.line != line));
-        (keys_on(&self.new, written), keys_on(self.source_of(origin.donor), removed))
+        removed.retain(|&line| origin.spans.iter().all(|span| span.line != line));
+        removed
     }
 }

@@ -124,6 +124,14 @@ pub(super) fn name_key(name: &[u8]) -> u64 {
     })
 }
 
+fn is_before_member(rest: &[u8]) -> bool {
+    !rest.starts_with(b"..")
+        && matches!(
+            rest,
+            [b'.', ..] | [b'-', b'>', ..] | [b':', b':', ..] | [b'?', b'.', ..] | [b'!', b'!', b'.', ..]
+        )
+}
+
 fn number(text: &[u8]) -> Option<f64> {
     let text: String =
         text.iter().filter(|&&byte| byte != b'_').map(|byte| char::from(byte.to_ascii_lowercase())).collect();
@@ -171,34 +179,46 @@ pub(super) fn branches(source: &Source, bytes: &Range<u32>) -> bool {
 struct Reader<'a> {
     source: &'a Source,
     tokens: &'a [Token],
-    terms: Vec<Term>,
+    /// Not yet handed out.
+    found: Option<Term>,
+    is_after_type: bool,
     open_generics: u32,
 }
 
 impl Source {
     /// False for code that is only brackets, filler words and an `&&` that joins it to more.
     pub fn has_terms(&self, span: &Span) -> bool {
-        terms_in(self, &span.bytes).iter().any(|term| term.sort != Sort::Logic) || !self.has_code(span.line)
+        read_terms(self, &span.bytes).any(|term| term.sort != Sort::Logic) || !self.has_code(span.line)
     }
 }
 
 pub(super) fn terms_in(source: &Source, bytes: &Range<u32>) -> Vec<Term> {
+    let mut terms = Vec::with_capacity(8);
+    terms.extend(read_terms(source, bytes));
+    terms
+}
+
+/// One by one, for those who may need only the first.
+pub(super) fn read_terms<'a>(source: &'a Source, bytes: &Range<u32>) -> impl Iterator<Item = Term> + use<'a> {
     // Minified code has lines of any length, and comparing terms is quadratic.
     const MAX_TOKENS: usize = 400;
     let tokens = &source.tokens(Layer::Code)[source.tokens_in(Layer::Code, bytes)];
     let tokens = &tokens[..tokens.len().min(MAX_TOKENS)];
-    let mut reader = Reader { source, tokens, terms: Vec::new(), open_generics: 0 };
-    let mut at = 0;
-    while let Some(token) = tokens.get(at) {
-        at += match token.class {
-            Class::OpenQuote => reader.string(at),
-            Class::Word if source.bytes()[token.start as usize].is_ascii_digit() => reader.number(at),
-            Class::Word => reader.name(at),
-            Class::Mark(_) => reader.operator(at),
-            Class::Quoted | Class::CloseQuote => 1,
-        };
-    }
-    reader.terms
+    let (mut reader, mut at) =
+        (Reader { source, tokens, found: None, is_after_type: false, open_generics: 0 }, 0);
+    std::iter::from_fn(move || {
+        while reader.found.is_none() {
+            let token = tokens.get(at)?;
+            at += match token.class {
+                Class::OpenQuote => reader.string(at),
+                Class::Word if source.bytes()[token.start as usize].is_ascii_digit() => reader.number(at),
+                Class::Word => reader.name(at),
+                Class::Mark(mark) => reader.operator(at, mark),
+                Class::Quoted | Class::CloseQuote => 1,
+            };
+        }
+        reader.found.take().inspect(|term| reader.is_after_type = term.sort == Sort::Type)
+    })
 }
 
 impl Reader<'_> {
@@ -231,7 +251,7 @@ impl Reader<'_> {
             }
         }
         let last = self.tokens.get(at + 1 + length).unwrap_or(&self.tokens[at + length]);
-        self.terms.push(Term { key, sort: Sort::Text, bytes: self.tokens[at].start..last.end });
+        self.found = Some(Term { key, sort: Sort::Text, bytes: self.tokens[at].start..last.end });
         length + 2
     }
 
@@ -241,7 +261,7 @@ impl Reader<'_> {
             && at + 2 < self.tokens.len();
         let bytes = start..if has_fraction { self.tokens[at + 2].end } else { end };
         let key = number(self.source.slice(&bytes)).map_or(xxh3_64(self.source.slice(&bytes)), f64::to_bits);
-        self.terms.push(Term { key, sort: Sort::Number, bytes });
+        self.found = Some(Term { key, sort: Sort::Number, bytes });
         if has_fraction { 3 } else { 1 }
     }
 
@@ -256,16 +276,13 @@ impl Reader<'_> {
             _ if self.is_atom(start) => (Sort::Text, name_key(text)),
             Word::Filler if !self.is_operand(text, start, rest) => return 1,
             Word::Is(Sort::Comparison, _) if rest.starts_with(b" not ") => {
-                self.terms.push(Term { key: xxh3_64(b"!="), sort: Sort::Comparison, bytes: start..end + 4 });
+                self.found =
+                    Some(Term { key: xxh3_64(b"!="), sort: Sort::Comparison, bytes: start..end + 4 });
                 return 2;
             }
             Word::Is(sort, "") => (sort, name_key(text)),
             Word::Is(sort, meaning) => (sort, xxh3_64(meaning.as_bytes())),
-            _ if [&b"."[..], b"->", b"::", b"?.", b"!!."].iter().any(|dot| rest.starts_with(dot))
-                && !rest.starts_with(b"..") =>
-            {
-                (Sort::Qualifier, name_key(text))
-            }
+            _ if is_before_member(rest) => (Sort::Qualifier, name_key(text)),
             _ if matches!(rest, [b'(', ..] | [b'!' | b'?', b'(', ..]) => (Sort::Callee, name_key(text)),
             _ if text.len() > 1 && !text.iter().any(u8::is_ascii_lowercase) => {
                 (Sort::Constant, name_key(text))
@@ -273,7 +290,7 @@ impl Reader<'_> {
             _ if self.is_type(text, start, rest) => (Sort::Type, name_key(text)),
             _ => (Sort::Variable, name_key(text)),
         };
-        self.terms.push(Term { key, sort, bytes: start..end });
+        self.found = Some(Term { key, sort, bytes: start..end });
         1
     }
 
@@ -312,10 +329,10 @@ impl Reader<'_> {
             || (text[0].is_ascii_uppercase() && (declares || is_annotation))
     }
 
-    fn operator(&mut self, at: usize) -> usize {
+    fn operator(&mut self, at: usize, mark: u8) -> usize {
         let start = self.tokens[at].start;
-        let Some(&(spelling, sort, meaning)) =
-            OPERATORS.iter().find(|(own, ..)| self.after(start).starts_with(own.as_bytes()))
+        let is_here = |own: &[u8]| own[0] == mark && self.after(start).starts_with(own);
+        let Some(&(spelling, sort, meaning)) = OPERATORS.iter().find(|(own, ..)| is_here(own.as_bytes()))
         else {
             return 1;
         };
@@ -349,15 +366,14 @@ impl Reader<'_> {
         // A sign is no subtraction.
         let meaning = if spelling == "-" && !is_between { "minus" } else { meaning };
         if !is_punctuation {
-            self.terms.push(Term { key: xxh3_64(meaning.as_bytes()), sort, bytes: start..end });
+            self.found = Some(Term { key: xxh3_64(meaning.as_bytes()), sort, bytes: start..end });
         }
         spelling.len()
     }
 
     fn is_between_types(&self, bar: u32) -> bool {
         self.source.language().ecosystem == Ecosystem::Python
-            && (self.after(bar).starts_with(b"| None")
-                || self.terms.last().is_some_and(|own| own.sort == Sort::Type))
+            && (self.after(bar).starts_with(b"| None") || self.is_after_type)
     }
 
     fn closes_generics(&self, from: u32) -> bool {

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Lexer, Token, Tokens, lex};
 use crate::dialect::{Dialect, Family};
+use crate::lines::common_start;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Joint {
@@ -118,12 +119,6 @@ impl<'a> Known<'a> {
             &self.joints[first..=last]
         })
     }
-}
-
-fn common_start<'a>(a: &'a [u8], b: &[u8]) -> &'a [u8] {
-    const BLOCK: usize = 64;
-    let blocks = a.chunks_exact(BLOCK).zip(b.chunks_exact(BLOCK)).take_while(|(a, b)| a == b).count() * BLOCK;
-    &a[..blocks + a[blocks..].iter().zip(&b[blocks..]).take_while(|(a, b)| a == b).count()]
 }
 
 #[cfg(test)]

@@ -41,7 +41,9 @@ impl Restored {
             let Some(&parent) = earlier.header.parents.first().filter(|_| is_named) else { continue };
             let before = repo.reader.header(parent)?;
             let blob = repo.reader.file(before.tree, &file.path)?;
-            let old = blob.map(|blob| load(repo, file.path.clone(), blob, MAX_FILE_BYTES)).transpose()?;
+            let old = blob
+                .map(|blob| load(repo, file.path.clone(), blob, MAX_FILE_BYTES, Some(&file.source)))
+                .transpose()?;
             return Ok(old.flatten().map(|old| Self {
                 commit: before,
                 comparison: Comparison::new(Arc::clone(&old.source), Arc::clone(&file.source)),
