@@ -85,7 +85,11 @@ fn fault_34_code_actions_come_from_what_is_at_hand_and_honour_the_kinds_asked_fo
     // With a sync waiting and the data folder gone, only an answer that asks the engine nothing can be right.
     let _lock = p.hold_index_lock();
     std::fs::rename(p.data(), p.at("aside").root).unwrap();
-    p.write(p.data(), "no folder");
+    // The server may make the folder anew before the file takes its place.
+    let is_blocked = |_| {
+        std::fs::write(p.data(), "no folder").inspect_err(|_| drop(std::fs::remove_dir_all(p.data()))).is_ok()
+    };
+    assert!((0..100).any(is_blocked));
     let mut kinds = |context: Value| {
         let mut kinds = each(&editor.actions(0, context), "kind");
         kinds.dedup();
