@@ -128,6 +128,37 @@ fn a_namespace_a_parameter_and_a_library_outlive_their_namesakes() {
 }
 
 #[test]
+fn a_built_in_takes_the_place_of_a_stand_in_unless_that_is_imported() {
+    let (most, shim) = ("func max(a, b int) int { return a }\n", "const Buffer = safe.Buffer;\n");
+    let p = with_files(&[
+        ("math.go", &format!("package p\n\n{most}")),
+        ("pool.go", "package p\n\nfunc size(n int) int { return max(n, 1) }\n"),
+        ("frame.js", &format!("const safe = require('safe');\n{shim}Buffer.alloc(4);\n")),
+        ("compat.py", "class TimeoutError(Exception):\n    pass\n"),
+        ("wait.py", "from compat import TimeoutError\n"),
+    ]);
+    p.edit("math.go", most, "");
+    p.edit("frame.js", shim, "");
+    p.write("compat.py", "PORT = 80\n");
+    assert_eq!(p.findings(&[]), ["broken-reference wait.py:1"]);
+}
+
+#[test]
+fn a_mocks_method_is_missed_only_by_tests_that_name_the_mock() {
+    let once = "  once() {}\n";
+    let p = with_files(&[
+        ("test/mocks.js", &format!("export class MockSocket {{\n{once}  write() {{}}\n}}\n")),
+        ("test/real.test.js", "connect().socket.once('data');\n"),
+        (
+            "test/sender.test.js",
+            "import { MockSocket } from './mocks';\nconst socket = new MockSocket();\nsocket.once('data');\n",
+        ),
+    ]);
+    p.edit("test/mocks.js", once, "");
+    assert_eq!(p.findings(&[]), ["broken-reference test/sender.test.js:3"]);
+}
+
+#[test]
 fn a_name_that_lives_on_or_means_something_else_is_not_broken() {
     let renamed = URLS.replace("same_origin", "is_same_origin");
     let others = [

@@ -105,6 +105,8 @@ pub(crate) struct Rules {
     pub is_unmistakable: fn(&NameUse) -> bool,
     /// Whether the file at the second path has the names of the first without an import, by some tool's convention.
     pub lends_names: fn(&str, &str) -> bool,
+    /// Names that the language gives every file, and that projects define too until they can rely on it.
+    pub built_ins: &'static [&'static str],
     /// Whether a function is declared in one file and defined in another.
     pub has_headers: bool,
     /// Whether a name may end in `?` or `!`.
@@ -144,6 +146,7 @@ impl Rules {
         is_unmistakable: visibility::is_unusual_or_a_type,
         shares_private: |_, _| false,
         lends_names: |_, _| false,
+        built_ins: &[],
         has_headers: false,
         has_marked_names: false,
         is_bare_call: |_| false,

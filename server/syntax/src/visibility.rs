@@ -35,6 +35,11 @@ impl Ecosystem {
         (self.rules().lends_names)(home, user)
     }
 
+    /// Whether a name means something even if the project does not define it.
+    pub fn has_built_in(self, name: &str) -> bool {
+        self.rules().built_ins.contains(&name)
+    }
+
     /// Whether a function is declared in one file and defined in another.
     pub fn has_headers(self) -> bool {
         self.rules().has_headers

@@ -32,6 +32,7 @@ pub(super) static RULES: Rules = Rules {
     sees,
     is_unmistakable: is_unusual_member_nearby,
     is_binding: is_parameter,
+    built_ins: &["any", "clear", "comparable", "max", "min"],
     ..Rules::USUAL
 };
 

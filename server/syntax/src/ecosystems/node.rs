@@ -14,6 +14,16 @@ use crate::project::{Project, ProjectFile, file_name, folder_of, joined};
 use crate::visibility::is_unusual_member_nearby;
 use crate::{Ecosystem, Language, Source, Symbol};
 
+#[rustfmt::skip]
+const BUILT_INS: &[&str] = &[
+    "AbortController", "AbortSignal", "AggregateError", "Awaited", "BigInt", "Blob", "Buffer", "CustomEvent",
+    "DOMException", "Event", "EventTarget", "File", "FormData", "Headers", "Map", "NoInfer", "Omit", "Promise",
+    "Proxy", "ReadableStream", "Reflect", "Request", "Response", "Set", "Symbol", "TextDecoder", "TextEncoder",
+    "TransformStream", "URL", "URLSearchParams", "WeakMap", "WeakRef", "WeakSet", "WebSocket", "WritableStream",
+    "atob", "btoa", "console", "crypto", "fetch", "globalThis", "performance", "process", "queueMicrotask",
+    "setImmediate", "structuredClone",
+];
+
 pub(super) static RULES: Rules = Rules {
     languages: &[
         Language::code(
@@ -60,6 +70,7 @@ pub(super) static RULES: Rules = Rules {
     is_unmistakable: is_unusual_member_nearby,
     expando: '$',
     is_stray: is_required,
+    built_ins: BUILT_INS,
     ..Rules::USUAL
 };
 

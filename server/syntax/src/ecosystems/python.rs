@@ -14,6 +14,14 @@ use crate::project::{Project, ProjectFile, joined, leading_paths};
 use crate::visibility::is_unusual_member_nearby;
 use crate::{Ecosystem, Language, Source};
 
+#[rustfmt::skip]
+const BUILT_INS: &[&str] = &[
+    "BaseExceptionGroup", "BrokenPipeError", "ConnectionError", "ConnectionResetError", "ExceptionGroup",
+    "FileExistsError", "FileNotFoundError", "ModuleNotFoundError", "PermissionError", "RecursionError",
+    "ResourceWarning", "TimeoutError", "aiter", "anext", "bytes", "callable", "chr", "filter", "input", "int",
+    "map", "next", "open", "range", "str", "zip",
+];
+
 pub(super) static RULES: Rules = Rules {
     languages: &[
         Language::code(
@@ -55,6 +63,7 @@ pub(super) static RULES: Rules = Rules {
     is_unmistakable: is_unusual_member_nearby,
     // pytest's fixtures.
     lends_names: |home, user| home.strip_suffix("conftest.py").is_some_and(|folder| user.starts_with(folder)),
+    built_ins: BUILT_INS,
     ..Rules::USUAL
 };
 

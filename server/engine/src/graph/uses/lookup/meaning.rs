@@ -49,7 +49,12 @@ impl Lookup<'_> {
         let is_spelled_out = self.is_owner(occurrence)
             || (standing.imports_in_vain && occurrence.qualifier.is_none())
             || (is_file_of(self.home) && !self.rivals.iter().copied().any(is_file_of));
-        is_meant.then_some(!standing.sees_rival || (is_spelled_out && self.defined.is_renamed))
+        let may_be_built_in = occurrence.qualifier.is_none()
+            && !(standing.imports_name || self.defined.is_renamed)
+            && self.users.nodes[self.home].ecosystem.has_built_in(name);
+        is_meant.then_some(
+            !(standing.sees_rival || may_be_built_in) || (is_spelled_out && self.defined.is_renamed),
+        )
     }
 
     /// As [`Self::means_item`], for a method or a field.
@@ -129,6 +134,9 @@ impl Lookup<'_> {
                         || (standing.knows_only_owner && occurrence.is_call && !is_on_self))
             }
         };
+        // A mock has the methods of what it stands for, which other tests call on the real thing.
+        let may_be_mock = nodes[self.home].role == Role::Test && !self.defined.is_renamed;
+        let is_sure = is_sure && (standing.knows_owner || !may_be_mock);
         let is_likely = match is_on_self {
             true => is_unique && standing.knows_owner,
             false => {
