@@ -132,3 +132,16 @@ fn a_lock_file_that_came_along_is_not_listed() {
     p.change_together(&["app.py", "views.py"], 3, "Work");
     assert_eq!(each(&p.json(&["impact", "app.py", "-n", "9"])["candidates"], "path"), ["views.py"]);
 }
+
+#[test]
+fn generated_code_that_is_mostly_made_anew_comes_before_mere_users() {
+    let p = Project::new();
+    p.write("schema.py", "class OrderSchema:\n    pass\n");
+    p.write("client.py", "# Generated from schema.py. DO NOT EDIT.\n");
+    for name in ["billing.py", "mail.py", "report.py"] {
+        p.write(name, "from schema import OrderSchema\n\nOrderSchema()\n");
+    }
+    p.change_together(&["schema.py", "client.py"], 6, "Add a field");
+    p.change_together(&["schema.py", "billing.py"], 3, "Bill");
+    assert_eq!(each(&p.json(&["impact", "schema.py"])["candidates"], "path")[0], "client.py");
+}

@@ -97,17 +97,19 @@ impl<'a> Ranker<'a> {
                 graph.nodes.push(Node::new(path, Some(id), Facts::default()));
             }
         }
-        let standing = |node: &Node| {
+        let standing = |(at, node): (usize, &Node)| {
             let (mut signals, language) =
                 (Signals([0.0; SIGNALS.len()]), Language::of(node.path.file_name()));
+            // Of generated code, only the history is known. So it is judged as a manifest is, and not as an empty file.
+            let is_code = language.is_code() && at < indexed;
             signals[S::ActiveNow] = recent.activity(node.path_id, 15.0).ln_1p();
             signals[S::ActiveLately] = (2.0 * recent.activity(node.path_id, 120.0)).ln_1p();
             signals[S::ActiveLong] = (4.0 * recent.activity(node.path_id, 1000.0)).ln_1p();
-            signals[S::Size] = (node.facts.lines as f32).ln_1p() * f32::from(language.is_code());
+            signals[S::Size] = (node.facts.lines as f32).ln_1p() * f32::from(is_code);
             signals[S::IsTest] = (node.role == Role::Test).into();
             signals[S::IsDocument] = language.is_document().into();
-            signals[S::IsOther] = (!language.is_code() && !language.is_document()).into();
-            signals[S::AsideActive] = f32::from(!language.is_code()) * signals[S::ActiveLately];
+            signals[S::IsOther] = (!is_code && !language.is_document()).into();
+            signals[S::AsideActive] = f32::from(!is_code) * signals[S::ActiveLately];
             signals
         };
         let names = || Vocabulary::new(graph.nodes.iter().map(|node| terms(&node.facts.mentions)));
@@ -115,7 +117,7 @@ impl<'a> Ranker<'a> {
             let names = scope.spawn(names);
             let path_words = Vocabulary::new(graph.nodes.iter().map(|node| path_terms(&node.name)));
             let subjects = graph.nodes.iter().map(|node| subject_of(&node.name)).collect();
-            let standing = graph.nodes.iter().map(standing).collect();
+            let standing = graph.nodes.iter().enumerate().map(standing).collect();
             (
                 names.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
                 path_words,
