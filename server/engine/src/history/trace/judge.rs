@@ -1,9 +1,11 @@
 //! Tells a decision from upkeep. The change to the line comes first; the commit's words and breadth settle doubts.
 
+use postil_git::Oid;
 use postil_syntax::{Descent, LineFate, Origin, Reading, Shift, Source, Span};
 
 use super::parent::Parent;
 use crate::base::{ChangeKind, LineChange, Result, message, text};
+use crate::index::Repo;
 
 const MAX_LINE_CHARS: usize = 300;
 /// A commit with more files, or more changed lines in this one, is seldom about any one line.
@@ -21,6 +23,12 @@ pub(super) struct Aim {
     is_broad: bool,
     /// The file came with the bulk of the project.
     is_import: bool,
+}
+
+/// Whether a commit brought in very many files, and more than the project had in its tree `before`.
+pub(super) fn is_import(repo: &Repo, added: usize, before: Option<Oid>) -> Result<bool> {
+    Ok(added > repo.settings.history.bulk_commit_files as usize
+        && added > repo.reader.diff(None, before)?.len())
 }
 
 fn aim_of(parent: &mut Parent) -> Result<Aim> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use postil_git::{Change, CommitHeader, Entry, EntryKind, Oid, RepoPath};
 use postil_syntax::{Comparison, Donor, Language, Origin, ReadDonors, Region, RegionOrigin, Source, Span};
 
-use super::judge::Aim;
+use super::judge::{Aim, is_import};
 use super::restored::Restored;
 use super::{CommittedFile, Traced, Walk};
 use crate::base::{Result, paths};
@@ -106,11 +106,9 @@ impl Parent<'_> {
         })?)
     }
 
-    /// Whether the commit brought in more files than the project had, and very many.
     pub(super) fn is_import(&self) -> Result<bool> {
         let added = self.changes()?.iter().filter(|change| change.old.is_none()).count();
-        Ok(added > self.repo.settings.history.bulk_commit_files as usize
-            && added > self.repo.reader.paths(self.old.header.tree)?.len())
+        is_import(self.repo, added, Some(self.old.header.tree))
     }
 
     pub(super) fn restored(&self) -> Result<Option<&Restored>> {

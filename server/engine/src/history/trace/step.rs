@@ -77,9 +77,12 @@ impl Tracer<'_> {
         if self.take_from_kept(commit.id, file, &mut pieces) {
             self.trace.goes_on_from_kept = !is_start;
         }
+        if parents.is_empty() {
+            self.record_first(commit, file, &pieces)?;
+        }
         let mut handed: FxHashMap<(usize, Option<usize>), Vec<Piece>> = FxHashMap::default();
         for mut piece in self.pass_on_untouched(parents, pieces)? {
-            if let Some((index, origin)) = self.step_piece(commit, file, parents, &mut piece)? {
+            if let Some((index, origin)) = self.step_piece(commit, parents, &mut piece)? {
                 let pieces =
                     origin.spans.into_iter().take(MAX_SPANS).map(|span| Piece { span, ..piece.clone() });
                 handed.entry((index, origin.donor)).or_default().extend(pieces);
@@ -122,6 +125,20 @@ impl Tracer<'_> {
         }
     }
 
+    /// For a commit without parents.
+    fn record_first(&mut self, commit: &CommitHeader, file: &CommittedFile, pieces: &[Piece]) -> Result<()> {
+        let added = self.repo.index()?.files_of_commit(commit.id)?.len();
+        let is_import = commit.is_boundary || judge::is_import(self.repo, added, None)?;
+        let kind = if is_import { ChangeKind::Appeared } else { ChangeKind::Introduced };
+        for Piece { line, span, .. } in pieces {
+            let after = judge::shown(&file.source, span.line..span.line + 1);
+            let change =
+                LineChange { kind, path: file.path.clone(), line: span.line + 1, before: None, after };
+            self.record(*line, commit.id, LineEffect::Wrote, Some(change));
+        }
+        Ok(())
+    }
+
     /// If this version's trace was kept, gives each piece that is one whole line of it the rest of its steps.
     fn take_from_kept(&mut self, commit: Oid, file: &CommittedFile, pieces: &mut Vec<Piece>) -> bool {
         let Some((_, kept)) =
@@ -150,23 +167,11 @@ impl Tracer<'_> {
     fn step_piece(
         &mut self,
         commit: &CommitHeader,
-        file: &CommittedFile,
         parents: &mut [Parent],
         piece: &mut Piece,
     ) -> Result<Option<(usize, Origin)>> {
         let (line, span) = (piece.line, &piece.span);
-        let Some((index, mut origin)) = best_origin(parents, span)? else {
-            // A first commit with a whole project in it is an import.
-            let is_import = commit.is_boundary
-                || self.repo.index()?.files_of_commit(commit.id)?.len()
-                    > self.repo.settings.history.bulk_commit_files as usize;
-            let kind = if is_import { ChangeKind::Appeared } else { ChangeKind::Introduced };
-            let after = judge::shown(&file.source, span.line..span.line + 1);
-            let change =
-                LineChange { kind, path: file.path.clone(), line: span.line + 1, before: None, after };
-            self.record(line, commit.id, LineEffect::Wrote, Some(change));
-            return Ok(None);
-        };
+        let Some((index, mut origin)) = best_origin(parents, span)? else { return Ok(None) };
         let (is_merge, parent) = (parents.len() > 1, &mut parents[index]);
         let is_ignored = self.walk.ignored.contains(&commit.id);
         let kind = if is_merge && origin.fate < LineFate::Edited {
