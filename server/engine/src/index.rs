@@ -53,6 +53,7 @@ pub(crate) use self::file_history::{Touch, last_commit};
 pub(crate) use self::idle::index_when_idle;
 pub(crate) use self::kept::{Followed, Sighting, UNDONE};
 use self::lineage::Lineage;
+pub(crate) use self::lineage::RowLinks;
 pub(crate) use self::memos::{LASTING, memo};
 pub(crate) use self::parallel::{most_workers, spread};
 use self::postings::Postings;

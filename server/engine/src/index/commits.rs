@@ -2,7 +2,6 @@
 
 use postil_git::{Oid, RepoPath};
 use rusqlite::Row;
-use rustc_hash::FxHashMap;
 
 use super::{Index, oid_at, path_at};
 use crate::base::Result;
@@ -50,20 +49,6 @@ impl Index {
         self.row("SELECT oid, rank, files FROM commits WHERE id = ?", [id], |row| {
             Ok((oid_at(row, 0)?, row.get(1)?, row.get(2)?))
         })
-    }
-
-    /// A commit's row id and its first parent, unless it has none.
-    pub(crate) fn first_parent(&self, commit: Oid) -> Result<Option<(u32, Oid)>> {
-        let sql =
-            "SELECT id, substr(parents, 1, length(oid)) FROM commits WHERE oid = ? AND length(parents) > 0";
-        self.row(sql, [commit.as_bytes()], |row| Ok((row.get(0)?, oid_at(row, 1)?)))
-    }
-
-    /// [`Self::first_parent`] of every commit.
-    pub(crate) fn first_parents(&self) -> Result<FxHashMap<Oid, (u32, Oid)>> {
-        let sql = "SELECT oid, id, substr(parents, 1, length(oid)) FROM commits WHERE length(parents) > 0";
-        let rows = self.rows(sql, [], |row| Ok((oid_at(row, 0)?, (row.get(1)?, oid_at(row, 2)?))))?;
-        Ok(rows.into_iter().collect())
     }
 
     /// On any branch, and under this name alone.

@@ -84,7 +84,34 @@ impl Ancestry {
     }
 
     pub(super) fn store_lineage(&self, index: &Index, head: Oid) -> Result<()> {
-        index.store_lineage(head, self.merged_by(&[head]).into_iter().flat_map(u32::to_le_bytes).collect())
+        let (mut merged_by, mut first_parents) = (RowLinks::default(), RowLinks::default());
+        for (merge, id) in
+            self.merged_by(&[head]).into_iter().zip(0..).filter(|&(merge, _)| merge != UNREACHED)
+        {
+            merged_by.set(id, merge);
+            self.parents[id as usize].first().inspect(|&&parent| first_parents.set(id, parent));
+        }
+        index.store_lineage(head, &merged_by, &first_parents)
+    }
+}
+
+/// For some commits another, both by their row ids. It is used as it is stored: four bytes each, and 0 for none.
+#[derive(Clone, Default)]
+pub(crate) struct RowLinks(Vec<u8>);
+
+impl RowLinks {
+    pub(crate) fn get(&self, id: u32) -> Option<u32> {
+        self.0
+            .as_chunks()
+            .0
+            .get(id as usize)
+            .map(|&bytes| u32::from_le_bytes(bytes))
+            .filter(|&link| link != 0)
+    }
+
+    fn set(&mut self, id: u32, link: u32) {
+        self.0.resize(self.0.len().max((id as usize + 1) * size_of::<u32>()), 0);
+        self.0.as_chunks_mut().0[id as usize] = link.to_le_bytes();
     }
 }
 
@@ -93,36 +120,37 @@ impl Ancestry {
 pub(crate) struct Lineage {
     /// `None` before the first sync has finished.
     pub head: Option<Oid>,
-    merged_by: Vec<u8>,
+    merged_by: RowLinks,
 }
 
 impl Lineage {
-    fn entry(&self, id: u32) -> u32 {
-        self.merged_by.as_chunks().0.get(id as usize).map_or(UNREACHED, |&bytes| u32::from_le_bytes(bytes))
-    }
-
     /// A commit, then the merges that carried it to HEAD, innermost first.
     pub(crate) fn with_merges(&self, id: u32) -> impl Iterator<Item = u32> {
-        std::iter::successors(Some(id), |&id| {
-            Some(self.entry(id)).filter(|merge| ![UNREACHED, MAINLINE].contains(merge))
-        })
+        std::iter::successors(Some(id), |&id| self.merged_by.get(id).filter(|&merge| merge != MAINLINE))
     }
 
     /// Leaving out other branches is what counts a squashed change once. With no lineage yet, all count.
     pub(crate) fn reaches(&self, id: u32) -> bool {
-        self.head.is_none() || self.entry(id) != UNREACHED
+        self.head.is_none() || self.merged_by.get(id).is_some()
     }
 }
 
 impl Index {
     pub(crate) fn lineage(&self) -> Result<&Lineage> {
         once(&self.lineage, || {
-            let read =
-                |row: &rusqlite::Row| Ok(Lineage { head: Some(oid_at(row, 0)?), merged_by: row.get(1)? });
+            let read = |row: &rusqlite::Row| {
+                Ok(Lineage { head: Some(oid_at(row, 0)?), merged_by: RowLinks(row.get(1)?) })
+            };
             Ok(self
                 .row("SELECT head, merged_by FROM lineages WHERE worktree = ?", [&self.worktree], read)?
                 .unwrap_or_default())
         })
+    }
+
+    /// Of the commits that HEAD reaches.
+    pub(crate) fn first_parents(&self) -> Result<RowLinks> {
+        let sql = "SELECT first_parents FROM lineages WHERE worktree = ?";
+        Ok(self.row(sql, [&self.worktree], |row| row.get(0).map(RowLinks))?.unwrap_or_default())
     }
 
     /// [`Lineage::head`], without reading the four bytes for each commit that a hook seldom needs.
@@ -137,26 +165,26 @@ impl Index {
     /// For a HEAD that only has plain commits on top of the last one, which needs no look at the rest. False for any other.
     pub(super) fn extend_lineage(&self, head: Oid, new: &[NewCommit]) -> Result<bool> {
         let lineage = self.lineage()?;
-        let (mut merged_by, mut next) = (lineage.merged_by.clone(), head);
+        let (mut merged_by, mut first_parents, mut next) =
+            (lineage.merged_by.clone(), self.first_parents()?, head);
         while Some(next) != lineage.head {
             let header = new
                 .iter()
                 .map(|found| &found.header)
                 .find(|header| header.id == next && header.parents.len() == 1);
             let Some((header, id)) = header.zip(self.commit_id(next)?) else { return Ok(false) };
-            let at = id as usize * size_of::<u32>();
-            merged_by.resize(merged_by.len().max(at + size_of::<u32>()), 0);
-            merged_by[at..][..size_of::<u32>()].copy_from_slice(&MAINLINE.to_le_bytes());
             next = header.parents[0];
+            merged_by.set(id, MAINLINE);
+            self.commit_id(next)?.inspect(|&parent| first_parents.set(id, parent));
         }
-        self.store_lineage(head, merged_by)?;
+        self.store_lineage(head, &merged_by, &first_parents)?;
         Ok(true)
     }
 
-    fn store_lineage(&self, head: Oid, merged_by: Vec<u8>) -> Result<()> {
+    fn store_lineage(&self, head: Oid, merged_by: &RowLinks, first_parents: &RowLinks) -> Result<()> {
         self.db.execute(
-            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?)",
-            (&self.worktree, head.as_bytes(), merged_by),
+            "INSERT OR REPLACE INTO lineages VALUES (?, ?, ?, ?)",
+            (&self.worktree, head.as_bytes(), &merged_by.0, &first_parents.0),
         )?;
         Ok(())
     }

@@ -60,8 +60,13 @@ CREATE TABLE line_changes (
     PRIMARY KEY (commit_id, path_id)
 );
 
--- For each worktree, how its HEAD reaches each commit: see `Lineage`.
-CREATE TABLE lineages (worktree TEXT PRIMARY KEY, head BLOB NOT NULL, merged_by BLOB NOT NULL);
+-- For each worktree, how its HEAD reaches each commit: see `Lineage`. Both lists are a `RowLinks`.
+CREATE TABLE lineages (
+    worktree TEXT PRIMARY KEY,
+    head BLOB NOT NULL,
+    merged_by BLOB NOT NULL,
+    first_parents BLOB NOT NULL
+);
 
 -- The commits that a subtree merge brought in, and the folder that it put their files in.
 CREATE TABLE subtrees (commit_id INTEGER PRIMARY KEY, folder BLOB NOT NULL);
