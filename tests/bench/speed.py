@@ -8,11 +8,9 @@ Times are of the whole process, and medians where a row is repeated. Use a relea
 
 import argparse
 import json
-import random
 import shutil
 import subprocess
 import time
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,16 +36,6 @@ class Row:
         ratio = self.seconds / self.baseline_seconds
         times = [f"{self.seconds * 1000:.1f}", self.baseline, f"{self.baseline_seconds * 1000:.1f}"]
         return [self.work, *times, f"{ratio:.3g}", f"{self.goal:g}", "" if ratio <= self.goal else "MISSED"]
-
-
-def sampled_lines(bench: Bench, file: str, count: int) -> list[tuple[int, str]]:
-    """Lines that say something and stand once in the file, with their numbers."""
-    lines = (bench.repo.root / file).read_text(errors="replace").split("\n")
-    seen = Counter(line.strip() for line in lines)
-    telling = [
-        (at + 1, line) for at, line in enumerate(lines) if len(line.strip()) > 20 and seen[line.strip()] == 1
-    ]
-    return random.Random(0).sample(telling, min(count, len(telling)))
 
 
 def first_sync(bench: Bench, sizes: list[str]) -> Iterator[Row]:
@@ -93,7 +81,7 @@ def later_sync(bench: Bench, file: str) -> Iterator[Row]:
 
 
 def hooks(bench: Bench, file: str) -> Iterator[Row]:
-    lines = [line for _, line in sampled_lines(bench, file, 21)]
+    lines = [line for _, line in bench.sampled_lines(file, 21)]
 
     def edits(session: str, added: str = "") -> Iterator[Run]:
         return (bench.hook(file, line, session.format(at), added) for at, line in enumerate(lines))
@@ -106,7 +94,7 @@ def hooks(bench: Bench, file: str) -> Iterator[Row]:
     yield beside_rev_parse(bench, "hook with a guard in force", edits("later"), 15)
     denials = (run for run in edits("later", "forbidden_call(1);\n") if b'"deny"' in run.output)
     yield beside_rev_parse(bench, "hook with a guard that matches", denials, 15)
-    bench.postil("note", "add", "Mind this line", "--at", f"{file}:{sampled_lines(bench, file, 22)[-1][0]}")
+    bench.postil("note", "add", "Mind this line", "--at", f"{file}:{bench.sampled_lines(file, 22)[-1][0]}")
     yield beside_rev_parse(bench, "hook with a note elsewhere in the file", edits("later"), 6)
 
 
@@ -124,9 +112,9 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
     report = max(bench.run("git", "log", "-z", "-n500", "--format=%B").output.decode().split("\0"), key=len)
     ours = median(bench.postil("search", "--", report).seconds for _ in range(7))
     yield Row(f"search, {len(report)} characters", ours, "git log --grep", median(greps), 0.3)
-    numbers = [number for number, _ in sampled_lines(bench, file, SAMPLED_LINES)]
+    numbers = [number for number, _ in bench.sampled_lines(file, SAMPLED_LINES)]
     ours = sum(bench.postil("why", f"{file}:{number}").seconds for number in numbers)
-    theirs = sum(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers)
+    theirs = sum(bench.git_line_log(file, number) for number in numbers)
     yield Row("why (mean)", ours / len(numbers), "git log -L", theirs / len(numbers), 0.3)
     ours = median(bench.postil("blame", file).seconds for _ in range(3))
     theirs = median(bench.git_blame(file) for _ in range(3))
@@ -134,7 +122,7 @@ def questions(bench: Bench, file: str) -> Iterator[Row]:
 
 
 def editor(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
-    numbers = [number for number, _ in sampled_lines(bench, file, 200)]
+    numbers = [number for number, _ in bench.sampled_lines(file, 200)]
 
     def p95(server: LanguageServer, when: str) -> Iterator[Row]:
         hovers, lenses = zip(*((server.hover(number), server.lenses()) for number in numbers), strict=True)
@@ -149,7 +137,7 @@ def editor(bench: Bench, file: str, sizes: list[str]) -> Iterator[Row]:
             yield from p95(server, " during a sync")
         heap, cpu = server.when_left_alone()
         sizes.append(f"Server reading old commits' symbols: {heap:.0f} MB of heap, {cpu:.0%} of a core")
-    log = median(bench.git("log", f"-L{number},{number}:{file}").seconds for number in numbers[:3])
+    log = median(bench.git_line_log(file, number) for number in numbers[:3])
     started = time.perf_counter()
     with LanguageServer(bench, file) as server:
         server.seconds_until_quick(numbers)

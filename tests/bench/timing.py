@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import time
 from collections import Counter
@@ -65,6 +66,20 @@ class Bench:
 
     def git_blame(self, file: str) -> float:
         return self.git("blame", "-w", "-M", "-C", "--", file).seconds
+
+    def git_line_log(self, file: str, line: int) -> float:
+        return self.git("log", f"-L{line},{line}:{file}").seconds
+
+    def sampled_lines(self, file: str, count: int) -> list[tuple[int, str]]:
+        """Lines that say something and stand once in the file, with their numbers."""
+        lines = (self.repo.root / file).read_text(errors="replace").split("\n")
+        seen = Counter(line.strip() for line in lines)
+        telling = [
+            (at, line)
+            for at, line in enumerate(lines, 1)
+            if len(line.strip()) > 20 and seen[line.strip()] == 1
+        ]
+        return random.Random(0).sample(telling, min(count, len(telling)))
 
     def busiest_files(self, count: int) -> list[str]:
         present = {file.path for file in self.repo.files("HEAD")}
