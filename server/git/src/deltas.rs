@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use gix::objs::Kind;
 
+/// Git writes chains of 50 unless it is told otherwise.
+pub(crate) const MAX_DEPTH: usize = 500;
+
 pub(crate) struct Stored {
     pub kind: Kind,
     /// The object itself, or its delta.
@@ -40,11 +43,12 @@ impl Stored {
         }
     }
 
-    /// `None` if the delta does not fit its base, or makes more than `limit` bytes. The format is in gitformat-pack(5).
+    /// `None` if the delta does not fit its base, lies too deep, or makes more than `limit` bytes.
+    /// The format is in gitformat-pack(5).
     pub(crate) fn changed(base: Arc<Self>, delta: Vec<u8>, limit: usize) -> Option<Self> {
         let mut rest = delta.as_slice();
         let (base_len, len) = (take_size(&mut rest)?, take_size(&mut rest)?);
-        if base_len != base.len() || len > limit {
+        if base_len != base.len() || len > limit || base.depth as usize >= MAX_DEPTH {
             return None;
         }
         let (depth, mut stretches) = (base.depth + 1, Vec::with_capacity(base.stretches.len() + 4));
@@ -128,6 +132,12 @@ mod tests {
         let swapped = b"\x06\x08\x91\x03\x03\x02XY\x90\x03";
         assert_eq!(changed(&[swapped]).unwrap(), b"defXYabc");
         assert_eq!(changed(&[swapped, b"\x08\x06\x01Z\x91\x02\x05"]).unwrap(), b"ZfXYab");
+    }
+
+    #[test]
+    fn a_chain_has_a_greatest_depth() {
+        let same: [&[u8]; MAX_DEPTH + 1] = [b"\x06\x06\x90\x06"; _];
+        assert_eq!((changed(&same[1..]), changed(&same)), (Some(b"abcdef".to_vec()), None));
     }
 
     #[test]

@@ -16,11 +16,9 @@ use gix::zlib::Inflate;
 use rustc_hash::FxHashMap;
 
 use crate::Oid;
-use crate::deltas::Stored;
+use crate::deltas::{MAX_DEPTH, Stored};
 
 const MAX_OBJECT_BYTES: usize = 4 << 20;
-/// Git writes chains of 50 unless it is told otherwise.
-const MAX_DEPTH: usize = 500;
 /// Then all is forgotten. What is still in use is soon read again.
 const KEPT_BYTES: usize = 48 << 20;
 
