@@ -9,7 +9,7 @@ use super::sync::SyncMode;
 use crate::base::Result;
 use crate::worktree::Worktree;
 
-/// Each worker holds some 40 MB of git's caches, and one writer cannot keep up with more.
+/// One writer cannot keep up with more.
 const MAX_WORKERS: usize = 8;
 
 /// Lets an editor's requests go before this thread. Elsewhere than Linux, that would lower the whole process.
