@@ -145,3 +145,14 @@ fn generated_code_that_is_mostly_made_anew_comes_before_mere_users() {
     p.change_together(&["schema.py", "billing.py"], 3, "Bill");
     assert_eq!(each(&p.json(&["impact", "schema.py"])["candidates"], "path")[0], "client.py");
 }
+
+#[test]
+fn a_helper_of_tests_calls_for_the_tests_that_use_it_but_a_test_for_no_others() {
+    let p = Project::new();
+    let test = "from tests.helpers import make_order\n\n\ndef test_it():\n    make_order()\n";
+    p.commit("Helper", &[("tests/helpers.py", "def make_order():\n    return 1\n")]);
+    p.commit("Tests", &[("tests/test_cart.py", test), ("tests/test_mail.py", "def test_it():\n    pass\n")]);
+    for given in ["tests/helpers.py", "tests/test_cart.py"] {
+        assert_eq!(each(&p.json(&["impact", given])["tests"], "path"), ["tests/test_cart.py"], "{given}");
+    }
+}

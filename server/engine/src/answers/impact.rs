@@ -133,7 +133,7 @@ pub(crate) fn impact(code: &CodeIndex, request: &ImpactRequest) -> Result<Impact
     for one in &asked {
         let ranking = ranker.rank(one.as_ref(), intent.as_ref())?;
         let shares = ranking.shares();
-        tests.add(&ranking, &shares);
+        tests.add(repo, &ranking, &shares)?;
         for (share, at) in shares.into_iter().filter(|(_, at)| !given.contains(ranker.path(*at))) {
             let reasons = ranking.reasons(at, asked.len() > 1);
             if !reasons.is_empty() {

@@ -34,15 +34,22 @@ struct Evidence {
     reason: String,
 }
 
+fn has_tests(repo: &Repo, path: &RepoPath) -> Result<bool> {
+    Ok(repo.read(Version::Working, path)?.is_some_and(|source| holds_tests(path, &source)))
+}
+
 /// Gathers what each given file says about the tests.
 #[derive(Default)]
 pub(super) struct TestVotes(BTreeMap<RepoPath, Evidence>);
 
 impl TestVotes {
-    pub(super) fn add(&mut self, ranking: &Ranking, shares: &[(f32, usize)]) {
-        // One test says little about which others to run.
-        let is_vote =
-            |signals: &Signals| signals[Signal::IsTest] > 0.0 && signals[Signal::GivenIsTest] == 0.0;
+    pub(super) fn add(&mut self, repo: &Repo, ranking: &Ranking, shares: &[(f32, usize)]) -> Result<()> {
+        // One test says little about which others to run. A helper of tests does.
+        let among_tests = ranking.given.filter(|given| paths::is_test(&given.path));
+        if among_tests.map_or(Ok(false), |given| has_tests(repo, &given.path))? {
+            return Ok(());
+        }
+        let is_vote = |signals: &Signals| signals[Signal::IsTest] > 0.0;
         let mut has_own = false;
         for &(share, at) in shares.iter().filter(|&&(_, at)| is_vote(&ranking.signals[at])) {
             let is_named = ranking.signals[at][Signal::TestPair] > 0.0;
@@ -62,19 +69,17 @@ impl TestVotes {
             known.is_own |= is_named && !has_own;
             has_own |= is_named;
         }
+        Ok(())
     }
 
     /// Changed tests come first, and then each file's own. A wide change has many of those, so the likeliest of all is
     /// kept among the first too.
     pub(super) fn finish(mut self, repo: &Repo, given: &[RepoPath]) -> Result<Vec<TestToRun>> {
-        let holds = |path: &RepoPath| {
-            Result::Ok(repo.read(Version::Working, path)?.is_some_and(|source| holds_tests(path, &source)))
-        };
         let mut has_inline = false;
         for path in given {
             let reason = "is among the changed files".into();
             // Rust and Zig keep tests in the code itself. One such file is enough among the first.
-            let is_inline = !paths::is_test(path) && holds(path)?;
+            let is_inline = !paths::is_test(path) && has_tests(repo, path)?;
             let is_own = is_inline && !has_inline;
             has_inline |= is_inline;
             self.0.insert(
@@ -91,7 +96,7 @@ impl TestVotes {
             let is_likeliest =
                 !own.is_changed && !own.is_own && found.iter().all(|(_, other)| other.score < own.score);
             let room = if own.is_changed || own.is_named { MOST } else { USUAL };
-            if (is_likeliest || found.len() < room) && holds(&path)? {
+            if (is_likeliest || found.len() < room) && has_tests(repo, &path)? {
                 found
                     .insert(if is_likeliest { found.len().min(USUAL - 1) } else { found.len() }, (path, own));
             }
