@@ -43,6 +43,7 @@ fn a_use_that_a_rename_leaves_behind_is_found_in_each_language() {
         (("src/lib.rs", "mod c;\npub struct Origin { port: u16 }\n"), ("src/c.rs", "use ::{Origin, Url};\n"), "Origin", 1),
         (("lib/dsl.rb", "class Dsl\n  def attr_group(name)\n    groups << name\n  end\nend\n"), ("spec/c_spec.rb", "define do\n  attr_group :admin\nend\n"), "attr_group", 2),
         (("ack.go", "package p\nfunc (f *PubAckFuture) Done() int { return f.n }\n"), ("test/c.go", "package t\nvar a = wg.Done()\nvar b = paf.Done()\n"), "Done", 3),
+        (("src/cli/errors.rs", "pub enum CLIError { NoName, NoPrice }\n"), ("src/bin/c.rs", "fn f() { fail(shop::cli::errors::CLIError::NoName) }\n"), "CLIError", 1),
         (("urls.py", URLS), ("README.md", "# Use\n\nCall `same_origin` first.\n"), "same_origin", 3),
     ];
     for (home, user, name, line) in cases {
@@ -124,6 +125,31 @@ fn a_namespace_a_parameter_and_a_library_outlive_their_namesakes() {
     p.edit("bin/report", "module Shop\n  WIDTH = 80\nend\n", "puts 80\n");
     p.edit("tree.go", "type skip struct{ path string }\n", "");
     p.git(&["mv", "test/logger.rb", "test/logger_test.rb"]);
+    assert_eq!(p.findings(&[]), NONE);
+}
+
+#[test]
+fn a_use_is_found_in_a_module_called_dist_but_not_in_a_bundle() {
+    let p = with_files(&[
+        ("src/urls.rs", "pub fn same_origin(a: u8) -> u8 { a }\n"),
+        ("src/dist/mod.rs", "use crate::urls::same_origin;\n"),
+        ("urls.js", "export function sameOrigin(a) { return a.host }\n"),
+        ("dist/all.js", "import { sameOrigin } from '../urls';\n"),
+    ]);
+    p.edit("src/urls.rs", "same_origin", "renamed");
+    p.edit("urls.js", "sameOrigin", "renamed");
+    assert_eq!(p.findings(&[]), ["broken-reference src/dist/mod.rs:1"]);
+}
+
+#[test]
+fn a_renamed_prototype_leaves_its_body_behind_but_a_removed_one_does_not() {
+    let header = "int flush_hosts(struct base *base);\n";
+    let body = "#include \"dns.h\"\n\nint\nflush_hosts(struct base *base)\n{\n    return 0;\n}\n";
+    let own = "static int flush_hosts(void) { return 1; }\n";
+    let p = with_files(&[("dns.h", header), ("dns.c", body), ("cache.c", own)]);
+    p.edit("dns.h", "flush_hosts", "clear_hosts");
+    assert_eq!(p.findings(&[]), ["broken-reference dns.c:4"]);
+    p.write("dns.h", "int ready;\n");
     assert_eq!(p.findings(&[]), NONE);
 }
 

@@ -67,8 +67,12 @@ fn split_mark(name: &[u8]) -> (&[u8], &[u8]) {
 
 /// A name of several words, which two files are unlikely to have by chance.
 pub fn is_distinctive(name: &str) -> bool {
-    let has_hump =
-        name.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let has_shape = |shape: &[fn(&u8) -> bool]| {
+        name.as_bytes().windows(shape.len()).any(|part| part.iter().zip(shape).all(|(byte, fits)| fits(byte)))
+    };
+    let (small, capital) = (u8::is_ascii_lowercase, u8::is_ascii_uppercase);
+    // As in `httpError`, or in `HTTPError`.
+    let has_hump = has_shape(&[small, capital]) || has_shape(&[capital, capital, capital, small, small]);
     name.len() >= 7 && (has_hump || name.trim_matches('_').contains('_'))
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use postil_git::RepoPath;
 use postil_memory::files;
-use postil_syntax::{Ecosystem, Imported, Packages, Project, ProjectFile, Role, Source, Symbol};
+use postil_syntax::{Ecosystem, Imported, Packages, Project, ProjectFile, Role, Source, Symbol, SymbolKind};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -46,6 +46,16 @@ pub(crate) struct Defined<'a> {
     pub is_renamed: bool,
     /// What stands before the dot in the uses that did follow.
     pub receivers: &'a [String],
+}
+
+impl Defined<'_> {
+    /// Whether this is a prototype that was renamed, and `other` the body that did not follow.
+    fn is_left_behind(&self, text: &Source, other: &Symbol) -> bool {
+        self.is_renamed
+            && (self.symbol.kind, other.kind) == (SymbolKind::Prototype, SymbolKind::Function)
+            && other.name == self.symbol.name
+            && !text.is_private(other)
+    }
 }
 
 /// A project's files, ready to be asked who uses a definition.

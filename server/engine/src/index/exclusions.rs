@@ -1,14 +1,14 @@
 //! Which files are worth searching: any text, but for what is vendored, generated, minified, dumped or secret.
 
 use postil_git::{Attributes, Change, PathPatterns, Reader, RepoPath};
-use postil_syntax::{Language, Source, is_binary};
+use postil_syntax::{Ecosystem, Language, Source, is_binary};
 
 use crate::base::{CodeSettings, paths};
 
 #[rustfmt::skip]
 const VENDORED_FOLDERS: &[&str] = &[
     "vendor", "vendored", "_vendor", "node_modules", "bower_components", "third_party", "third-party",
-    "thirdparty", "Pods", "dist", "site-packages", ".yarn",
+    "thirdparty", "Pods", "site-packages", ".yarn",
 ];
 #[rustfmt::skip]
 const GENERATED_ENDINGS: &[&str] = &[
@@ -57,9 +57,10 @@ impl Exclusions {
             return Verdict::Out;
         }
         let [vendored, generated, binary] = self.attributes.flags(path, MARKS);
-        let looks_vendored = || {
-            path.parent().parts().any(|part| VENDORED_FOLDERS.iter().any(|folder| folder.as_bytes() == part))
-        };
+        let is_in = |folder: &&str| path.parent().parts().any(|part| part == folder.as_bytes());
+        // Bundlers write to `dist`. In other languages it is a module like any other.
+        let may_be_bundled = language.ecosystem == Ecosystem::Node || !language.is_code();
+        let looks_vendored = || VENDORED_FOLDERS.iter().any(is_in) || (may_be_bundled && is_in(&"dist"));
         let looks_generated =
             || ends_in(GENERATED_ENDINGS) || ends_in(DATA_ENDINGS) || paths::is_lock_file(path);
         match generated {

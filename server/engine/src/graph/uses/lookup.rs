@@ -92,14 +92,16 @@ impl<'a> Lookup<'a> {
         for (at, node) in
             nodes.iter().enumerate().filter(|(_, node)| node.ecosystem == ecosystem || is_script)
         {
-            let is_rival = |own: &Symbol| {
+            let is_rival = |text: &Source, own: &Symbol| {
                 own.short_name() == name
                     && own.kind != SymbolKind::Prototype
+                    && !defined.is_left_behind(text, own)
                     && (at != home || !(own.name == symbol.name || own.owner() == Some(&symbol.name)))
             };
             let is_listed = node.facts.definitions.iter().any(|own| own.name == name);
             let must_read = at == home || (is_listed && ecosystem.has_headers());
-            if if must_read { users.text_of(at)?.outline().symbols.iter().any(is_rival) } else { is_listed } {
+            let has_rival = |text: Arc<Source>| text.outline().symbols.iter().any(|own| is_rival(&text, own));
+            if if must_read { has_rival(users.text_of(at)?) } else { is_listed } {
                 rivals.push(at);
             }
         }
@@ -153,7 +155,11 @@ impl<'a> Lookup<'a> {
         found.retain(|own| !own.is_binding);
         let is_definition = |line: u32| {
             let mut named = source.outline().symbols.iter().filter(|own| own.short_name() == name);
-            named.any(|own| own.line == line && own.kind != SymbolKind::Prototype)
+            named.any(|own| {
+                own.line == line
+                    && own.kind != SymbolKind::Prototype
+                    && !self.defined.is_left_behind(&source, own)
+            })
         };
         let judge = |own: &Occurrence| match () {
             () if node.role == Role::Document => {
