@@ -16,7 +16,6 @@ from statistics import median
 
 from common import print_table, read, scratch_clone
 from functions import functions_in
-from speed import sampled_lines
 from timing import Bench
 
 FORBIDDEN = "forbidden_call(1);\n"
@@ -63,7 +62,7 @@ def main() -> None:
         add_guards(bench, args.guards, file)
         bench.git("reset", "-q", "--hard", head)
         (repo.root / f"free{Path(file).suffix}").write_text((repo.root / file).read_text(errors="replace"))
-        lines = [line for _, line in sampled_lines(bench, file, 200) if line.endswith(";") and "  " in line]
+        lines = [line for _, line in bench.sampled_lines(file, 200) if line.endswith(";") and "  " in line]
         for binary in args.postil:
             bench = Bench(binary.resolve(), repo, bench.home)
             for name, path, added in [
